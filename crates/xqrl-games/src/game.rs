@@ -68,6 +68,11 @@ impl GameSpec {
         self.rows * self.columns
     }
 
+    /// The side with this name, in any case.
+    pub fn side_named(&self, name: &str) -> Option<Side> {
+        Side::BOTH.into_iter().find(|side| self.sides[side.index()].eq_ignore_ascii_case(name))
+    }
+
     /// A player's name with a capital, as in a sentence or a record's tag.
     pub fn title(&self, side: Side) -> String {
         let (first, rest) = self.sides[side.index()].split_at(1);

@@ -1,5 +1,6 @@
 //! Reading the text files that people write.
 
+use std::fmt::Display;
 use std::path::Path;
 use std::{fs, io};
 
@@ -20,6 +21,11 @@ pub fn with_plain_line_ends(text: &str) -> String {
 /// Reads and [`decode`]s a file.
 pub fn read(path: &Path) -> io::Result<String> {
     Ok(decode(&fs::read(path)?))
+}
+
+/// Why a file of format `found` is refused by a build that reads format `known`.
+pub fn unknown_format(found: impl Display, known: impl Display) -> String {
+    format!("it has format {found}, and this xqrl reads format {known}")
 }
 
 #[cfg(test)]

@@ -108,6 +108,11 @@ impl AlphaBetaSpec {
         AlphaBetaSpec { limits, threads: 1, hash_mb: 4, weights: None }
     }
 
+    /// The limits of a search that is given none.
+    pub(crate) fn usual_limits() -> Limits {
+        Limits::movetime(DEFAULT_MOVETIME)
+    }
+
     pub(crate) const THREADS: RangeInclusive<usize> = 1..=256;
     pub(crate) const HASH_MB: RangeInclusive<usize> = 1..=65_536;
 }
@@ -121,6 +126,11 @@ impl MctsSpec {
     pub const USUAL_BATCH: usize = 8;
     /// The simulations of a search that has no other limit.
     pub const USUAL_SIMULATIONS: u64 = 800;
+
+    /// The limits of a search that is given none.
+    pub(crate) fn usual_limits() -> Limits {
+        Limits { nodes: Some(MctsSpec::USUAL_SIMULATIONS), ..Limits::default() }
+    }
 }
 
 impl FromStr for PlayerSpec {

@@ -105,15 +105,16 @@ impl Nets {
         let id = id.unwrap_or(self.usual(game));
         let offer = self.offers().find(|offer| offer.id == id && offer.game == game);
         let offer = offer.ok_or_else(|| Refusal::missing(format!("{game} checkpoint `{id}`")))?;
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let net = match loaded
-            .iter()
-            .position(|(known, _)| *known == offer)
-            .and_then(|place| loaded.remove(place))
-        {
-            Some((_, net)) => net,
+        let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let known =
+            loaded().iter().find(|(known, _)| *known == offer).map(|(_, net)| Arc::clone(net));
+        // Without the lock, so that reading a large file keeps no other visitor waiting.
+        let net = match known {
+            Some(net) => net,
             None => Arc::new(JointPolicyValueNet::new(&self.weights(&offer)?, &self.device)),
         };
+        let mut loaded = loaded();
+        loaded.retain(|(known, _)| *known != offer);
         loaded.push_front((offer, Arc::clone(&net)));
         loaded.truncate(KEPT);
         Ok(net)

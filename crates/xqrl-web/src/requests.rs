@@ -141,7 +141,7 @@ pub(crate) fn within<T: PartialOrd + Display>(
 
 pub(crate) fn side_named<G: Game>(name: Option<&str>) -> Result<Option<Side>, Refusal> {
     let side = |name| {
-        let side = Side::BOTH.into_iter().find(|side| G::SPEC.sides[side.index()] == name);
+        let side = G::SPEC.side_named(name);
         side.ok_or_else(|| Refusal::bad(format!("`{name}` is no side in {}", G::SPEC.name)))
     };
     name.map(side).transpose()

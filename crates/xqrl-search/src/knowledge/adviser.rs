@@ -7,9 +7,9 @@ use rand::Rng;
 use xqrl_games::Game;
 
 use super::Knowledge;
-use crate::alphabeta::DEFAULT_MOVETIME;
 use crate::{
-    Assessment, Forfeit, Limits, MctsSpec, Orders, Player, PlayerSpec, Progress, Turn, consult,
+    AlphaBetaSpec, Assessment, Forfeit, Limits, MctsSpec, Orders, Player, PlayerSpec, Progress,
+    Turn, consult,
 };
 
 /// A book move fails its check if it is this many points worse than the best: about a soldier.
@@ -24,7 +24,8 @@ const SPARE_SEAT: usize = 1;
 pub(super) struct Adviser<G: Game> {
     knowledge: Knowledge<G>,
     search: Box<dyn Player<G>>,
-    checker: Box<dyn Player<G>>,
+    /// Checks the book's moves, if there is a book.
+    checker: Option<Box<dyn Player<G>>>,
     /// The limits that the search was named with, and those that it has without any.
     limits: [Limits; 2],
     searches_by_depth: bool,
@@ -37,12 +38,13 @@ impl<G: Game> Adviser<G> {
         knowledge: Knowledge<G>,
         spec: &PlayerSpec,
         search: Box<dyn Player<G>>,
-        checker: Box<dyn Player<G>>,
+        checker: Option<Box<dyn Player<G>>>,
     ) -> Self {
         let searches_by_depth = matches!(spec, PlayerSpec::AlphaBeta(_));
-        let usual = match searches_by_depth {
-            true => Limits::movetime(DEFAULT_MOVETIME),
-            false => Limits { nodes: Some(MctsSpec::USUAL_SIMULATIONS), ..Limits::default() },
+        let usual = if searches_by_depth {
+            AlphaBetaSpec::usual_limits()
+        } else {
+            MctsSpec::usual_limits()
         };
         let limits = [spec.limits().unwrap_or_default(), usual];
         Adviser {
@@ -58,7 +60,7 @@ impl<G: Game> Adviser<G> {
 
     /// The book's move, if a short search finds nothing much better.
     fn book_move(&mut self, turn: &mut Turn<'_, G>, limits: Limits) -> Option<G::Move> {
-        let book = self.knowledge.book.as_ref()?;
+        let (book, checker) = (self.knowledge.book.as_ref()?, self.checker.as_deref_mut()?);
         let seed = turn
             .orders
             .book_seed
@@ -66,10 +68,10 @@ impl<G: Game> Adviser<G> {
         let mv = book.draw(turn.game, &turn.orders.banned, seed)?;
         let time = Limits { hard: limits.hard.map(|time| time / 4), ..Limits::default() };
         // What earlier checks left in the table must not change the verdict after an undo.
-        self.checker.new_game(GAME_SEAT);
+        checker.new_game(GAME_SEAT);
         let allowed = turn.allowed();
-        let (_, best) = rate(&mut *self.checker, turn, &allowed, time)?;
-        let (progress, own) = rate(&mut *self.checker, turn, &[mv], time)?;
+        let (_, best) = rate(checker, turn, &allowed, time)?;
+        let (progress, own) = rate(checker, turn, &[mv], time)?;
         (own >= best - BOOK_TOLERANCE).then(|| (turn.orders.report)(&progress)).map(|()| mv)
     }
 

@@ -63,10 +63,12 @@ impl<G: Searchable> Knowledge<G> {
             return Ok(search);
         }
         let limits = Limits { depth: Some(CHECK_DEPTH), ..Limits::default() };
-        let checker = G::alpha_beta(&AlphaBetaSpec::plain(limits))?;
+        let checker =
+            self.book.as_ref().map(|_| G::alpha_beta(&AlphaBetaSpec::plain(limits))).transpose()?;
         let (knowledge, spec) = (self.clone(), spec.clone());
         Ok(Contestant::new(1, move || {
-            Ok(Adviser::new(knowledge.clone(), &spec, search.player()?, checker.player()?))
+            let checker = checker.as_ref().map(Contestant::player).transpose()?;
+            Ok(Adviser::new(knowledge.clone(), &spec, search.player()?, checker))
         }))
     }
 }

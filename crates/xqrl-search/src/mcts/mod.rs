@@ -46,7 +46,7 @@ impl<G: Game> Mcts<G> {
     }
 
     fn begin<'a>(&mut self, turn: Turn<'a, G>) -> Search<'a, G> {
-        let default = Limits { nodes: Some(MctsSpec::USUAL_SIMULATIONS), ..Limits::default() };
+        let default = MctsSpec::usual_limits();
         let limits = turn.orders.limits_for(self.spec.limits, default);
         // A depth means nothing here, and must not leave the search without an end.
         let has_only_depth = limits.depth.is_some() && Limits { depth: None, ..limits }.is_empty();

@@ -148,7 +148,7 @@ impl Weights {
         match table.remove("format") {
             Some(toml::Value::Integer(FORMAT)) => {}
             Some(format) => {
-                return Err(format!("it has format {format}, and this xqrl reads format {FORMAT}"));
+                return Err(xqrl_games::text::unknown_format(format, FORMAT));
             }
             None => return Err(format!("it has no `format = {FORMAT}`")),
         }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use xqrl_games::{Game, PositionLine};
+use xqrl_games::Game;
 use xqrl_records::GameResult;
 use xqrl_run::Entry;
 
@@ -27,7 +27,7 @@ pub(super) struct RecentGames {
 impl RecentGames {
     pub fn add<G: Game>(&mut self, update: i64, games: Vec<G>) {
         for game in games {
-            let PositionLine { moves, .. } = PositionLine::of(&game);
+            let moves: Vec<_> = game.moves().iter().map(ToString::to_string).collect();
             let line = json!({
                 "format": FORMAT,
                 "game": G::SPEC.name,

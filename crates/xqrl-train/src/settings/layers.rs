@@ -243,7 +243,7 @@ fn read_file(schema: &Schema, path: &Path) -> Result<(Option<String>, Table), Se
         text.parse().map_err(|error: toml::de::Error| refuse(error.to_string()))?;
     if let Some(format) = table.remove("format").filter(|format| *format != Value::Integer(FORMAT))
     {
-        return Err(refuse(format!("it has format {format}, and this xqrl reads format {FORMAT}")));
+        return Err(refuse(xqrl_games::text::unknown_format(format, FORMAT)));
     }
     let preset = table
         .remove("preset")

@@ -138,3 +138,9 @@ fn the_engine_learns_nothing_that_it_only_sees_or_is_told_not_to() {
     );
     assert!(!sandbox.path("home").exists());
 }
+
+#[test]
+fn experience_that_is_switched_off_is_not_asked_for() {
+    let line = "match greedy random --games 2 --knowledge experience --no-experience";
+    assert_eq!(Sandbox::new().json(line)["games"], 2);
+}

@@ -57,7 +57,7 @@ impl Book {
         let header = lines.next().and_then(|(_, line)| serde_json::from_str(line).ok());
         let Header { format, game, .. } = header.ok_or("it is not a file from `book build`")?;
         if format > FORMAT {
-            return Err(format!("it has format {format}, and this xqrl reads format {FORMAT}"));
+            return Err(xqrl_games::text::unknown_format(format, FORMAT));
         }
         if game != G::SPEC.name {
             return Err(format!("it is for {game}, not {}", G::SPEC.name));
@@ -77,7 +77,10 @@ impl Book {
 
     /// The book's moves in this position, with their chances.
     pub fn moves<G: Game>(&self, game: &G) -> Vec<(G::Move, f64)> {
-        let likeness = Likeness::of(game);
+        self.moves_in(game, &Likeness::of(game))
+    }
+
+    fn moves_in<G: Game>(&self, game: &G, likeness: &Likeness) -> Vec<(G::Move, f64)> {
         let Some(known) = self.positions.get(&likeness.position) else { return Vec::new() };
         let total: f64 = known.iter().map(|(_, weight)| weight).sum();
         let chance = |(&mv, key): (&G::Move, &MoveKey)| {
@@ -90,9 +93,10 @@ impl Book {
 
     /// Draws a move that is not banned. The same seed always answers a position the same way.
     pub(super) fn draw<G: Game>(&self, game: &G, banned: &[G::Move], seed: u64) -> Option<G::Move> {
-        let mut moves = self.moves(game);
+        let likeness = Likeness::of(game);
+        let mut moves = self.moves_in(game, &likeness);
         moves.retain(|(mv, _)| !banned.contains(mv));
-        let random = &mut Seed::new(seed).child(Likeness::of(game).position).random();
+        let random = &mut Seed::new(seed).child(likeness.position).random();
         moves.choose_weighted(random, |&(_, chance)| chance).ok().map(|&(mv, _)| mv)
     }
 }

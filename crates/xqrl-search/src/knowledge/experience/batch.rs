@@ -37,7 +37,7 @@ impl Batch {
         let foreign = |error| format!("it is not a whole file from `experience export`: {error}");
         let value: serde_json::Value = serde_json::from_str(text).map_err(foreign)?;
         if let Some(format) = value["format"].as_u64().filter(|&format| format > FORMAT) {
-            return Err(format!("it has format {format}, and this xqrl reads format {FORMAT}"));
+            return Err(xqrl_games::text::unknown_format(format, FORMAT));
         }
         let batch = Batch::deserialize(value).map_err(foreign)?;
         if batch.digest != batch.true_digest() {

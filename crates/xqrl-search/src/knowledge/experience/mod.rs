@@ -46,10 +46,10 @@ impl Experience {
     /// Reads everything. A `shared` path is a store's folder or a batch.
     pub fn open(store: Option<Store>, shared: &[PathBuf]) -> Result<Experience, ExperienceError> {
         let mut library = Library::default();
-        store.iter().try_for_each(|store| store.read_into(&mut library, true))?;
+        store.iter().try_for_each(|store| store.read_into(&mut library, true).map(drop))?;
         for path in shared {
             match path.is_dir() {
-                true => Store::new(path).read_into(&mut library, false)?,
+                true => drop(Store::new(path).read_into(&mut library, false)?),
                 false => Batch::load(path)?.games.iter().for_each(|game| library.add(game)),
             }
         }

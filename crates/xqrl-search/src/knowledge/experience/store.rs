@@ -47,28 +47,28 @@ impl Store {
         &self.0
     }
 
-    /// What all its games say.
-    pub fn library(&self) -> Result<Library, ExperienceError> {
+    /// What all its games say, and the imported batches among them, by digest.
+    pub fn contents(&self) -> Result<(Library, Vec<Batch>), ExperienceError> {
         let mut library = Library::default();
-        self.read_into(&mut library, true).map(|()| library)
+        self.read_into(&mut library, true).map(|batches| (library, batches))
     }
 
+    /// Returns the batches that it read. A damaged one is reported and passed over.
     pub(super) fn read_into(
         &self,
         library: &mut Library,
         is_own: bool,
-    ) -> Result<(), ExperienceError> {
+    ) -> Result<Vec<Batch>, ExperienceError> {
         for (id, played) in self.own_games()? {
             if is_own { library.set_own_game(&id, Some(played)) } else { library.add(&played) }
         }
+        let mut batches = load_batches(&self.0.join(BATCHES));
         // People put the batches that they share straight into a folder.
-        let loose = if is_own { Vec::new() } else { load_batches(&self.0) };
-        self.batches()
-            .iter()
-            .chain(&loose)
-            .flat_map(|batch| &batch.games)
-            .for_each(|game| library.add(game));
-        Ok(())
+        if !is_own {
+            batches.extend(load_batches(&self.0));
+        }
+        batches.iter().flat_map(|batch| &batch.games).for_each(|game| library.add(game));
+        Ok(batches)
     }
 
     /// A line that is damaged, or of a newer format, is reported and passed over.
@@ -102,11 +102,6 @@ impl Store {
         Journal::open_in_turn(&path)
             .and_then(write)
             .map_err(|cause| ExperienceError::Write { path, cause })
-    }
-
-    /// The imported batches, by digest. A damaged one is reported and passed over.
-    pub fn batches(&self) -> Vec<Batch> {
-        load_batches(&self.0.join(BATCHES))
     }
 
     /// One's own games as a batch. Imported ones are not passed on, since their terms are others'.
@@ -164,7 +159,7 @@ fn load_batches(folder: &Path) -> Vec<Batch> {
 fn read_line(text: &str) -> Result<Line, String> {
     let line: Line = serde_json::from_str(text).map_err(|error| error.to_string())?;
     if line.format > FORMAT {
-        return Err(format!("it has format {}, of a newer xqrl", line.format));
+        return Err(xqrl_games::text::unknown_format(line.format, FORMAT));
     }
     line.played.iter().try_for_each(Played::check).map(|()| line)
 }

@@ -109,7 +109,7 @@ fn describe(batch: &Batch) -> Value {
 }
 
 fn list(store: &Store, format: &Format) -> Result<(), Failure> {
-    let (library, batches) = (store.library()?, store.batches());
+    let (library, batches) = store.contents()?;
     let (games, moves) = (library.games(), library.moves());
     if format.is_json() {
         let library = json!({"games": games, "moves": moves, "digest": library.digest()});

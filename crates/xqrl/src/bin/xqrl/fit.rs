@@ -122,10 +122,8 @@ impl Fit {
         let [a, b] = [self.nodes, self.nodes.saturating_add(self.nodes / 4)].map(|nodes| {
             let limits = Limits { nodes: Some(nodes), ..Limits::default() };
             Xiangqi::alpha_beta(&AlphaBetaSpec {
-                limits,
-                threads: 1,
-                hash_mb: 4,
                 weights: self.start.clone(),
+                ..AlphaBetaSpec::plain(limits)
             })
         });
         let games = Match {

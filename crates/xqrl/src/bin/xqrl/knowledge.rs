@@ -74,7 +74,7 @@ impl KnowledgeOptions {
         Parts {
             book: book || self.book.is_some(),
             prior: prior || self.style.is_some(),
-            experience: experience || self.experience.is_some(),
+            experience: (experience || self.experience.is_some()) && !self.no_experience,
         }
     }
 

@@ -134,9 +134,7 @@ impl Play {
     /// Who has each side. If only one is named, the other is its usual partner.
     fn names(&self, game: GameSpec) -> anyhow::Result<[&str; 2]> {
         let side = |colour: &str| {
-            let side = Side::BOTH
-                .into_iter()
-                .find(|side| game.sides[side.index()].eq_ignore_ascii_case(colour));
+            let side = game.side_named(colour);
             side.ok_or_else(|| {
                 anyhow!("the sides in {} are {}, not {colour}", game.name, game.sides.join(" and "))
             })
