@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,8 @@ from torch.nn import functional
 
 PLANES, ROWS, COLUMNS, SLOTS = 14, 10, 9, 128
 SQUARES = ROWS * COLUMNS
+# A square sees two pieces in each of four directions; each is of a plane's kind, or absent.
+SIGHT, PLACES, KINDS = 2, 8, 1 + PLANES
 
 
 @dataclass(frozen=True)
@@ -17,9 +19,16 @@ class Batch:
     """Positions as a net reads them."""
 
     planes: Tensor
+    sightings: Tensor
     from_squares: Tensor
     to_squares: Tensor
     is_empty_slot: Tensor
+
+    @staticmethod
+    def of(planes: Tensor, from_squares: Tensor, to_squares: Tensor, legal: Tensor) -> Batch:
+        """From `[position, plane, row, column]`, two `[position, slot]` and `[position, 1]`."""
+        is_empty_slot = torch.arange(SLOTS, device=legal.device) >= legal
+        return Batch(planes, _sightings(planes), from_squares, to_squares, is_empty_slot)
 
     @staticmethod
     def random(size: int, device: torch.device, *, channels_last: bool) -> Batch:
@@ -29,7 +38,25 @@ class Batch:
             planes = planes.contiguous(memory_format=torch.channels_last)
         squares = torch.randint(SQUARES, (2, size, SLOTS), device=device)
         legal = torch.randint(20, 60, (size, 1), device=device)
-        return Batch(planes, squares[0], squares[1], torch.arange(SLOTS, device=device) >= legal)
+        return Batch.of(planes, squares[0], squares[1], legal)
+
+    def to(self, dtype: torch.dtype) -> Batch:
+        """The same positions for a net of this number format."""
+        return replace(self, planes=self.planes.to(dtype), sightings=self.sightings.to(dtype))
+
+
+def _sightings(planes: Tensor) -> Tensor:
+    """`[position, square, place * kind]`, one-hot: the nearest pieces up, down, left and right."""
+    kinds = torch.arange(1, KINDS, device=planes.device).view(-1, 1, 1)
+    occupants = (planes.long() * kinds).amax(1)
+    seen = occupants.new_zeros(*occupants.shape, PLACES // SIGHT, SIGHT)
+    for direction, (axis, step) in enumerate([(1, 1), (1, -1), (2, 1), (2, -1)]):
+        nearest = torch.zeros_like(seen.select(axis, 0)[..., direction, :])
+        for line in range(occupants.shape[axis])[::step]:
+            seen.select(axis, line)[..., direction, :] = nearest
+            here = occupants.select(axis, line).unsqueeze(-1)
+            nearest = torch.where(here > 0, torch.cat([here, nearest[..., :-1]], -1), nearest)
+    return functional.one_hot(seen, KINDS).float().view(len(planes), SQUARES, -1)
 
 
 def _convolution(inputs: int, outputs: int, *, has_norm: bool) -> tuple[nn.Conv2d, nn.Module]:
@@ -66,6 +93,7 @@ class Net(nn.Module):
         else:
             self.key_size = 32 if filters < 128 else 64
             self.square_bias = nn.Parameter(torch.zeros(SQUARES, filters))
+            self.sight_bias = nn.Parameter(torch.zeros(PLACES, KINDS, filters))
             self.query_key = nn.Linear(filters, 2 * self.key_size)
             self.move_bias = nn.Parameter(torch.zeros(SQUARES * SQUARES))
             self.value_hidden = nn.Linear(filters, filters)
@@ -78,8 +106,9 @@ class Net(nn.Module):
             logits = self.policy_head(pooled)
             value = self.value_fc(pooled).tanh() * 10.0
         else:
-            square_bias = self.square_bias.view(1, ROWS, COLUMNS, -1).permute(0, 3, 1, 2)
-            features = self.blocks(stem.add_(square_bias).relu_()).flatten(2).transpose(1, 2)
+            biases = (batch.sightings @ self.sight_bias.flatten(0, 1)).add_(self.square_bias)
+            biases = biases.view(-1, ROWS, COLUMNS, stem.shape[1]).permute(0, 3, 1, 2)
+            features = self.blocks(stem.add_(biases).relu_()).flatten(2).transpose(1, 2)
             queries, keys = self.query_key(features).chunk(2, 2)
             moves = batch.from_squares * SQUARES + batch.to_squares
             products = queries.bmm(keys.transpose(1, 2)).flatten(1).gather(1, moves)

@@ -40,12 +40,12 @@ class Trainer:
         return Batch.random(size, self.device, channels_last=self.channels_last)
 
     def infer(self, batch: Batch) -> None:
-        with torch.inference_mode(), self._precision():
+        with torch.inference_mode():
             log_policy, value = self.net(batch)
             torch.cat([value, log_policy.exp()], 1).cpu()
 
     def accumulate(self, batch: Batch) -> None:
-        with self._precision():
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.setup.is_bf16):
             log_policy, value = self.net(batch)
         (value.square().mean() - log_policy[:, 0].mean()).backward()
 
@@ -54,16 +54,16 @@ class Trainer:
         self.optimizer.step()
         self.optimizer.zero_grad()
 
-    def _precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.setup.is_bf16)
-
 
 def inference_rate(setup: Setup, size: int) -> float:
     """Positions a second."""
 
     def prepare(trainer: Trainer) -> Callable[[], None]:
-        batch = trainer.batch(size)
-        trainer.net.eval()
+        # Autocast would round the weights again at every call.
+        dtype = torch.bfloat16 if setup.is_bf16 else torch.float32
+        batch = trainer.batch(size).to(dtype)
+        trainer.net.to(dtype).eval()
+        trainer.infer(batch)
         return lambda: trainer.infer(batch)
 
     return size / _best_time(setup, prepare)
@@ -79,6 +79,7 @@ def training_rate(setup: Setup, size: int) -> float:
             trainer.accumulate(batch)
             trainer.step()
 
+        work()
         return work
 
     return size / _best_time(setup, prepare)
@@ -93,22 +94,24 @@ def update_rate(setup: Setup, n_env: int, steps: int, mini_batch: int) -> float:
         full, rest = divmod(n_env * steps, mini_batch)
         samples = [trainer.batch(mini_batch)] * full + ([trainer.batch(rest)] if rest else [])
 
-        def work() -> None:
+        def work(passes: int, batches: list[Batch]) -> None:
             trainer.net.eval()
-            for _ in range(3 * steps):
+            for _ in range(passes):
                 trainer.infer(positions)
             trainer.net.train()
-            for batch in samples:
+            for batch in batches:
                 trainer.accumulate(batch)
             trainer.step()
 
-        return work
+        # Every shape once is warm-up enough, where a whole update takes many seconds.
+        work(2, [samples[0], samples[-1]])
+        return lambda: work(3 * steps, samples)
 
     return n_env * steps / _best_time(setup, prepare)
 
 
 def _best_time(setup: Setup, prepare: Callable[[Trainer], Callable[[], None]]) -> float:
-    """Seconds for one round of work, in whichever memory layout is faster."""
+    """Seconds for one round of the work that `prepare` has warmed up, in the faster layout."""
     return min(
         _mean_time(prepare(Trainer(setup, channels_last=channels_last)), setup.seconds)
         for channels_last in (False, True)
@@ -116,7 +119,6 @@ def _best_time(setup: Setup, prepare: Callable[[Trainer], Callable[[], None]]) -
 
 
 def _mean_time(work: Callable[[], None], seconds: float) -> float:
-    work()
     started, rounds = time.perf_counter(), 0
     while rounds == 0 or time.perf_counter() - started < seconds:
         work()

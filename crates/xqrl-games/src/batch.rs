@@ -1,6 +1,10 @@
 use ndarray::{Array, Array2, Array4, Axis, RemoveAxis};
+use rayon::prelude::*;
 
 use crate::{Game, GameSpec, MoveSquares, Symmetry};
+
+/// Fewer samples than this are not worth handing to another thread.
+const SAMPLES_PER_TASK: usize = 256;
 
 /// Samples expanded into a network's input.
 #[derive(Clone, Debug)]
@@ -26,9 +30,10 @@ impl Batch {
         let GameSpec { planes, rows, columns, slots, .. } = G::SPEC;
         let mut planes = Array4::zeros((samples.len(), planes, rows, columns));
         let mut slots = Array2::default((samples.len(), slots));
-        let outputs = planes.outer_iter_mut().zip(slots.outer_iter_mut());
-        let legal = samples
-            .zip(outputs)
+        let outputs = (planes.outer_iter_mut(), slots.outer_iter_mut());
+        let legal = (samples.collect::<Vec<_>>(), outputs)
+            .into_par_iter()
+            .with_min_len(SAMPLES_PER_TASK)
             .map(|((sample, symmetry), (planes, slots))| {
                 let planes = planes.into_slice().expect("a new array is contiguous");
                 let slots = slots.into_slice().expect("a new array is contiguous");

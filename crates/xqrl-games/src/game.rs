@@ -54,6 +54,9 @@ pub struct GameSpec {
     pub slots: usize,
     /// False if moves place a piece, and so have no from-square.
     pub moves_have_origin: bool,
+    /// How many pieces matter to a square in each direction of its row and column, however far
+    /// away they stand. 0 if pieces act only nearby; otherwise each plane must be a kind of piece.
+    pub sight: u8,
     /// How many [`Symmetry`]s there are, the identity included.
     pub symmetries: u8,
     /// Whether [`Game::shaping_reward`] can be anything but 0.

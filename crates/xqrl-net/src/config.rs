@@ -3,6 +3,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use xqrl_games::GameSpec;
 
+use crate::trunk::sight::DIRECTIONS;
+
 /// The network's design.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +32,10 @@ pub struct NetConfig {
     pub moves_have_origin: bool,
     /// The design.
     pub arch: Arch,
+    /// How many pieces a square sees in each direction of its row and column. The classic arch
+    /// sees none.
+    #[serde(default)]
+    pub sight: u8,
     /// Residual blocks.
     pub blocks: usize,
     /// Channels of the tower.
@@ -51,6 +57,7 @@ impl NetConfig {
             slots: game.slots,
             moves_have_origin: game.moves_have_origin,
             arch,
+            sight: if arch == Arch::Classic { 0 } else { game.sight },
             blocks,
             filters,
             value_scale: if arch == Arch::Classic { 10.0 } else { 1.5 },
@@ -70,6 +77,12 @@ impl NetConfig {
     /// Input channels of a convolution.
     pub(crate) fn inputs(&self, layer: usize) -> usize {
         if layer == 0 { self.planes } else { self.filters }
+    }
+
+    /// The places that a square sees, and the kinds of thing that each can hold: nothing, or the
+    /// piece of one plane.
+    pub(crate) fn sightings(&self) -> [usize; 2] {
+        [DIRECTIONS * usize::from(self.sight), 1 + self.planes]
     }
 
     /// The length of a square's query and of its key, in the default arch.

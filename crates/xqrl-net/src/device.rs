@@ -188,6 +188,14 @@ impl Device {
             #[cfg(not(feature = "tch"))]
             _ => return Err(DeviceError::NotBuilt(choice)),
         };
+        if matches!(choice, DeviceChoice::Cuda(_))
+            && card.is_none()
+            && options.precision == Precision::Auto
+        {
+            tracing::warn!(
+                "nvidia-smi does not know {choice}, so it runs in f32; from Ampere on, --precision bf16 is faster"
+            );
+        }
         let engine = if is_tuned { tuned } else { Engine::Reference };
         Ok(Device { choice, burn, engine, is_bf16, card })
     }

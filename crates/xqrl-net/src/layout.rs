@@ -104,6 +104,10 @@ fn default_parameters(config: &NetConfig) -> Vec<TensorSpec> {
         specs.push(TensorSpec::bias(&layer_name(layer, "conv"), filters));
     }
     specs.push(TensorSpec::new("square_bias", &[config.squares(), filters], Init::Random(0.1)));
+    if config.sight > 0 {
+        let [places, kinds] = config.sightings();
+        specs.push(TensorSpec::new("sight_bias", &[places, kinds, filters], Init::Random(0.15)));
+    }
     specs.extend(linear("query_key", 2 * config.key_size(), filters, 0.7));
     specs.push(TensorSpec::new("move_bias", &[config.distinct_moves()], Init::Constant(0.0)));
     specs.extend(linear("value_hidden", filters, filters, relu_gain));

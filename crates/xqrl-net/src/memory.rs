@@ -40,6 +40,8 @@ pub struct MemoryError {
 pub struct MemoryUse {
     /// The process's resident set.
     pub resident: u64,
+    /// Its largest so far, where the system tells.
+    pub peak_resident: Option<u64>,
     /// On a CUDA card: in tensors now, at the peak, and held by the allocator.
     pub cuda: Option<[u64; 3]>,
 }
@@ -75,15 +77,23 @@ impl Device {
             feature = "tch" => self.cuda_index().and_then(crate::torch::allocator_bytes),
             _ => None,
         };
-        MemoryUse { resident: resident.unwrap_or(0), cuda }
+        MemoryUse { resident: resident.unwrap_or(0), peak_resident: peak_resident(), cuda }
+    }
+
+    /// Starts CUDA's peak afresh, so that it leaves out what cuDNN borrowed to tune itself.
+    pub fn reset_peak_memory(&self) {
+        #[cfg(feature = "tch")]
+        if let Some(index) = self.cuda_index() {
+            crate::torch::reset_peak(index);
+        }
     }
 
     /// Bytes for the nets and for one pass.
     fn estimate(&self, need: MemoryNeed<'_>) -> (f64, f64) {
         /// Weights, gradients, Adam's two moments, its temporaries and the copies being saved.
         const TRAINING_COPIES: f64 = 12.0;
-        /// The weights and their Winograd form, which has 35 numbers for every 9.
-        const INFERENCE_COPIES: f64 = 5.0;
+        /// The weights in two orders, and their Winograd form, which has 35 numbers for every 9.
+        const INFERENCE_COPIES: f64 = 6.0;
         let (filters, squares) = (need.config.filters as f64, need.config.squares() as f64);
         let layers = 1.0 + 2.0 * need.config.blocks as f64;
         let copies = TRAINING_COPIES + INFERENCE_COPIES * (1.0 + need.other_nets as f64);
@@ -95,6 +105,12 @@ impl Device {
         let bytes_per_number = if self.is_bf16() { 2.0 } else { 4.0 };
         (nets, boards * squares * filters.max(32.0) * bytes_per_number)
     }
+}
+
+fn peak_resident() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? << 10)
 }
 
 pub(crate) fn free_main_memory() -> u64 {

@@ -26,6 +26,10 @@ fn select(listing: &str, visible: Option<&str>, index: usize) -> Option<Card> {
     let wanted = visible.split(',').nth(index).map(str::trim).filter(|id| !id.is_empty())?;
     match wanted.parse() {
         Ok(number) => cards.nth(number),
+        // The listing has no partitions, but only cards with bf16 can be partitioned.
+        Err(_) if wanted.starts_with("MIG-") => {
+            cards.find(|card| card.has_bf16).map(|card| Card { free_bytes: None, ..card })
+        }
         Err(_) => cards.find(|card| card.uuid.starts_with(wanted)),
     }
 }
@@ -53,6 +57,7 @@ mod tests {
         assert_eq!(name(None, 0), Some(("Tesla V100".to_owned(), false)));
         assert_eq!(name(Some("1"), 0), Some(("NVIDIA A100".to_owned(), true)));
         assert_eq!(name(Some("0,GPU-bb"), 1), name(None, 1));
+        assert_eq!(name(Some("MIG-cc"), 0), name(None, 1));
         assert_eq!(name(Some(""), 0), None);
         assert_eq!(select("Failed to initialize NVML", None, 0), None);
     }

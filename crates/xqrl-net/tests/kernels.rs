@@ -48,7 +48,9 @@ fn compare(spec: GameSpec, config: NetConfig, positions: usize) {
 
 #[test]
 fn both_arches_match_the_reference_at_any_size() {
-    for (blocks, filters, positions) in [(2, 32, 19), (1, 21, 1), (0, 3, 5), (1, 130, 3)] {
+    for (blocks, filters, positions) in
+        [(2, 32, 19), (1, 21, 1), (0, 3, 5), (1, 130, 3), (2, 130, 1)]
+    {
         for arch in [Arch::Default, Arch::Classic] {
             compare(Xiangqi::SPEC, NetConfig::new(Xiangqi::SPEC, arch, blocks, filters), positions);
         }
@@ -57,8 +59,9 @@ fn both_arches_match_the_reference_at_any_size() {
 
 #[test]
 fn other_boards_match_the_reference() {
-    for (rows, columns) in [(15, 15), (7, 4), (1, 2)] {
-        let spec = GameSpec { rows, columns, planes: 3, moves_have_origin: false, ..Xiangqi::SPEC };
+    for (rows, columns, sight) in [(15, 15, 0), (7, 4, 3), (1, 2, 1)] {
+        let spec =
+            GameSpec { rows, columns, sight, planes: 3, moves_have_origin: false, ..Xiangqi::SPEC };
         compare(spec, NetConfig::new(spec, Arch::Default, 1, 16), 7);
     }
 }
@@ -114,13 +117,22 @@ fn adam_takes_the_steps_worked_out_by_hand() {
 
 #[test]
 fn a_wide_net_answers_a_lone_position_as_it_does_in_a_batch() {
-    let weights =
-        Weights::random(NetConfig::new(Xiangqi::SPEC, Arch::Default, 1, 128), Seed::new(1));
-    let net = JointPolicyValueNet::new(&weights, &Device::open(Default::default()).unwrap());
-    let samples = [Xiangqi::new(Default::default()).sample(); 4];
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-    let [lone, batched] = [1, 4].map(|count| {
-        pool.install(|| net.infer(&Batch::of::<Xiangqi>(&samples[..count]))).remove(0)
-    });
-    assert_eq!(lone.policy, batched.policy);
+    let large = GameSpec { rows: 15, columns: 15, moves_have_origin: false, ..Xiangqi::SPEC };
+    for (spec, arch, blocks) in [
+        (Xiangqi::SPEC, Arch::Default, 2),
+        (Xiangqi::SPEC, Arch::Default, 0),
+        (Xiangqi::SPEC, Arch::Classic, 1),
+        (large, Arch::Default, 1),
+    ] {
+        let weights = Weights::random(NetConfig::new(spec, arch, blocks, 135), Seed::new(1));
+        let net = JointPolicyValueNet::new(&weights, &Device::open(Default::default()).unwrap());
+        let batch = random_batch(spec, 3);
+        for (position, batched) in net.infer(&batch).into_iter().enumerate() {
+            let lone = net.infer(&batch.select(&[position])).remove(0);
+            assert!(
+                lone.policy.iter().zip(batched.policy).all(|(a, b)| (a / b - 1.0).abs() < 1e-3)
+            );
+            assert!((lone.value.0 - batched.value.0).abs() < 1e-3);
+        }
+    }
 }

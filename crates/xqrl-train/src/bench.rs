@@ -51,9 +51,9 @@ pub struct PpoSpeed {
     pub env_share: f64,
     /// The most that a rollout's plies and their targets take.
     pub buffer_mb: f64,
-    /// The largest resident memory seen after an update.
+    /// The peak of resident memory; outside Linux, what is resident at the end.
     pub memory_mb: f64,
-    /// The most GPU memory in tensors at once.
+    /// The most GPU memory in tensors at once, after the first update.
     pub cuda_peak_mb: Option<f64>,
     /// Where it ran.
     pub device: String,
@@ -131,11 +131,13 @@ fn time_updates<G: Recorded>(
 ) -> Result<PpoSpeed, TrainError> {
     let mut learner = Learner::<G>::new(settings, rules, device, Ranks::ALONE, None)?;
     learner.step(&Stop::default())?;
+    device.reset_peak_memory();
     let (started, mut reports) = (Instant::now(), Vec::new());
     while reports.is_empty() || started.elapsed() < time {
         reports.extend(learner.step(&Stop::default())?);
     }
     let seconds = started.elapsed().as_secs_f64();
+    let memory = device.memory_use();
     let megabytes = |bytes: u64| bytes as f64 / 1e6;
     Ok(PpoSpeed {
         plies_per_s: reports.iter().map(|report| report.new_plies as f64).sum::<f64>() / seconds,
@@ -145,10 +147,8 @@ fn time_updates<G: Recorded>(
         env_share: reports.iter().map(|report| report.env_time.as_secs_f64()).sum::<f64>()
             / seconds,
         buffer_mb: megabytes(learner.plies_per_update() * ppo::bytes_per_ply::<G>() as u64),
-        memory_mb: megabytes(
-            reports.iter().map(|report| report.memory.resident).max().unwrap_or(0),
-        ),
-        cuda_peak_mb: device.memory_use().cuda.map(|[_, peak, _]| megabytes(peak)),
+        memory_mb: megabytes(memory.peak_resident.unwrap_or(memory.resident)),
+        cuda_peak_mb: memory.cuda.map(|[_, peak, _]| megabytes(peak)),
         device: device.to_string(),
     })
 }

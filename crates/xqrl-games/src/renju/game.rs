@@ -49,6 +49,7 @@ impl Game for Renju {
         planes: sample::PLANES,
         slots: Point::COUNT,
         moves_have_origin: false,
+        sight: 0,
         symmetries: 8,
         has_shaping: false,
         endings: &[Ending::Five, Ending::FullBoard, Ending::NoPlayablePoint],

@@ -111,6 +111,8 @@ impl Game for Xiangqi {
         planes: 2 * Kind::ALL.len(),
         slots: 128,
         moves_have_origin: true,
+        // A chariot attacks the first piece in its way, and a cannon the second.
+        sight: 2,
         symmetries: 2,
         has_shaping: true,
         endings: &[

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use xqrl_games::GameName;
 
 use crate::layout::{self, TensorSpec};
-use crate::{AdamState, NetConfig, Weights};
+use crate::{AdamState, Arch, NetConfig, Weights};
 
 /// The version of the format that this build writes, and the newest that it reads.
 pub const FORMAT: u64 = 1;
@@ -195,6 +195,7 @@ trait Tensors {
         let sizes = [config.rows, config.columns, config.planes, config.slots, config.filters];
         let scales = [config.value_scale, config.win_value];
         if config.blocks > self.count()
+            || (config.arch == Arch::Classic && config.sight > 0)
             || config.rows.saturating_mul(config.columns) > 1 << 15
             || sizes.iter().any(|size| !(1..=1 << 20).contains(size))
             || scales.iter().any(|scale| !scale.is_normal() || *scale < 0.0)

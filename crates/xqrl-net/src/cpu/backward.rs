@@ -7,22 +7,23 @@ use std::ops::Range;
 
 use pulp::Simd;
 use rayon::prelude::*;
-use xqrl_games::MoveSquares;
+use xqrl_games::Batch;
 
 use super::buffer::Buffer;
 use super::filters::Filters;
-use super::forward::{Activations, Plan};
+use super::forward::{Activations, Plan, legal_moves};
 use super::matmul::Write;
 use super::move_head::PackedHead;
-use super::{add_to, split_weights, vectorized};
+use super::split_weights;
+use super::surroundings::PackedSurroundings;
 use crate::trunk::Trunk;
 
 /// What a forward pass left for the backward pass.
 pub(super) struct Tape<S> {
     pub plan: Plan<S>,
+    pub surroundings: Option<PackedSurroundings<S>>,
     pub head: Option<PackedHead<S>>,
-    /// Each position's legal moves.
-    pub moves: Vec<Vec<MoveSquares>>,
+    pub batch: Batch,
     pub slices: Vec<(Range<usize>, Activations<S>)>,
 }
 
@@ -54,11 +55,12 @@ impl<S: Simd> Tape<S> {
             sums.iter()
                 .for_each(|(_, of_bias)| of_bias.add_unpadded(of_layer.bias, config.filters));
         }
-        if let Some(sums) = &mut gradient.moves {
-            workers
-                .iter()
-                .flat_map(|worker| &worker.of_head)
-                .for_each(|of_head| of_head.add_unpadded(sums));
+        if let (Some(surroundings), Some(head)) = (&mut gradient.surroundings, &mut gradient.moves)
+        {
+            for worker in &workers {
+                worker.of_surroundings.iter().for_each(|part| part.add_unpadded(surroundings));
+                worker.of_head.iter().for_each(|part| part.add_unpadded(head));
+            }
         }
         flat
     }
@@ -71,6 +73,7 @@ struct Worker<'a, S> {
     /// For each slice, the gradient between the blocks and the one inside the current block.
     gradients: Vec<[Buffer<S>; 2]>,
     spectra: [Buffer<S>; 2],
+    of_surroundings: Option<PackedSurroundings<S>>,
     of_head: Option<PackedHead<S>>,
 }
 
@@ -82,7 +85,7 @@ impl<'a, S: Simd> Worker<'a, S> {
         of_output: &[f32],
     ) -> Self {
         let plan = &tape.plan;
-        let (grid, row) = (&plan.features, of_output.len() / tape.moves.len());
+        let (grid, row) = (&plan.features, of_output.len() / tape.batch.len());
         let mut of_head = tape.head.as_ref().map(PackedHead::zeros_like);
         let mut of_query_keys = Buffer::<S>::stale(plan.query_keys());
         let mut of_square = Buffer::<S>::zeros(grid.width);
@@ -103,13 +106,14 @@ impl<'a, S: Simd> Worker<'a, S> {
                 if let (Some(head), Some(of_head)) = (&tape.head, &mut of_head) {
                     let features = &kept.boards[plan.config.layers()][board];
                     let inputs = (features, &kept.query_keys[index * plan.query_keys()..]);
-                    let outputs = (tape.moves[position].as_slice(), of_logits);
+                    let outputs = (legal_moves(&tape.batch, position), of_logits);
                     head.backward(inputs, outputs, &mut of_query_keys, of_features, of_head);
                 }
             }
             gradients.push([outer, plan.boards()]);
         }
-        Worker { plan, slices, gradients, spectra: plan.spectra(), of_head }
+        let of_surroundings = tape.surroundings.as_ref().map(PackedSurroundings::zeros_like);
+        Worker { plan, slices, gradients, spectra: plan.spectra(), of_surroundings, of_head }
     }
 
     /// Carries the gradient through one layer, and returns that of its filters and its bias.
@@ -144,16 +148,8 @@ impl<'a, S: Simd> Worker<'a, S> {
                     of_input.floats_mut().fill(0.0);
                 }
                 grid.analyse_back(before, &mut of_input[..boards]);
-            } else if let Some(of_head) = &mut self.of_head {
-                vectorized(
-                    simd,
-                    #[inline(always)]
-                    || {
-                        for board in of_output[..boards].chunks_exact(grid.board) {
-                            add_to(simd, &mut of_head.square_bias, board);
-                        }
-                    },
-                );
+            } else if let Some(of_surroundings) = &mut self.of_surroundings {
+                of_surroundings.backward(&kept.seen, &of_output[..boards]);
             }
         }
         (of_filters, of_bias)

@@ -3,19 +3,17 @@
 use pulp::Simd;
 use rayon::prelude::*;
 
-use super::buffer::{Buffer, line};
+use super::buffer::Buffer;
 use super::grid::Grid;
-use super::matmul::{Panels, Scalars, Size, Write, matmul};
+use super::matmul::{Panels, Size, Write, matmul};
+use super::taps::{Strided, TAPS, point_stride, transform};
 use super::winograd::{KERNEL, KERNEL_BACK, POINTS};
 use super::{PANEL, add_to, vectorized, vectors};
 
-const TAPS: usize = 9;
-
-/// For each point, a matrix from `inputs` channels to `outputs`: `[panel][point][input][PANEL]`.
+/// For each point, a matrix from the input channels to the outputs: `[panel][point][input][PANEL]`.
 pub(super) struct Filters<S> {
     simd: S,
     inputs: usize,
-    outputs: usize,
     data: Buffer<S>,
 }
 
@@ -23,55 +21,35 @@ impl<S: Simd> Filters<S> {
     /// Filters that hold nothing useful yet.
     pub fn stale(simd: S, inputs: usize, outputs: usize) -> Filters<S> {
         let panels = vectors::<S>(outputs) / PANEL;
-        Filters {
-            simd,
-            inputs,
-            outputs,
-            data: Buffer::stale(panels * POINTS * point_stride::<S>(inputs)),
-        }
+        Filters { simd, inputs, data: Buffer::stale(panels * POINTS * point_stride::<S>(inputs)) }
     }
 
     /// Transforms `[output, input, tap]` weights.
     pub fn new(simd: S, weights: &[f32], inputs: usize, outputs: usize) -> Filters<S> {
         let mut filters = Filters::stale(simd, inputs, outputs);
-        filters.fill(weights, TAPS, inputs * TAPS);
+        filters.fill(Strided::of(weights, inputs, outputs));
         filters
     }
 
     /// The transpose of [`Filters::new`] for a square layer: it carries gradients backward.
     pub fn transposed(simd: S, weights: &[f32], channels: usize) -> Filters<S> {
         let mut filters = Filters::stale(simd, channels, channels);
-        filters.fill(weights, channels * TAPS, TAPS);
+        filters.fill(Strided { weights, input: channels * TAPS, output: TAPS, outputs: channels });
         filters
     }
 
-    fn fill(&mut self, weights: &[f32], input_stride: usize, output_stride: usize) {
-        let Filters { simd, inputs, outputs, .. } = *self;
-        let (stride, lanes) = (point_stride::<S>(inputs), PANEL * S::F32_LANES);
-        self.data.par_chunks_mut(POINTS * stride).enumerate().for_each(|(panel, data)| {
+    fn fill(&mut self, weights: Strided<'_>) {
+        let Filters { simd, inputs, .. } = *self;
+        let stride = point_stride::<S>(inputs);
+        self.data.par_chunks_mut(POINTS * stride).enumerate().for_each(|(panel, points)| {
             vectorized(
                 simd,
                 #[inline(always)]
                 || {
-                    let mut taps = [[simd.splat_f32s(0.0); PANEL]; TAPS];
+                    let mut kernels = [[simd.splat_f32s(0.0); PANEL]; TAPS];
                     for input in 0..inputs {
-                        let by_lane: &mut [f32] = bytemuck::cast_slice_mut(taps.as_flattened_mut());
-                        for (lane, output) in (panel * lanes..outputs).take(lanes).enumerate() {
-                            let kernel =
-                                &weights[output * output_stride + input * input_stride..][..TAPS];
-                            for (tap, &weight) in kernel.iter().enumerate() {
-                                by_lane[tap * lanes + lane] = weight;
-                            }
-                        }
-                        for (part, start) in (input * PANEL..).take(PANEL).enumerate() {
-                            KERNEL.apply(
-                                simd,
-                                #[inline(always)]
-                                |tap| taps[tap][part],
-                                #[inline(always)]
-                                |point, value| data[point * stride + start] = value,
-                            );
-                        }
+                        weights.gather::<S>(input, panel, &mut kernels);
+                        transform(simd, &KERNEL, &kernels, input, stride, points);
                     }
                 },
             );
@@ -131,56 +109,14 @@ impl<S: Simd> Filters<S> {
         output: (&Grid<S>, &mut [S::f32s]),
     ) {
         let ((from, input), (to, output)) = (input, output);
-        for point in 0..POINTS {
-            let output = Panels::rows(&mut output[point * to.width..], to.stride);
-            self.apply_point(point, tiles, from.point(input, point), to.width, output);
-        }
-    }
-
-    /// As [`Filters::apply`], with the points shared among the threads. For a batch too small to
-    /// share, whose time goes into reading the filters.
-    pub fn apply_in_parallel(
-        &self,
-        tiles: usize,
-        input: (&Grid<S>, &[S::f32s]),
-        output: (&Grid<S>, &mut [S::f32s]),
-    ) {
-        let ((from, input), (to, output)) = (input, output);
-        let mut by_point = Buffer::<S>::stale(POINTS * tiles * to.width);
-        by_point.par_chunks_mut(tiles * to.width).enumerate().for_each(|(point, rows)| {
-            self.apply_point(
-                point,
-                tiles,
-                from.point(input, point),
-                to.width,
-                Panels::rows(rows, to.width),
-            );
-        });
-        for (index, row) in by_point.chunks(to.width).enumerate() {
-            output[index % tiles * to.stride + index / tiles * to.width..][..to.width]
-                .copy_from_slice(row);
-        }
-    }
-
-    fn apply_point(
-        &self,
-        point: usize,
-        tiles: usize,
-        input: Scalars<'_>,
-        width: usize,
-        output: Panels<&mut [S::f32s]>,
-    ) {
         let stride = point_stride::<S>(self.inputs);
-        let filters =
-            Panels { data: &self.data[point * stride..], row: PANEL, panel: POINTS * stride };
-        matmul(
-            self.simd,
-            Size { rows: tiles, depth: self.inputs, width },
-            input,
-            filters,
-            output,
-            Write::Replace,
-        );
+        let size = Size { rows: tiles, depth: self.inputs, width: to.width };
+        for point in 0..POINTS {
+            let filters =
+                Panels { data: &self.data[point * stride..], row: PANEL, panel: POINTS * stride };
+            let output = Panels::rows(&mut output[point * to.width..], to.stride);
+            matmul(self.simd, size, from.point(input, point), filters, output, Write::Replace);
+        }
     }
 
     /// Writes the filters' gradient, from the input of [`Filters::apply`] and its output's gradient.
@@ -204,9 +140,4 @@ impl<S: Simd> Filters<S> {
             matmul(self.simd, size, from.point(input, point).transposed(), of_output, sums, write);
         }
     }
-}
-
-/// Vectors from one point of a panel of [`Filters`] to the next.
-fn point_stride<S: Simd>(inputs: usize) -> usize {
-    inputs * PANEL + line::<S>()
 }

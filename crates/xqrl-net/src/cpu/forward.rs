@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ndarray::s;
 use pulp::Simd;
 use rayon::prelude::*;
 use xqrl_games::{Batch, MoveSquares};
@@ -11,10 +12,13 @@ use super::backward::Tape;
 use super::buffer::Buffer;
 use super::filters::Filters;
 use super::grid::Grid;
+use super::lone::LoneBlocks;
 use super::move_head::PackedHead;
+use super::surroundings::PackedSurroundings;
 use super::{add_to, split_weights, vectorized, vectors};
 use crate::NetConfig;
 use crate::trunk::output_width;
+use crate::trunk::sight::Sightings;
 
 /// From this many filters, a tower's weights are far larger than any cache.
 const WIDE: usize = 128;
@@ -79,13 +83,18 @@ impl<S: Simd> Plan<S> {
 pub(super) struct Activations<S> {
     /// The planes, then each layer's output. Inference has three, and goes round them.
     pub boards: Vec<Buffer<S>>,
+    pub seen: Sightings,
     pub query_keys: Buffer<S>,
 }
 
 impl<S: Simd> Activations<S> {
     fn new(plan: &Plan<S>, kept: usize) -> Activations<S> {
         let boards = (0..kept).map(|_| plan.boards()).collect();
-        Activations { boards, query_keys: Buffer::stale(plan.capacity * plan.query_keys()) }
+        Activations {
+            boards,
+            seen: Sightings::default(),
+            query_keys: Buffer::stale(plan.capacity * plan.query_keys()),
+        }
     }
 }
 
@@ -94,6 +103,9 @@ pub(super) struct Packed<S> {
     plan: Plan<S>,
     /// Each convolution's filters and bias.
     layers: Vec<(Filters<S>, Buffer<S>)>,
+    /// Absent from a narrow tower, and in training.
+    lone: Option<LoneBlocks<S>>,
+    surroundings: Option<PackedSurroundings<S>>,
     /// The head, and its transposed weight.
     head: Option<(PackedHead<S>, Buffer<S>)>,
 }
@@ -111,7 +123,26 @@ impl<S: Simd> Packed<S> {
             let transposed = head.transposed_weight();
             (head, transposed)
         });
-        Packed { plan: Plan::new(simd, config), layers: layers.collect(), head }
+        let surroundings = weights
+            .surroundings
+            .as_ref()
+            .map(|biases| PackedSurroundings::new(simd, config, biases));
+        Packed {
+            plan: Plan::new(simd, config),
+            layers: layers.collect(),
+            lone: None,
+            surroundings,
+            head,
+        }
+    }
+
+    /// Adds what makes a lone position fast. `weights` are those of [`Packed::new`].
+    pub fn add_lone_blocks(&mut self, weights: &[f32]) {
+        let Plan { simd, ref config, .. } = self.plan;
+        if config.filters >= WIDE {
+            let blocks = &split_weights(config, weights).convolutions[1..];
+            self.lone = Some(LoneBlocks::new(simd, config, blocks));
+        }
     }
 
     pub fn infer(&self, batch: &Batch, width: usize) -> Vec<f32> {
@@ -137,9 +168,8 @@ impl<S: Simd> Packed<S> {
             },
         );
         let slices = slices.collect();
-        let moves =
-            (0..batch.len()).map(|position| legal_moves(batch, position).to_vec()).collect();
-        (output, Tape { plan: self.plan, head: self.head.map(|(head, _)| head), moves, slices })
+        let (Packed { plan, surroundings, head, .. }, batch) = (self, batch.clone());
+        (output, Tape { plan, surroundings, head: head.map(|(head, _)| head), batch, slices })
     }
 
     fn slices<'a>(
@@ -164,19 +194,24 @@ impl<S: Simd> Packed<S> {
     ) {
         let Plan { features: grid, activation, .. } = &self.plan;
         let (count, ring) = (positions.len(), kept.boards.len());
-        let leaves_threads_idle = batch.len() < rayon::current_num_threads();
-        let apply = if leaves_threads_idle && self.plan.config.filters >= WIDE {
-            Filters::apply_in_parallel
-        } else {
-            Filters::apply
-        };
-        self.load_planes(batch, positions.clone(), &mut kept.boards[0]);
-        for (layer, (filters, bias)) in self.layers.iter().enumerate() {
+        let planes = batch.planes.slice(s![positions.clone(), .., .., ..]);
+        let planes = planes.to_slice().expect("a batch is contiguous");
+        self.load_planes(planes, &mut kept.boards[0]);
+        kept.seen.look(&self.plan.config, planes);
+        let lone = self.lone.as_ref().filter(|_| batch.len() == 1);
+        let layers = if lone.is_some() { &self.layers[..1] } else { &self.layers };
+        for (layer, (filters, bias)) in layers.iter().enumerate() {
             let input_grid = self.plan.input_grid(layer);
             input_grid.analyse(&kept.boards[layer % ring][..count * input_grid.board], before);
-            apply(filters, count * grid.tiles(), (input_grid, before), (grid, after));
+            filters.apply(count * grid.tiles(), (input_grid, before), (grid, after));
             let (skip, boards): (&[S::f32s], _) = if layer == 0 {
-                (self.head.as_ref().map_or(&[], |(head, _)| &head.square_bias), &mut kept.boards[1])
+                // The filters are done with `before`, and a spectrum is larger than its boards.
+                let sums = &mut before[..count * grid.board];
+                let sums = self.surroundings.as_ref().map(|biases| {
+                    biases.forward(&kept.seen, sums);
+                    &*sums
+                });
+                (sums.unwrap_or_default(), &mut kept.boards[1])
             } else {
                 let around = kept.boards.get_disjoint_mut([(layer - 1) % ring, (layer + 1) % ring]);
                 let [block_input, boards] = around.expect("the ring has three places or more");
@@ -185,7 +220,12 @@ impl<S: Simd> Packed<S> {
             grid.synthesise(after, bias, skip, *activation, &mut boards[..count * grid.board]);
         }
 
-        let boards = kept.boards[self.layers.len() % ring].chunks_exact(grid.board);
+        let boards = &mut kept.boards[layers.len() % ring];
+        if let Some(blocks) = lone {
+            blocks.run(&mut boards[..grid.board]);
+        }
+
+        let boards = boards.chunks_exact(grid.board);
         let query_keys = kept.query_keys.chunks_exact_mut(self.plan.query_keys());
         let rows = output.chunks_exact_mut(output.len() / count);
         for (((position, features), query_keys), row) in
@@ -205,12 +245,11 @@ impl<S: Simd> Packed<S> {
         }
     }
 
-    fn load_planes(&self, batch: &Batch, positions: Range<usize>, boards: &mut Buffer<S>) {
+    fn load_planes(&self, planes: &[u8], boards: &mut Buffer<S>) {
         let (grid, squares) = (&self.plan.planes, self.plan.config.squares());
-        let planes = batch.planes.as_slice().expect("a batch is contiguous");
-        let planes = planes.chunks_exact(self.plan.config.planes * squares).skip(positions.start);
+        let planes = planes.chunks_exact(self.plan.config.planes * squares);
         let boards = boards.floats_mut().chunks_exact_mut(grid.board * S::F32_LANES);
-        for (planes, board) in planes.zip(boards).take(positions.len()) {
+        for (planes, board) in planes.zip(boards) {
             board.fill(0.0);
             for (plane, bits) in planes.chunks_exact(squares).enumerate() {
                 for (square, &bit) in board.chunks_exact_mut(grid.width * S::F32_LANES).zip(bits) {
@@ -239,6 +278,6 @@ impl<S: Simd> Packed<S> {
     }
 }
 
-fn legal_moves(batch: &Batch, position: usize) -> &[MoveSquares] {
+pub(super) fn legal_moves(batch: &Batch, position: usize) -> &[MoveSquares] {
     &batch.slots.row(position).to_slice().expect("a batch is contiguous")[..batch.legal[position]]
 }

@@ -12,6 +12,12 @@ use super::winograd::{INPUT, INPUT_BACK, OUTPUT, OUTPUT_BACK, POINTS, Tile};
 use super::{vectorized, vectors};
 use crate::NetConfig;
 
+/// Vectors from one tile of a spectrum to the next, where a point has `width`.
+#[inline(always)]
+pub(super) fn tile_stride<S: Simd>(width: usize) -> usize {
+    POINTS * width + line::<S>()
+}
+
 /// The layout of boards and spectra with a given number of channels.
 pub(super) struct Grid<S> {
     simd: S,
@@ -33,7 +39,7 @@ impl<S: Simd> Grid<S> {
             tiles,
             width,
             board: config.squares() * width,
-            stride: POINTS * width + line::<S>(),
+            stride: tile_stride::<S>(width),
         }
     }
 
@@ -113,7 +119,7 @@ impl<S: Simd> Grid<S> {
     }
 
     /// Turns a spectrum into output boards, adding `bias` and `skip` and then activating.
-    /// `skip` is empty, one board for all, or a board for each.
+    /// `skip` is empty, or has a board for each.
     pub fn synthesise(
         &self,
         spectrum: &[S::f32s],
@@ -123,14 +129,13 @@ impl<S: Simd> Grid<S> {
         boards: &mut [S::f32s],
     ) {
         let Grid { simd, width, .. } = *self;
-        let skip_stride = if skip.len() > self.board { self.board } else { 0 };
         self.for_each_tile(
             boards.len() / self.board,
             #[inline(always)]
             |index, tile, start| {
                 for (lane, &bias) in bias.iter().enumerate() {
                     let board = &mut boards[index * self.board..][lane..self.board];
-                    let skip = skip.get(index * skip_stride + lane..).unwrap_or_default();
+                    let skip = skip.get(index * self.board + lane..).unwrap_or_default();
                     let points = &spectrum[start + lane..];
                     OUTPUT.apply(
                         simd,

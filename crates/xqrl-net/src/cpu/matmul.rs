@@ -62,25 +62,35 @@ pub(super) fn matmul<S: Simd>(
     vectorized(
         simd,
         #[inline(always)]
-        || {
-            for panel in 0..size.width / PANEL {
-                let b = Panels { data: &b.data[panel * b.panel..], ..b };
-                let mut row = 0;
-                while row < size.rows {
-                    let a = Scalars { data: &a.data[row * a.row..], ..a };
-                    let out =
-                        Panels::rows(&mut out.data[row * out.row + panel * out.panel..], out.row);
-                    // Six rows of two vectors leave four of AVX2's sixteen registers for operands.
-                    row += match size.rows - row {
-                        1 => block::<S, 1>(simd, size.depth, a, b, out, write),
-                        2 | 3 => block::<S, 2>(simd, size.depth, a, b, out, write),
-                        4 | 5 | 8 => block::<S, 4>(simd, size.depth, a, b, out, write),
-                        _ => block::<S, 6>(simd, size.depth, a, b, out, write),
-                    };
-                }
-            }
-        },
+        || matmul_inline(simd, size, a, b, out, write),
     );
+}
+
+/// [`matmul`], for a caller that is [`vectorized`] and whose constant strides should fold in.
+#[inline(always)]
+pub(super) fn matmul_inline<S: Simd>(
+    simd: S,
+    size: Size,
+    a: Scalars<'_>,
+    b: Panels<&[S::f32s]>,
+    out: Panels<&mut [S::f32s]>,
+    write: Write,
+) {
+    for panel in 0..size.width / PANEL {
+        let b = Panels { data: &b.data[panel * b.panel..], ..b };
+        let mut row = 0;
+        while row < size.rows {
+            let a = Scalars { data: &a.data[row * a.row..], ..a };
+            let out = Panels::rows(&mut out.data[row * out.row + panel * out.panel..], out.row);
+            // Six rows of two vectors leave four of AVX2's sixteen registers for operands.
+            row += match size.rows - row {
+                1 => block::<S, 1>(simd, size.depth, a, b, out, write),
+                2 | 3 => block::<S, 2>(simd, size.depth, a, b, out, write),
+                4 | 5 | 8 => block::<S, 4>(simd, size.depth, a, b, out, write),
+                _ => block::<S, 6>(simd, size.depth, a, b, out, write),
+            };
+        }
+    }
 }
 
 /// Computes `ROWS` rows of one panel in registers, and returns `ROWS`.
@@ -98,6 +108,11 @@ fn block<S: Simd, const ROWS: usize>(
     assert!((ROWS - 1) * a.row + last * a.column < a.data.len());
     assert!(last * b.row + PANEL <= b.data.len());
     let mut sums = [[simd.splat_f32s(0.0); PANEL]; ROWS];
+    if write == Write::Add {
+        for (i, sums) in sums.iter_mut().enumerate() {
+            sums.copy_from_slice(&out.data[i * out.row..][..PANEL]);
+        }
+    }
     for k in 0..depth {
         // SAFETY: the second assertion covers the highest `k`.
         let right = unsafe { b.data.get_unchecked(k * b.row..k * b.row + PANEL) };
@@ -110,9 +125,7 @@ fn block<S: Simd, const ROWS: usize>(
         }
     }
     for (i, sums) in sums.into_iter().enumerate() {
-        for (out, sum) in out.data[i * out.row..][..PANEL].iter_mut().zip(sums) {
-            *out = if write == Write::Add { simd.add_f32s(*out, sum) } else { sum };
-        }
+        out.data[i * out.row..][..PANEL].copy_from_slice(&sums);
     }
     ROWS
 }

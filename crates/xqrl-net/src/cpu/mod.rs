@@ -10,9 +10,12 @@ mod buffer;
 mod filters;
 mod forward;
 mod grid;
+mod lone;
 mod matmul;
 mod moments;
 mod move_head;
+mod surroundings;
+mod taps;
 mod winograd;
 
 use burn::Tensor;
@@ -56,11 +59,16 @@ type Pullback = Box<dyn FnOnce(&[f32], &[f32]) -> Vec<f32> + Send>;
 
 /// A [`Packed`] trunk, whatever its vector instructions.
 trait Kernel: Send + Sync {
+    fn add_lone_blocks(&mut self, weights: &[f32]);
     fn infer(&self, batch: &Batch, width: usize) -> Vec<f32>;
     fn train(self: Box<Self>, batch: &Batch, width: usize) -> (Vec<f32>, Pullback);
 }
 
 impl<S: Simd> Kernel for Packed<S> {
+    fn add_lone_blocks(&mut self, weights: &[f32]) {
+        Packed::add_lone_blocks(self, weights);
+    }
+
     fn infer(&self, batch: &Batch, width: usize) -> Vec<f32> {
         Packed::infer(self, batch, width)
     }
@@ -102,7 +110,9 @@ fn output_tensor(config: &NetConfig, output: Vec<f32>, batch: &Batch, width: usi
 
 pub(crate) fn prepare(config: &NetConfig, weights: Trunk<Tensor<1>>) -> PreparedTrunk {
     let flat = Tensor::cat(weights.into_tensors(), 0);
-    let kernel = pack(config, &flat.try_into_primitive::<Flex>().expect("the net is on Flex"));
+    let flat = flat.try_into_primitive::<Flex>().expect("the net is on Flex");
+    let mut kernel = pack(config, &flat);
+    with_floats(&flat, |weights| kernel.add_lone_blocks(weights));
     let config = config.clone();
     Box::new(move |batch, width| {
         let output = kernel.infer(batch, width);
@@ -155,25 +165,47 @@ mod tests {
     use crate::{Arch, Weights};
 
     /// This machine has one vector width; pulp's emulations stand in for the others.
-    #[test]
-    fn every_vector_width_computes_the_same() {
-        let config = NetConfig::new(Xiangqi::SPEC, Arch::Default, 1, 20);
+    fn assert_same_at_every_width(
+        filters: usize,
+        run: impl Fn(Box<dyn Kernel>, &[f32]) -> Vec<f32>,
+    ) {
+        let config = NetConfig::new(Xiangqi::SPEC, Arch::Default, 1, filters);
         let weights = Weights::random(config.clone(), Seed::new(1)).parameters;
-        let batch = Batch::of::<Xiangqi>(&[Xiangqi::new(Default::default()).sample(); 2]);
-        let run = |kernel: Box<dyn Kernel>| {
-            let (output, pullback) = kernel.train(&batch, 44);
-            [pullback(&weights, &output), output].concat()
-        };
         let pack = || Pack(&config, &weights);
-        let native = run(pulp::Arch::new().dispatch(pack()));
+        let native = run(pulp::Arch::new().dispatch(pack()), &weights);
         let size = native.iter().fold(0.0, |size, value| value.abs().max(size));
-        for other in [
-            run(pack().with_simd(pulp::Scalar)),
-            run(pack().with_simd(pulp::Scalar128b)),
-            run(pack().with_simd(pulp::Scalar512b)),
+        for kernel in [
+            pack().with_simd(pulp::Scalar),
+            pack().with_simd(pulp::Scalar128b),
+            pack().with_simd(pulp::Scalar256b),
+            pack().with_simd(pulp::Scalar512b),
         ] {
+            let other = run(kernel, &weights);
             assert_eq!(other.len(), native.len());
             assert!(other.iter().zip(&native).all(|(a, b)| (a - b).abs() < 1e-4 * size));
         }
+    }
+
+    fn openings(count: usize) -> Batch {
+        Batch::of::<Xiangqi>(&vec![Xiangqi::new(Default::default()).sample(); count])
+    }
+
+    #[test]
+    fn every_vector_width_trains_the_same() {
+        assert_same_at_every_width(20, |kernel, weights| {
+            let (output, pullback) = kernel.train(&openings(2), 44);
+            [pullback(weights, &output), output].concat()
+        });
+    }
+
+    #[test]
+    fn a_lone_position_gives_what_a_slice_gives_at_every_vector_width() {
+        assert_same_at_every_width(136, |mut kernel, weights| {
+            let sliced = kernel.infer(&openings(1), 44);
+            kernel.add_lone_blocks(weights);
+            let lone = kernel.infer(&openings(1), 44);
+            assert!(lone.iter().zip(&sliced).all(|(a, b)| (a - b).abs() < 1e-3));
+            lone
+        });
     }
 }

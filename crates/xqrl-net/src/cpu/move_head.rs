@@ -13,8 +13,6 @@ use crate::trunk::{MoveHead, logit_scale};
 pub(super) struct PackedHead<S> {
     simd: S,
     shape: Shape,
-    /// One board.
-    pub square_bias: Buffer<S>,
     /// `[output][filter]`.
     weight: Buffer<S>,
     bias: Buffer<S>,
@@ -53,7 +51,6 @@ impl<S: Simd> PackedHead<S> {
         PackedHead {
             simd,
             shape,
-            square_bias: Buffer::padded(head.square_bias, filters),
             weight: Buffer::padded(head.query_key.weight, filters),
             bias: Buffer::padded(head.query_key.bias, outputs),
             move_bias: head.move_bias.to_vec(),
@@ -63,7 +60,6 @@ impl<S: Simd> PackedHead<S> {
     /// A gradient of this head's shape.
     pub fn zeros_like(&self) -> PackedHead<S> {
         PackedHead {
-            square_bias: Buffer::zeros(self.square_bias.len()),
             weight: Buffer::zeros(self.weight.len()),
             bias: Buffer::zeros(self.bias.len()),
             move_bias: vec![0.0; self.move_bias.len()],
@@ -73,7 +69,6 @@ impl<S: Simd> PackedHead<S> {
 
     /// Adds this gradient to unpadded ones.
     pub fn add_unpadded(&self, sums: &mut MoveHead<&mut [f32]>) {
-        self.square_bias.add_unpadded(sums.square_bias, self.shape.filters);
         self.weight.add_unpadded(sums.query_key.weight, self.shape.filters);
         self.bias.add_unpadded(sums.query_key.bias, self.shape.outputs);
         sums.move_bias.iter_mut().zip(&self.move_bias).for_each(|(sum, value)| *sum += value);

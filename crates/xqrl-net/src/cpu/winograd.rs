@@ -73,6 +73,10 @@ pub(super) const OUTPUT: Transform<7, 5, 5, 3> = Transform {
     along: [[1.0, 1.0, 1.0, 1.0, 0.0], [0.0, 1.0, -1.0, 2.0, 0.0], [0.0, 1.0, 1.0, 4.0, 1.0]],
 };
 
+/// [`KERNEL`] with each point divided by its leading factor, which saves a third of the work.
+pub(super) const MONIC_KERNEL: Transform<3, 3, 7, 5> =
+    Transform { down: monic(KERNEL.down), along: monic(KERNEL.along) };
+
 pub(super) const INPUT_BACK: Transform<7, 5, 7, 5> = INPUT.transposed();
 pub(super) const KERNEL_BACK: Transform<7, 5, 3, 3> = KERNEL.transposed();
 pub(super) const OUTPUT_BACK: Transform<5, 3, 7, 5> = OUTPUT.transposed();
@@ -80,6 +84,11 @@ pub(super) const OUTPUT_BACK: Transform<5, 3, 7, 5> = OUTPUT.transposed();
 impl<const R: usize, const C: usize, const R2: usize, const C2: usize> Transform<R, C, R2, C2> {
     const fn transposed(&self) -> Transform<R2, C2, R, C> {
         Transform { down: transpose(self.down), along: transpose(self.along) }
+    }
+
+    /// The first factor that is not 0 in the sum that gives one value of the result.
+    pub fn leading_factor(&self, at: usize) -> f32 {
+        leading(&self.down[at / C2]) * leading(&self.along[at % C2])
     }
 
     /// Transforms one vector of channels. Both closures number their values row by row.
@@ -160,6 +169,23 @@ const fn transpose<const N: usize, const M: usize>(matrix: [[f32; N]; M]) -> [[f
         entry += 1;
     }
     transposed
+}
+
+const fn monic<const N: usize, const M: usize>(matrix: [[f32; N]; M]) -> [[f32; N]; M] {
+    let (mut divided, mut entry) = (matrix, 0);
+    while entry < N * M {
+        divided[entry / N][entry % N] /= leading(&matrix[entry / N]);
+        entry += 1;
+    }
+    divided
+}
+
+const fn leading(row: &[f32]) -> f32 {
+    match row {
+        [0.0, rest @ ..] => leading(rest),
+        [first, ..] => *first,
+        [] => 1.0,
+    }
 }
 
 /// Where a tile's squares start in a board. Squares off the board lie far beyond its end, so the

@@ -9,7 +9,7 @@ static c10::DeviceAllocator* cuda_allocator() {
   return allocator->initialized() ? allocator : nullptr;
 }
 
-// No exception may cross into Rust, so both functions report failure by returning false.
+// No exception may cross into Rust, so these functions report failure by returning false.
 
 extern "C" bool xqrl_cuda_empty_cache() noexcept {
   try {
@@ -31,6 +31,16 @@ extern "C" bool xqrl_cuda_allocator_bytes(int8_t device, uint64_t bytes[3]) noex
     bytes[1] = stats.allocated_bytes[0].peak;
     bytes[2] = stats.reserved_bytes[0].current;
     return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+extern "C" bool xqrl_cuda_reset_peak(int8_t device) noexcept {
+  try {
+    c10::DeviceAllocator* allocator = cuda_allocator();
+    if (allocator) allocator->resetPeakStats(device);
+    return allocator != nullptr;
   } catch (...) {
     return false;
   }

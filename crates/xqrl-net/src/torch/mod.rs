@@ -2,7 +2,7 @@
 //!
 //! burn-tch composes batch norm and the backward pass of a convolution from generic operations.
 //! Here the whole trunk is one Burn operation, with LibTorch's own autograd inside it, so that
-//! cuDNN does both.
+//! both are single kernels: cuDNN's, except for a batch norm in bf16, which is LibTorch's own.
 
 #![expect(deprecated, reason = "burn-tch is the only CUDA back end that builds offline")]
 
@@ -11,7 +11,7 @@ mod trunk;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use allocator::{allocator_bytes, empty_cache};
+pub(crate) use allocator::{allocator_bytes, empty_cache, reset_peak};
 use burn::Tensor;
 use burn::backend::LibTorch;
 use burn::backend::libtorch::TchTensor;
@@ -50,7 +50,6 @@ pub(crate) fn cuda_devices() -> usize {
 }
 
 pub(crate) fn open(choice: DeviceChoice, is_bf16: bool) -> (burn::tensor::Device, Engine) {
-    tch::set_num_threads(rayon::current_num_threads() as i32);
     tch::Cuda::cudnn_set_benchmark(true);
     let (burn, device) = match choice {
         DeviceChoice::Cuda(index) => {
@@ -58,6 +57,8 @@ pub(crate) fn open(choice: DeviceChoice, is_bf16: bool) -> (burn::tensor::Device
         }
         _ => (burn::tensor::Device::libtorch(), tch::Device::Cpu),
     };
+    // Beside a card, LibTorch's threads would only copy inputs, and then spin against ours.
+    tch::set_num_threads(if device.is_cuda() { 1 } else { rayon::current_num_threads() as i32 });
     (
         burn,
         Engine::Torch(Target { device, kind: if is_bf16 { Kind::BFloat16 } else { Kind::Float } }),

@@ -5,8 +5,12 @@ use tch::{Kind, Tensor};
 use xqrl_games::Batch;
 
 use super::Target;
-use crate::trunk::{MoveHead, NORM_EPSILON, Trunk, logit_scale, run_tower};
+use crate::trunk::sight::Sightings;
+use crate::trunk::{MoveHead, NORM_EPSILON, Surroundings, Trunk, logit_scale, run_tower};
 use crate::{Arch, NetConfig};
+
+/// A card is no faster with fewer positions, and a search's small batches then share one tuning.
+const FEWEST_ON_A_CARD: usize = 32;
 
 /// Splits the flat f32 weights, and gives each the shape, order and format that it is used in.
 pub(super) fn arrange(
@@ -24,14 +28,18 @@ pub(super) fn arrange(
     for convolution in &mut trunk.convolutions {
         let weight = convolution.weight.view([filters, -1, 3, 3]).permute([0, 2, 3, 1]);
         convolution.weight = channels_first_view(&weight.to_kind(target.kind).contiguous());
-        // cuDNN's batch norm keeps its own parameters in f32.
+        // A batch norm keeps its own parameters in f32.
         if !with_gains {
             convolution.bias = convolution.bias.to_kind(target.kind);
         }
     }
-    if let Some(MoveHead { square_bias, query_key, .. }) = &mut trunk.moves {
-        let board = [1, config.rows as i64, config.columns as i64, filters];
-        *square_bias = channels_first_view(&square_bias.view(board).to_kind(target.kind));
+    if let Some(Surroundings { square_bias, sight_bias }) = &mut trunk.surroundings {
+        *square_bias = square_bias
+            .view([1, config.rows as i64, config.columns as i64, filters])
+            .to_kind(target.kind);
+        *sight_bias = sight_bias.take().map(|table| table.view([-1, filters]).to_kind(target.kind));
+    }
+    if let Some(MoveHead { query_key, .. }) = &mut trunk.moves {
         query_key.weight = query_key.weight.view([-1, filters]).to_kind(target.kind);
         query_key.bias = query_key.bias.to_kind(target.kind);
     }
@@ -48,8 +56,11 @@ pub(super) fn forward(
 ) -> (Tensor, Vec<Tensor>) {
     let uses_batch_statistics = weights.convolutions[0].gain.is_some();
     let positions = batch.len() as i64;
+    let fewest = if target.device.is_cuda() { FEWEST_ON_A_CARD } else { 1 };
     // Empty boards would distort a batch's statistics.
-    let padded = if uses_batch_statistics { batch.len() } else { padded_size(batch.len()) } as i64;
+    let padded =
+        if uses_batch_statistics { batch.len() } else { padded_size(batch.len().max(fewest)) }
+            as i64;
     let planes = target.upload(batch.planes.as_slice().expect("a batch is contiguous"));
     let planes = planes.view([positions, -1, config.rows as i64, config.columns as i64]);
     let planes =
@@ -57,8 +68,11 @@ pub(super) fn forward(
     let planes = channels_first_view(&planes.contiguous().to_kind(target.kind));
 
     let mut statistics = Vec::new();
-    let square_bias = weights.moves.as_ref().map(|head| head.square_bias.shallow_clone());
-    let features = run_tower(config, planes, square_bias, |layer, input, skip| {
+    let surroundings = weights
+        .surroundings
+        .as_ref()
+        .map(|biases| surroundings(config, target, biases, batch, padded));
+    let features = run_tower(config, planes, surroundings, |layer, input, skip| {
         let convolution = &weights.convolutions[layer];
         let convolve = |bias| input.conv2d(&convolution.weight, bias, 1, 1, 1, 1);
         let mut output = match &convolution.gain {
@@ -81,6 +95,24 @@ pub(super) fn forward(
             .map(|head| move_logits(config, target, head, &features, batch, width)),
     );
     (Tensor::cat(&output, 1), statistics)
+}
+
+fn surroundings(
+    config: &NetConfig,
+    target: Target,
+    biases: &Surroundings<Tensor>,
+    batch: &Batch,
+    padded: i64,
+) -> Tensor {
+    let Some(table) = &biases.sight_bias else { return channels_first_view(&biases.square_bias) };
+    let [places, kinds] = config.sightings().map(|size| size as i64);
+    let mut seen = Sightings::of_batch(config, batch);
+    seen.resize(padded as usize * config.squares() * places as usize, 0);
+    // A product with one-hot rows: looking the rows up would need atomic sums going backward.
+    let each_kind = Tensor::arange(kinds, (Kind::Uint8, target.device));
+    let one_hot = target.upload(&seen).unsqueeze(1).eq_tensor(&each_kind).to_kind(target.kind);
+    let one_hot = one_hot.view([padded, config.rows as i64, config.columns as i64, -1]);
+    channels_first_view(&(one_hot.matmul(table) + &biases.square_bias))
 }
 
 fn batch_norm(
@@ -121,7 +153,7 @@ fn move_logits(
         |from_stride: usize| squares.select(2, 0) * from_stride as i64 + squares.select(2, 1);
 
     let both = features.linear(&head.query_key.weight, Some(&head.query_key.bias));
-    // Logits differ by less than bf16 resolves, so the products are in f32.
+    // Queries and keys can bear rounding, but logits differ by less than bf16 resolves.
     let both = both.to_kind(Kind::Float).chunk(2, 2);
     let products = both[0].bmm(&both[1].transpose(1, 2)).flatten(1, 2);
     let biases = head.move_bias.gather(0, &index(config.move_bias_stride()).flatten(0, 1), false);

@@ -6,6 +6,7 @@
 
 mod autodiff;
 pub(crate) mod reference;
+pub(crate) mod sight;
 
 pub(crate) use autodiff::custom_op;
 
@@ -29,11 +30,18 @@ pub(crate) struct Convolution<T> {
     pub bias: T,
 }
 
+/// What the default arch adds to the stem's output.
+#[derive(Clone)]
+pub(crate) struct Surroundings<T> {
+    /// `[square, filter]`: where a square is.
+    pub square_bias: T,
+    /// `[place, kind, filter]`: what it sees. Absent from a net without [`sight`].
+    pub sight_bias: Option<T>,
+}
+
 /// The default arch's policy.
 #[derive(Clone)]
 pub(crate) struct MoveHead<T> {
-    /// `[square, filter]`, added to the stem's output: it tells the tower where a square is.
-    pub square_bias: T,
     /// From a square's features to its query, then its key.
     pub query_key: Affine<T>,
     /// By from-square and to-square.
@@ -45,6 +53,7 @@ pub(crate) struct MoveHead<T> {
 pub(crate) struct Trunk<T> {
     /// The stem, then two for each block.
     pub convolutions: Vec<Convolution<T>>,
+    pub surroundings: Option<Surroundings<T>>,
     pub moves: Option<MoveHead<T>>,
 }
 
@@ -63,12 +72,16 @@ impl<T> Trunk<T> {
                 bias: next(filters),
             })
             .collect();
-        let moves = (config.arch == Arch::Default).then(|| MoveHead {
+        let [places, kinds] = config.sightings();
+        let surroundings = (config.arch == Arch::Default).then(|| Surroundings {
             square_bias: next(config.squares() * filters),
+            sight_bias: (places > 0).then(|| next(places * kinds * filters)),
+        });
+        let moves = (config.arch == Arch::Default).then(|| MoveHead {
             query_key: Affine { weight: next(query_key * filters), bias: next(query_key) },
             move_bias: next(config.distinct_moves()),
         });
-        Trunk { convolutions, moves }
+        Trunk { convolutions, surroundings, moves }
     }
 
     /// The tensors in the order of [`Trunk::take`].
@@ -77,8 +90,11 @@ impl<T> Trunk<T> {
         for Convolution { weight, gain, bias } in self.convolutions {
             tensors.extend([Some(weight), gain, Some(bias)].into_iter().flatten());
         }
-        if let Some(MoveHead { square_bias, query_key, move_bias }) = self.moves {
-            tensors.extend([square_bias, query_key.weight, query_key.bias, move_bias]);
+        if let Some(Surroundings { square_bias, sight_bias }) = self.surroundings {
+            tensors.extend([Some(square_bias), sight_bias].into_iter().flatten());
+        }
+        if let Some(MoveHead { query_key, move_bias }) = self.moves {
+            tensors.extend([query_key.weight, query_key.bias, move_bias]);
         }
         tensors
     }
@@ -99,10 +115,10 @@ pub(crate) fn logit_scale(config: &NetConfig) -> f32 {
 pub(crate) fn run_tower<X>(
     config: &NetConfig,
     planes: X,
-    square_bias: Option<X>,
+    surroundings: Option<X>,
     mut layer: impl FnMut(usize, &X, Option<X>) -> X,
 ) -> X {
-    let stem = layer(0, &planes, square_bias);
+    let stem = layer(0, &planes, surroundings);
     (0..config.blocks).fold(stem, |features, block| {
         let hidden = layer(2 * block + 1, &features, None);
         layer(2 * block + 2, &hidden, Some(features))

@@ -7,7 +7,8 @@ use burn::tensor::{Int, Tensor, TensorData};
 use ndarray::s;
 use xqrl_games::{Batch, MoveSquares};
 
-use super::{MoveHead, NORM_EPSILON, Trunk, logit_scale, run_tower};
+use super::sight::Sightings;
+use super::{MoveHead, NORM_EPSILON, Surroundings, Trunk, logit_scale, run_tower};
 use crate::heads::linear;
 use crate::{Arch, NetConfig};
 
@@ -22,12 +23,11 @@ pub(crate) fn forward(
     let planes: Vec<f32> = batch.planes.iter().copied().map(f32::from).collect();
     let planes = TensorData::new(planes, [batch.len(), config.planes, rows, columns]);
     let planes = Tensor::<4>::from_data(planes, &trunk.convolutions[0].weight.device());
-    let square_bias = trunk.moves.as_ref().map(|head| {
-        head.square_bias.clone().reshape([1, rows, columns, filters]).permute([0, 3, 1, 2])
-    });
+    let surroundings =
+        trunk.surroundings.as_ref().map(|biases| surroundings(config, biases, batch));
 
     let mut statistics = Vec::new();
-    let features = run_tower(config, planes, square_bias, |layer, input, skip| {
+    let features = run_tower(config, planes, surroundings, |layer, input, skip| {
         let convolution = trunk.convolutions[layer].clone();
         let weight = convolution.weight.reshape([filters, config.inputs(layer), 3, 3]);
         let same_size = ConvOptions::new([1, 1], [1, 1], [1, 1], 1);
@@ -50,6 +50,23 @@ pub(crate) fn forward(
     let pooled = features.clone().mean_dim(2).reshape([batch.len(), filters]);
     let logits = trunk.moves.as_ref().map(|head| move_logits(config, head, features, batch, width));
     (Tensor::cat([pooled].into_iter().chain(logits).collect(), 1), statistics)
+}
+
+fn surroundings(config: &NetConfig, biases: &Surroundings<Tensor<1>>, batch: &Batch) -> Tensor<4> {
+    let NetConfig { rows, columns, filters, .. } = *config;
+    let mut sum = biases.square_bias.clone().reshape([1, rows, columns, filters]);
+    if let Some(table) = &biases.sight_bias {
+        let [places, kinds] = config.sightings();
+        let mut one_hot = vec![0_f32; batch.len() * config.squares() * places * kinds];
+        for (row, kind) in one_hot.chunks_exact_mut(kinds).zip(Sightings::of_batch(config, batch)) {
+            row[usize::from(kind)] = 1.0;
+        }
+        let one_hot = TensorData::new(one_hot, [batch.len() * config.squares(), places * kinds]);
+        let seen = Tensor::<2>::from_data(one_hot, &table.device())
+            .matmul(table.clone().reshape([places * kinds, filters]));
+        sum = sum + seen.reshape([batch.len(), rows, columns, filters]);
+    }
+    sum.permute([0, 3, 1, 2])
 }
 
 fn move_logits(

@@ -61,7 +61,7 @@ impl Report<'_> {
 
     pub fn row(&self, elapsed_s: f64) -> Row {
         let Learner { epoch, counters, net, .. } = self.learner;
-        let MemoryUse { resident, cuda } = net.device().memory_use();
+        let MemoryUse { resident, cuda, .. } = net.device().memory_use();
         let mut row = Row::from_iter([
             ("epoch".to_owned(), (*epoch).into()),
             ("step".to_owned(), counters.step.into()),

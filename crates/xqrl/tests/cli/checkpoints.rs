@@ -52,6 +52,16 @@ fn a_run_folder_of_format_1_opens_whole() {
 }
 
 #[test]
+fn a_net_of_format_1_keeps_its_sight() {
+    let sandbox = Sandbox::new();
+    for name in ["ppo-1", "sight-1.safetensors", "sight-1.jsonl"] {
+        sandbox.copy_golden(name);
+    }
+    assert_eq!(["ppo-1/last", "sight-1"].map(|net| sandbox.inspect(net)["sight"].clone()), [0, 2]);
+    assert_predicts(&sandbox, "sight-1.safetensors", &sandbox.read("sight-1.jsonl"));
+}
+
+#[test]
 fn a_supervised_checkpoint_of_format_1_resumes_inside_its_epoch() {
     let sandbox = Sandbox::new();
     sandbox.copy_golden("sl-1");

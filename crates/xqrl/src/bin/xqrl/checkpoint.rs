@@ -36,6 +36,7 @@ impl Inspect {
             "kind": kind,
             "game": config.game,
             "arch": config.arch,
+            "sight": config.sight,
             "blocks": config.blocks,
             "filters": config.filters,
             "slots": config.slots,

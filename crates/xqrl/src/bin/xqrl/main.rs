@@ -1,5 +1,6 @@
 //! The command line: parse, call, print.
 
+mod allocator;
 mod bench;
 mod book;
 mod checkpoint;
@@ -94,7 +95,14 @@ enum Command {
 
 fn main() -> ExitCode {
     xqrl_run::logging::init();
-    let result = match Cli::parse().command {
+    let command = Cli::parse().command;
+    if matches!(
+        command,
+        Command::Train(_) | Command::Bench(bench::Bench::Net(_) | bench::Bench::Ppo { .. })
+    ) {
+        allocator::keep_freed_memory();
+    }
+    let result = match command {
         Command::Train(command) => command.run(),
         Command::Records(command) => command.run(),
         Command::Eval(command) => command.run(),
