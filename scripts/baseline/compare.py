@@ -8,6 +8,7 @@ import shlex
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import tomllib
@@ -18,6 +19,7 @@ from pathlib import Path
 import torch
 
 from . import timing
+from .agreement import check_baseline
 from .xqrl import ROOT, Xqrl, print_header, print_ratio, read_metrics
 
 PERFT_5 = "133312995"
@@ -103,11 +105,15 @@ class Comparison:
         print_ratio("perft 5, one thread, against fairy-stockfish", ours, theirs, 6, " s")
 
     def scale(self) -> None:
-        small, large = (self._bench(f"ppo --preset cpu --n-env {n}") for n in (384, 3840))
-        for name, key in [("seconds an update", "update_s"), ("peak MB", "memory_mb")]:
-            growth = large[key] / small[key]
+        def measure() -> list[float]:
+            runs = [self._bench(f"ppo --preset cpu --n-env {n_env}") for n_env in (384, 3840)]
+            return [run[key] for key in ("update_s", "memory_mb") for run in runs]
+
+        figures = self._medians(measure)
+        for name, (small, large) in [("seconds an update", figures[:2]), ("peak MB", figures[2:])]:
+            growth = large / small
             print(
-                f"| {name}, 3,840 environments against 384 | {large[key]:.3g} | {small[key]:.3g} "
+                f"| {name}, 3,840 environments against 384 | {large:.3g} | {small:.3g} "
                 f"| {growth:.2f}x | at most 10x{'' if growth <= 10 else ', missed'} |",
                 flush=True,
             )
@@ -143,12 +149,17 @@ class Comparison:
         return [statistics.median(figures) for figures in zip(*rounds, strict=True)]
 
 
+def _usable_cores() -> int | None:
+    """In a container or a cluster's job, these are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+
+
 def main() -> None:
     quick = ["net", "ppo", "env", "perft", "scale"]
     parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*quick, "learning"], default=quick)
     parser.add_argument("--xqrl", type=Path, help="the binary [default: build one]")
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument("--threads", type=int, default=_usable_cores())
     parser.add_argument("--seconds", type=float, default=2, help="for each measurement")
     parser.add_argument("--rounds", type=int, default=3, help="each figure is their median")
     options = parser.parse_args()
@@ -160,6 +171,7 @@ def main() -> None:
     comparison = Comparison(
         Xqrl(options.xqrl.resolve()), options.threads, options.seconds, options.rounds
     )
+    check_baseline(comparison.xqrl)
     print(f"PyTorch {torch.__version__}, {options.threads} threads\n")
     print_header()
     for part in options.only:

@@ -14,9 +14,14 @@ from pathlib import Path
 import torch
 
 from . import timing
+from .agreement import check_baseline
 from .xqrl import ROOT, Xqrl, print_header, print_ratio, read_metrics
 
 LIBTORCH = Path(torch.__file__).parent
+# The goals of preset `a100` on a card.
+SPEED_GOAL, MOST_GIGABYTES, MOST_SECONDS = 2.5, 40, 480
+# More than rounding to bf16 explains.
+MOST_KL_AT_REST = 1e-3
 
 
 def find_binary(prebuilt: Path | None) -> Xqrl:
@@ -28,13 +33,26 @@ def find_binary(prebuilt: Path | None) -> Xqrl:
     # Conda keeps the libraries themselves, and what they need, in its prefix.
     home = (LIBTORCH / "lib/libtorch.so").resolve().parent
     folders = [str(home), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
-    return Xqrl(prebuilt.resolve(), {**os.environ, "LD_LIBRARY_PATH": ":".join(folders)})
+    xqrl = Xqrl(prebuilt.resolve(), {**os.environ, "LD_LIBRARY_PATH": ":".join(folders)})
+    try:
+        xqrl.run("--version")
+    except SystemExit as failure:
+        raise SystemExit(
+            f"{failure}\nA binary needs the PyTorch version that it was built against, "
+            f"and this Python has {torch.__version__}."
+        ) from None
+    return xqrl
+
+
+def has_bf16(device: str) -> bool:
+    """Cards before compute capability 8 only emulate it."""
+    return not device.startswith("cuda") or torch.cuda.get_device_capability(device)[0] >= 8
 
 
 def check_numbers(xqrl: Xqrl, device: str) -> None:
     """Outputs and gradients against plain Burn on the CPU; xqrl fails if they differ."""
     for arch in ("default", "classic"):
-        for precision in ("f32", "bf16"):
+        for precision in ("f32", "bf16") if has_bf16(device) else ("f32",):
             errors = xqrl.json(f"verify --device {device} --arch {arch} --precision {precision}")
             print(
                 f"{arch} on {errors['device']}: relative error {errors['output_error']:.1e} in "
@@ -63,7 +81,21 @@ def check_training(xqrl: Xqrl, device: str, preset: str) -> None:
         )
 
 
-def compare_speed(xqrl: Xqrl, device: str, preset_name: str) -> None:
+def check_ratio(xqrl: Xqrl, device: str, preset: str) -> None:
+    """With weights that hardly move, an update must see the policy that played."""
+    with tempfile.TemporaryDirectory() as folder:
+        xqrl.run(
+            f"train ppo --save-dir {shlex.quote(folder)} --preset {preset} --device {device} "
+            "--updates 1 --steps 24 --lr 1e-12 --eval-every 0"
+        )
+        kl = read_metrics(Path(folder))[0]["kl"]
+    print(f"KL between playing and learning, with the weights at rest: {kl:.1e}", flush=True)
+    if not abs(kl) < MOST_KL_AT_REST:
+        raise SystemExit("the rollout and the update compute different policies")
+
+
+def compare_speed(xqrl: Xqrl, device: str, preset_name: str) -> list[str]:
+    """Prints the figures, and returns the goals that they miss."""
     preset = tomllib.loads((ROOT / f"configs/ppo/{preset_name}.toml").read_text())
     blocks, filters, batch = preset["blocks"], preset["filters"], preset["ppo_mini_batch"]
     is_cuda = device.startswith("cuda")
@@ -73,11 +105,12 @@ def compare_speed(xqrl: Xqrl, device: str, preset_name: str) -> None:
     # Ours first: PyTorch keeps the memory that it has used.
     rollout_sized = xqrl.json(f"{net} --batch {preset['n_env']}")
     step_sized = xqrl.json(f"{net} --batch {batch}")
-    update = xqrl.json(f"bench ppo --device {device} --preset {preset_name} {every_sample}")
+    ppo = f"bench ppo --device {device} --preset {preset_name} {every_sample}"
+    update, unpipelined = xqrl.json(ppo), xqrl.json(f"{ppo} --rollout-pipeline-groups 1")
 
     print(f"\nxqrl on {update['device']}; PyTorch {torch.__version__}\n")
     print_header()
-    best = timing.Setup(blocks, filters, torch_device, 2, is_bf16=is_cuda)
+    best = timing.Setup(blocks, filters, torch_device, 2, is_bf16=is_cuda and has_bf16(device))
     theirs = timing.inference_rate(best, preset["n_env"])
     print_ratio(
         "inference, against PyTorch at its best", rollout_sized["infer_per_s"], theirs, None
@@ -86,13 +119,19 @@ def compare_speed(xqrl: Xqrl, device: str, preset_name: str) -> None:
     print_ratio("training, against PyTorch at its best", step_sized["train_per_s"], theirs, None)
     plain = timing.Setup(blocks, filters, torch_device, 0)
     theirs = timing.update_rate(plain, preset["n_env"], preset["steps"], batch)
-    print_ratio("PPO plies, against MyCChessRL's update in f32", update["plies_per_s"], theirs, 2.5)
+    ours = update["plies_per_s"]
+    ratio = print_ratio("PPO plies, against MyCChessRL's update in f32", ours, theirs, SPEED_GOAL)
+    print_ratio("PPO plies, against one pipeline group", ours, unpipelined["plies_per_s"], None)
     print(
         f"\nmain memory {update['memory_mb']:,.0f} MB; "
         f"environment {update['env_share']:.1%} of an update"
     )
+    missed = [f"{SPEED_GOAL}x"] if ratio < SPEED_GOAL else []
     if is_cuda:
-        print(f"peak GPU memory {update['cuda_peak_mb'] / 1000:.1f} GB (goal: at most 40)")
+        gigabytes = update["cuda_peak_mb"] / 1000
+        print(f"peak GPU memory {gigabytes:.1f} GB (goal: at most {MOST_GIGABYTES})")
+        missed += [f"{MOST_GIGABYTES} GB"] if gigabytes > MOST_GIGABYTES else []
+    return missed
 
 
 def main() -> None:
@@ -110,10 +149,16 @@ def main() -> None:
 
     xqrl = find_binary(options.xqrl)
     started = time.perf_counter()
+    check_baseline(xqrl)
     check_numbers(xqrl, options.device)
+    check_ratio(xqrl, options.device, options.preset)
     check_training(xqrl, options.device, options.preset)
-    compare_speed(xqrl, options.device, options.preset)
-    print(f"the checks passed; {time.perf_counter() - started:.0f} s in all")
+    missed = compare_speed(xqrl, options.device, options.preset)
+    seconds = time.perf_counter() - started
+    print(f"the results are right; {seconds:.0f} s in all")
+    missed += [f"{MOST_SECONDS} s"] if seconds > MOST_SECONDS else []
+    if missed and options.device.startswith("cuda") and options.preset == "a100":
+        raise SystemExit(f"goals missed: {', '.join(missed)}")
 
 
 if __name__ == "__main__":

@@ -47,11 +47,12 @@ def print_header() -> None:
 
 def print_ratio(
     work: str, ours: float, theirs: float, goal: float | None, unit: str = "/s"
-) -> None:
-    """One row. With the unit " s" the figures are times, so less is better."""
+) -> float:
+    """Prints one row, and returns its ratio. With the unit " s" the figures are times."""
     ratio = theirs / ours if unit == " s" else ours / theirs
     verdict = "" if goal is None else f"{goal:g}x" + ("" if ratio >= goal else ", missed")
     figures = " | ".join(
         f"{x:,.0f}{unit}" if x >= 100 else f"{x:.3g}{unit}" for x in (ours, theirs)
     )
     print(f"| {work} | {figures} | {ratio:.2f}x | {verdict} |", flush=True)
+    return ratio
