@@ -135,16 +135,20 @@ impl JointPolicyValueNet {
                 .flat_map(|piece| self.infer(&batch.select(piece)))
                 .collect();
         }
-        let prepared = self.prepared();
-        let width = self.device.policy_width(batch);
-        let (logits, values) =
-            prepared.heads.forward(&self.config, (prepared.trunk)(batch, width), width);
+        let (logits, values) = self.logits_and_values(batch);
+        let [_, width] = logits.dims();
         let rows = Device::download(Tensor::cat(vec![values, logits], 1));
         let evaluation = |(row, &legal): (&[f32], &usize)| Evaluation {
             policy: softmax(&row[1..=legal]),
             value: MoverValue(row[0]),
         };
         rows.chunks_exact(1 + width).zip(&batch.legal).map(evaluation).collect()
+    }
+
+    /// The [`TrainingPass::log_policy`] of a batch that is not empty, without a backward pass.
+    /// It stays on the device, so nothing waits for it.
+    pub fn log_policy(&self, batch: &Batch) -> Tensor<2> {
+        self.over_legal_moves(self.logits_and_values(batch).0, batch)
     }
 
     /// Runs a batch that is not empty, keeping what the backward pass needs.
@@ -166,15 +170,22 @@ impl JointPolicyValueNet {
         if uses_batch_statistics {
             self.track_statistics(Tensor::cat(measured, 0));
         }
+        TrainingPass { log_policy: self.over_legal_moves(logits, batch), value, leaves }
+    }
+
+    fn logits_and_values(&self, batch: &Batch) -> (Tensor<2>, Tensor<2>) {
+        let (prepared, width) = (self.prepared(), self.device.policy_width(batch));
+        prepared.heads.forward(&self.config, (prepared.trunk)(batch, width), width)
+    }
+
+    /// Log-probabilities in which the empty slots have no share.
+    fn over_legal_moves(&self, logits: Tensor<2>, batch: &Batch) -> Tensor<2> {
+        let [_, width] = logits.dims();
         let legal = batch.legal.iter().map(|&legal| legal as f32).collect();
         let is_empty = (self.device.slot_numbers(width)
             - self.device.upload(legal, [batch.len(), 1]))
         .greater_equal_scalar(0.0);
-        TrainingPass {
-            log_policy: log_softmax(logits.mask_fill(is_empty, EMPTY_SLOT), 1),
-            value,
-            leaves,
-        }
+        log_softmax(logits.mask_fill(is_empty, EMPTY_SLOT), 1)
     }
 
     fn track_statistics(&mut self, measured: Tensor<1>) {

@@ -67,6 +67,24 @@ fn other_boards_match_the_reference() {
 }
 
 #[test]
+fn the_policy_left_on_the_device_is_that_of_inference() {
+    let batch = random_batch(Xiangqi::SPEC, 6);
+    let weights = Weights::random(NetConfig::new(Xiangqi::SPEC, Arch::Default, 1, 8), Seed::new(3));
+    for device in devices() {
+        let net = JointPolicyValueNet::new(&weights, &device);
+        let log_policy = net.log_policy(&batch);
+        let [positions, width] = log_policy.dims();
+        assert_eq!(positions, batch.len());
+        let policies = Device::download(log_policy.exp());
+        for (left, inferred) in policies.chunks(width).zip(net.infer(&batch)) {
+            let (legal, empty) = left.split_at(inferred.policy.len());
+            assert!(legal.iter().zip(&inferred.policy).all(|(a, b)| (a / b - 1.0).abs() < 1e-5));
+            assert!(empty.iter().all(|&probability| probability == 0.0));
+        }
+    }
+}
+
+#[test]
 fn training_with_a_frozen_norm_computes_what_inference_does() {
     let batch = random_batch(Xiangqi::SPEC, 6);
     let narrow = NetConfig { slots: 20, ..NetConfig::new(Xiangqi::SPEC, Arch::Classic, 1, 8) };

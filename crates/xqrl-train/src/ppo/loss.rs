@@ -3,7 +3,6 @@
 use std::ops::{Add, Mul};
 
 use burn::Tensor;
-use xqrl_games::Evaluation;
 use xqrl_net::Device;
 
 use super::samples::Target;
@@ -26,6 +25,9 @@ pub(super) struct Terms<T> {
 }
 
 pub(super) const TERMS: usize = 7;
+
+/// Bounds the pull on a move that the starting net all but rules out.
+const LEAST_START_SHARE: f32 = 1e-8;
 
 impl<T> Terms<T> {
     pub fn into_array(self) -> [T; TERMS] {
@@ -51,11 +53,11 @@ impl<T> Terms<T> {
 }
 
 /// `log_policy` is `[sample, slot]` and `value` is `[sample, 1]`. `start` is the starting net's
-/// view of the same samples.
+/// `log_policy` for the same samples.
 pub(super) fn terms<S>(
     device: &Device,
     (log_policy, value): (Tensor<2>, Tensor<2>),
-    start: Option<&[Evaluation]>,
+    start: Option<Tensor<2>>,
     targets: &[Target<S>],
     settings: &LearnSettings,
 ) -> Terms<Tensor<1>> {
@@ -87,8 +89,8 @@ pub(super) fn terms<S>(
     let policy = log_policy.clone().exp();
     let start_kl = start.map_or_else(
         || device.upload(vec![0.0], [1]),
-        |views| {
-            let start = log_policies(device, views, log_policy.dims()[1]);
+        |start| {
+            let start = start.clamp_min(LEAST_START_SHARE.ln());
             (policy.clone() * (log_policy.clone() - start)).sum()
         },
     );
@@ -101,16 +103,6 @@ pub(super) fn terms<S>(
         kl: (ratio_excess.clone() - log_ratio.without_autodiff()).sum(),
         ratio_excess: ratio_excess.sum(),
     }
-}
-
-fn log_policies(device: &Device, views: &[Evaluation], width: usize) -> Tensor<2> {
-    /// Bounds the pull on a move that the starting net all but rules out.
-    const LEAST: f32 = 1e-8;
-    let mut table = vec![0.0; views.len() * width];
-    for (row, view) in table.chunks_mut(width).zip(views) {
-        row.iter_mut().zip(&view.policy).for_each(|(log, share)| *log = share.max(LEAST).ln());
-    }
-    device.upload(table, [views.len(), width])
 }
 
 #[cfg(test)]
@@ -140,9 +132,9 @@ mod tests {
             value_target: 3.0,
         };
         let outputs = (log_policy, device.upload(vec![0.0], [1, 1]));
-        let start = [Evaluation { policy: vec![0.5, 0.5], value: Default::default() }];
+        let start = device.upload(vec![0.5_f32.ln(), 0.5_f32.ln(), -1e9], [1, 3]);
         let terms =
-            terms(&device, outputs, Some(&start), &[target], &Settings::for_test(flags).learn);
+            terms(&device, outputs, Some(start), &[target], &Settings::for_test(flags).learn);
         Terms::from_array(
             terms.into_array().map(|sum| (Device::download(sum)[0] * 1e4).round() / 1e4),
         )

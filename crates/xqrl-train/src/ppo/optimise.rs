@@ -124,13 +124,13 @@ impl Optimisation<'_> {
             let batch = Batch::transformed::<G>(
                 targets.iter().map(|target| (&target.sample, target.symmetry)),
             );
+            // First, so that its working memory is free again for the pass that keeps its own.
+            let start = self.start.filter(|_| self.schedule.start_kl_weight > 0.0);
+            let start = start.map(|start| start.log_policy(&batch));
             // Batch statistics would make this another function than the one that played.
             let pass = net.forward(&batch, Norm::Frozen);
             let outputs = (pass.log_policy.clone(), pass.value.clone());
-            let start = self.start.filter(|_| self.schedule.start_kl_weight > 0.0);
-            let start = start.map(|start| start.infer(&batch));
-            let terms =
-                loss::terms(net.device(), outputs, start.as_deref(), targets, self.settings);
+            let terms = loss::terms(net.device(), outputs, start, targets, self.settings);
             let loss = terms.clone().loss(self.settings, self.schedule);
             let sums = Tensor::cat(terms.into_array().map(Tensor::without_autodiff).to_vec(), 0);
             let gradient = pass.gradient(loss / step_size as f64);
