@@ -135,6 +135,8 @@ pub enum DeviceError {
          CUDA_VISIBLE_DEVICES, build with `scripts/build-torch cuda`, or pass --device cpu"
     )]
     NoSuchCard { index: usize, found: usize },
+    #[error("cannot open {device}: {cause}; check `nvidia-smi`, or pass another --device")]
+    Unusable { device: DeviceChoice, cause: String },
     #[error("--precision bf16 needs --device cuda or tch-cpu, and --kernels tuned")]
     NoBf16,
 }
@@ -184,7 +186,7 @@ impl Device {
                 return Err(DeviceError::NoSuchCard { index, found: cuda_devices() });
             }
             #[cfg(feature = "tch")]
-            _ => crate::torch::open(choice, is_bf16),
+            _ => crate::torch::open(choice, is_bf16)?,
             #[cfg(not(feature = "tch"))]
             _ => return Err(DeviceError::NotBuilt(choice)),
         };

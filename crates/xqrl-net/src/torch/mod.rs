@@ -21,7 +21,7 @@ use xqrl_games::Batch;
 use crate::device::Engine;
 use crate::net::PreparedTrunk;
 use crate::trunk::{Trunk, custom_op};
-use crate::{DeviceChoice, NetConfig};
+use crate::{DeviceChoice, DeviceError, NetConfig};
 
 /// A LibTorch device, and the number format of the tower on it.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +49,10 @@ pub(crate) fn cuda_devices() -> usize {
     tch::Cuda::device_count().try_into().unwrap_or(0)
 }
 
-pub(crate) fn open(choice: DeviceChoice, is_bf16: bool) -> (burn::tensor::Device, Engine) {
+pub(crate) fn open(
+    choice: DeviceChoice,
+    is_bf16: bool,
+) -> Result<(burn::tensor::Device, Engine), DeviceError> {
     tch::Cuda::cudnn_set_benchmark(true);
     let (burn, device) = match choice {
         DeviceChoice::Cuda(index) => {
@@ -57,12 +60,16 @@ pub(crate) fn open(choice: DeviceChoice, is_bf16: bool) -> (burn::tensor::Device
         }
         _ => (burn::tensor::Device::libtorch(), tch::Device::Cpu),
     };
+    // A first tensor opens the card. Pinned memory that came before it would open card 0 too.
+    if let Err(error) = tch::Tensor::f_zeros([1], (Kind::Float, device)) {
+        // The other lines are a C++ backtrace.
+        let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
+        return Err(DeviceError::Unusable { device: choice, cause });
+    }
     // Beside a card, LibTorch's threads would only copy inputs, and then spin against ours.
     tch::set_num_threads(if device.is_cuda() { 1 } else { rayon::current_num_threads() as i32 });
-    (
-        burn,
-        Engine::Torch(Target { device, kind: if is_bf16 { Kind::BFloat16 } else { Kind::Float } }),
-    )
+    let kind = if is_bf16 { Kind::BFloat16 } else { Kind::Float };
+    Ok((burn, Engine::Torch(Target { device, kind })))
 }
 
 pub(crate) fn prepare(
@@ -109,4 +116,16 @@ pub(crate) fn forward(
 
 fn into_burn<const D: usize>(tensor: tch::Tensor) -> Tensor<D> {
     Tensor::from_primitive::<LibTorch>(TchTensor::new(tensor))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_card_that_cannot_be_opened_is_an_error_of_one_line() {
+        let message = open(DeviceChoice::Cuda(99), false).unwrap_err().to_string();
+        assert!(message.starts_with("cannot open cuda:99: "), "{message}");
+        assert_eq!(message.lines().count(), 1);
+    }
 }
