@@ -48,15 +48,10 @@ pub struct GameSpec {
     pub rows: usize,
     /// Columns of the board.
     pub columns: usize,
-    /// Binary input planes.
-    pub planes: usize,
     /// The policy's width: no position has more legal moves.
     pub slots: usize,
     /// False if moves place a piece, and so have no from-square.
     pub moves_have_origin: bool,
-    /// How many pieces matter to a square in each direction of its row and column, however far
-    /// away they stand. 0 if pieces act only nearby; otherwise each plane must be a kind of piece.
-    pub sight: u8,
     /// How many [`Symmetry`]s there are, the identity included.
     pub symmetries: u8,
     /// Whether [`Game::shaping_reward`] can be anything but 0.
@@ -101,15 +96,6 @@ impl Symmetry {
     }
 }
 
-/// A move as the policy head sees it: `row * columns + column` in the input planes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct MoveSquares {
-    /// The square left. A move that places a piece repeats `to` here.
-    pub from: u16,
-    /// The square reached.
-    pub to: u16,
-}
-
 /// Weights of the rewards for non-terminal plies. A term is off at 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Shaping {
@@ -117,6 +103,8 @@ pub struct Shaping {
     pub king: f32,
     /// For captures.
     pub capture: f32,
+    /// For captures too, by their worth in an exchange: this much for a chariot.
+    pub material: f32,
 }
 
 /// A two-player, zero-sum board game in progress: a position and the moves that led to it.
@@ -125,7 +113,7 @@ pub trait Game: Clone + Send + Sync + 'static {
     type Move: Copy + Eq + std::hash::Hash + Debug + Display + FromStr<Err: Error> + Send + Sync;
     /// The rules that are settings.
     type Rules: Copy + Default + Send + Sync;
-    /// A position without its history, small enough to store by the million.
+    /// A position and what its history decides, small enough to store by the million.
     type Sample: bytemuck::Pod + Send + Sync;
     /// Why a FEN was refused.
     type FenError: Error;
@@ -253,14 +241,16 @@ pub trait Game: Clone + Send + Sync + 'static {
     /// The current position in compact form.
     fn sample(&self) -> Self::Sample;
 
-    /// Expands a sample, seen through `symmetry`, and returns its number of legal moves.
-    ///
-    /// `planes` is zeroed and laid out `[plane][row][column]`. `slots` has [`GameSpec::slots`]
-    /// entries. A symmetry moves the squares but not the slots, so a stored slot stays valid.
-    fn expand(
-        sample: &Self::Sample,
-        symmetry: Symmetry,
-        planes: &mut [u8],
-        slots: &mut [MoveSquares],
-    ) -> usize;
+    /// The part of a sample that is the same whatever led to the position.
+    fn position_bytes(sample: &Self::Sample) -> &[u8] {
+        bytemuck::bytes_of(sample)
+    }
+
+    /// Whether anything but the position itself still matters to the rules.
+    fn has_history(&self) -> bool {
+        false
+    }
+
+    /// The game from the earliest position that still matters to the rules.
+    fn abridged(&self) -> Self;
 }

@@ -1,6 +1,20 @@
 use std::fmt;
 
-use crate::{MoverValue, Side};
+use crate::Side;
+
+/// A value from the side of the player to move.
+///
+/// It has no arithmetic on purpose: the only way to carry it across a ply is
+/// [`MoverValue::for_previous_mover`], which flips the sign.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct MoverValue(pub f32);
+
+impl MoverValue {
+    /// The same value as the player who has just moved sees it.
+    pub fn for_previous_mover(self) -> MoverValue {
+        MoverValue(-self.0)
+    }
+}
 
 /// The rule that ended a game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use xqrl_games::xiangqi::{Fen, Move, Notation, Rules, Square, Xiangqi};
-use xqrl_games::{Batch, Game, PositionLine, Symmetry};
+use xqrl_games::{Game, PositionLine};
 
 fn games() -> impl Strategy<Value = Xiangqi> {
     prop::collection::vec(any::<Index>(), 0..250).prop_map(|choices| {
@@ -78,20 +78,12 @@ proptest! {
     }
 
     #[test]
-    fn a_mirrored_game_has_mirrored_moves_and_input(game in games()) {
+    fn a_mirrored_game_has_mirrored_moves(game in games()) {
         let mut mirror = Xiangqi::new(Rules::default());
         game.moves().iter().for_each(|mv| mirror.play(mv.mirrored()));
         prop_assert_eq!(mirror.board(), &game.board().mirrored());
         prop_assert_eq!(mirror.outcome(), game.outcome());
         prop_assert_eq!(mirror.legal_moves().len(), game.legal_moves().len());
-
-        let played = Batch::of::<Xiangqi>(&[mirror.sample()]);
-        let seen = Batch::transformed::<Xiangqi>([(&game.sample(), Symmetry(1))].into_iter());
-        prop_assert_eq!(&seen.planes, &played.planes);
-        for (slot, mv) in game.legal_moves().iter().enumerate() {
-            let twin = mirror.legal_moves().binary_search(&mv.mirrored()).unwrap();
-            prop_assert_eq!(seen.slots[[0, slot]], played.slots[[0, twin]]);
-        }
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Rules, input planes and rewards on small positions worked out by hand.
 
 use xqrl_games::xiangqi::{BLACK, Fen, RED, Rules, START_FEN, Xiangqi};
-use xqrl_games::{Batch, Ending, Game, MoveSquares, Outcome, PositionLine, Shaping};
+use xqrl_games::{Ending, Game, Outcome, PositionLine, Shaping};
 
 fn play(fen: &str, moves: &str, rules: Rules) -> Xiangqi {
     let moves = moves.split_whitespace().map(str::to_owned).collect();
@@ -101,28 +101,17 @@ fn a_misspelt_key_does_not_pass_for_the_initial_position() {
 }
 
 #[test]
-fn black_sees_its_own_pieces_first_with_rows_flipped_and_columns_kept() {
-    let game = play("3k5/9/9/9/9/9/9/9/R8/5K3 b", "", Rules::default());
-    let batch = Batch::of::<Xiangqi>(&[game.sample()]);
-    let set = batch.planes.indexed_iter().filter(|&(_, &bit)| bit == 1);
-    let set: Vec<_> = set.map(|((_, plane, row, column), _)| (plane, row, column)).collect();
-    assert_eq!(set, [(3, 9, 3), (10, 0, 5), (13, 1, 0)]);
-    assert_eq!(format!("{:?}", game.legal_moves()), "[d9d8, d9e9]");
-    assert_eq!(batch.legal, [2]);
-    assert_eq!(batch.slots[[0, 0]], MoveSquares { from: 84, to: 75 });
-    assert_eq!(batch.slots[[0, 1]], MoveSquares { from: 84, to: 85 });
-}
-
-#[test]
 fn shaping_pays_for_proximity_checks_and_captures() {
     let reward = |mv, king, capture| {
         let game = play("3k5/9/9/9/9/3c5/9/9/3R5/5K3 w", mv, Rules::default());
-        game.shaping_reward(Shaping { king, capture })
+        game.shaping_reward(Shaping { king, capture, material: 0.0 })
     };
     // d1d4 takes the cannon and checks from 5 squares away; d1a1 lands 11 squares away.
     let near = 12.0 / 17.0;
     assert!((reward("d1d4", 1.0, 0.0) - (near + 0.4 + 0.6 * near)).abs() < 1e-6);
     assert!((reward("d1a1", 0.5, 1.0) - 0.5 * 6.0 / 17.0).abs() < 1e-6);
     assert_eq!(reward("d1d4", 0.0, 0.5), 1.3);
+    let game = play("3k5/9/9/9/9/3c5/9/9/3R5/5K3 w", "d1d4", Rules::default());
+    assert_eq!(game.shaping_reward(Shaping { material: 2.0, ..Shaping::default() }), 0.9);
     assert_eq!(reward("d1d4", 0.0, 0.0), 0.0);
 }

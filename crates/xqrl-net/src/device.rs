@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use burn::tensor::{Tensor, TensorData};
 use serde::{Deserialize, Serialize};
-use xqrl_games::Batch;
+use xqrl_env::Batch;
 
 use crate::nvidia::{self, Card};
 

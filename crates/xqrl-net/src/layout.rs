@@ -104,12 +104,25 @@ fn default_parameters(config: &NetConfig) -> Vec<TensorSpec> {
         specs.push(TensorSpec::bias(&layer_name(layer, "conv"), filters));
     }
     specs.push(TensorSpec::new("square_bias", &[config.squares(), filters], Init::Random(0.1)));
-    if config.sight > 0 {
+    if let Some(rows) = config.tables {
+        specs.push(TensorSpec::new("square_features", &[rows.square, filters], Init::Random(0.12)));
+        specs.push(TensorSpec::new(
+            "position_features",
+            &[rows.position, filters],
+            Init::Random(0.05),
+        ));
+    } else if config.sight > 0 {
         let [places, kinds] = config.sightings();
         specs.push(TensorSpec::new("sight_bias", &[places, kinds, filters], Init::Random(0.15)));
     }
     specs.extend(linear("query_key", 2 * config.key_size(), filters, 0.7));
     specs.push(TensorSpec::new("move_bias", &[config.distinct_moves()], Init::Constant(0.0)));
+    if let Some(rows) = config.tables {
+        let size = config.key_size();
+        specs.push(TensorSpec::new("slot_logits", &[rows.slot], Init::Constant(0.0)));
+        specs.push(TensorSpec::new("slot_features", &[rows.slot, size], Init::Random(0.05)));
+        specs.push(TensorSpec::new("slot_output", &[size], Init::Random(0.02)));
+    }
     specs.extend(linear("value_hidden", filters, filters, relu_gain));
     specs.extend(linear("value_fc", 1, filters, 0.1));
     specs

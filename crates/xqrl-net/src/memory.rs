@@ -103,7 +103,12 @@ impl Device {
         let boards = (layers * kept_per_layer + 4.0) * need.training_batch as f64;
         let boards = boards.max(4.0 * INFERENCE_BATCH as f64);
         let bytes_per_number = if self.is_bf16() { 2.0 } else { 4.0 };
-        (nets, boards * squares * filters.max(32.0) * bytes_per_number)
+        // All but our own kernels spell out which row of a table each square and slot picks.
+        let rows = need.config.table_rows();
+        let picks = squares * rows.square as f64 + (need.config.slots * rows.slot) as f64;
+        let picks = if matches!(self.engine(), Engine::Cpu) { 0.0 } else { 4.0 * picks };
+        let tower = boards * squares * filters.max(32.0) * bytes_per_number;
+        (nets, tower + picks * need.training_batch as f64)
     }
 }
 

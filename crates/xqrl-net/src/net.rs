@@ -2,7 +2,8 @@ use std::sync::{Arc, OnceLock};
 
 use burn::Tensor;
 use burn::tensor::activation::log_softmax;
-use xqrl_games::{Batch, Evaluation, Evaluator, Game, MoverValue};
+use xqrl_env::{Batch, Encodable, Evaluation, Evaluator};
+use xqrl_games::MoverValue;
 
 use crate::device::Engine;
 use crate::heads::Heads;
@@ -235,11 +236,11 @@ impl JointPolicyValueNet {
     }
 }
 
-impl<G: Game> Evaluator<G> for JointPolicyValueNet {
+impl<G: Encodable> Evaluator<G> for JointPolicyValueNet {
     fn evaluate(&self, samples: &[G::Sample]) -> Vec<Evaluation> {
         samples
             .chunks(INFERENCE_BATCH)
-            .flat_map(|piece| self.infer(&Batch::of::<G>(piece)))
+            .flat_map(|piece| self.infer(&Batch::of::<G>(self.config.encoding, piece)))
             .collect()
     }
 

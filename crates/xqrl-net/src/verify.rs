@@ -1,7 +1,8 @@
 //! Holding a device against plain Burn on the CPU.
 
 use rand::RngExt;
-use xqrl_games::{Batch, Seed};
+use xqrl_env::Batch;
+use xqrl_games::Seed;
 
 use crate::{
     Device, DeviceChoice, DeviceOptions, JointPolicyValueNet, Kernels, NetConfig, Norm, Precision,

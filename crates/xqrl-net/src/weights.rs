@@ -20,7 +20,7 @@ pub struct Weights {
 #[error("the net is for {net}, and cannot play {wanted}")]
 pub struct WrongGame {
     net: String,
-    wanted: String,
+    wanted: &'static str,
 }
 
 impl Weights {
@@ -68,15 +68,9 @@ impl Weights {
         format!("{:x}", hash.finalize())
     }
 
-    /// Checks that the net fits `game`.
+    /// Checks that the net is for `game`. Loading has checked that it fits its own.
     pub fn check_game(&self, game: GameSpec) -> Result<(), WrongGame> {
-        let describe = |config: &NetConfig| {
-            let NetConfig { game, planes, rows, columns, moves_have_origin, .. } = config;
-            let moves = if *moves_have_origin { "" } else { ", placing pieces" };
-            format!("{game} ({planes} planes of {rows}x{columns}{moves})")
-        };
-        let net = describe(&self.config);
-        let wanted = describe(&NetConfig::new(game, self.config.arch, 0, 0));
+        let (net, wanted) = (self.config.game.clone(), game.name);
         if net == wanted { Ok(()) } else { Err(WrongGame { net, wanted }) }
     }
 

@@ -1,10 +1,10 @@
 //! The tuned trunks against plain Burn: outputs, gradients and batch statistics.
 
 use burn::Tensor;
-use ndarray::{Array2, Array4};
+use ndarray::{Array2, Array3, Array4};
 use rand::RngExt;
-use xqrl_games::xiangqi::Xiangqi;
-use xqrl_games::{Batch, Game, GameSpec, MoveSquares, Seed};
+use xqrl_env::{Batch, Encoding, Groups, MoveSquares};
+use xqrl_games::{GameName, Seed};
 use xqrl_net::{
     Adam, AdamStep, Arch, Device, DeviceChoice, DeviceOptions, JointPolicyValueNet, Kernels,
     NetConfig, Norm, Precision, Weights,
@@ -24,35 +24,58 @@ fn devices() -> Vec<Device> {
     devices
 }
 
-fn random_batch(spec: GameSpec, positions: usize) -> Batch {
+fn xiangqi(arch: Arch, blocks: usize, filters: usize) -> NetConfig {
+    NetConfig::new(GameName::Xiangqi, arch, arch.usual_encoding(), blocks, filters)
+}
+
+fn random_batch(net: &NetConfig, positions: usize) -> Batch {
     let mut random = Seed::new(5).random();
-    let planes = (positions, spec.planes, spec.rows, spec.columns);
+    let (squares, slots) = (net.rows * net.columns, net.slots.max(128));
+    let planes = (positions, net.planes, net.rows, net.columns);
     let planes = Array4::from_shape_simple_fn(planes, || random.random_bool(0.05).into());
-    let slots = Array2::from_shape_simple_fn((positions, spec.slots), || {
-        let [from, to] = [(); 2].map(|()| random.random_range(0..spec.squares() as u16));
-        MoveSquares { from: if spec.moves_have_origin { from } else { to }, to }
+    let moves = Array2::from_shape_simple_fn((positions, slots), || {
+        let [from, to] = [(); 2].map(|()| random.random_range(0..squares as u16));
+        MoveSquares { from: if net.moves_have_origin { from } else { to }, to }
     });
+    let legal = (0..positions).map(|_| random.random_range(2..slots)).collect();
+    let square = 4 * usize::from(net.sight) * (1 + net.planes);
+    let tables = net.tables.unwrap_or(Groups { square, ..Groups::default() });
+    // Three features, each with its own third of the table.
+    let mut features = |items, rows: usize| {
+        let row =
+            |(_, _, feature)| (feature * (rows / 3) + random.random_range(0..rows / 3)) as u16;
+        Array3::from_shape_fn((positions, items, rows.min(3)), row)
+    };
     Batch {
         planes,
-        slots,
-        legal: (0..positions).map(|_| random.random_range(2..spec.slots)).collect(),
+        slots: moves,
+        legal,
+        position_features: features(1, tables.position).remove_axis(ndarray::Axis(1)),
+        square_features: features(squares, tables.square),
+        slot_features: features(slots, tables.slot),
     }
 }
 
-fn compare(spec: GameSpec, config: NetConfig, positions: usize) {
+fn compare(config: NetConfig, positions: usize) {
     for device in devices() {
-        let deviation = device.verify(config.clone(), &random_batch(spec, positions), Seed::new(3));
+        let deviation =
+            device.verify(config.clone(), &random_batch(&config, positions), Seed::new(3));
         assert!(deviation.is_acceptable(), "{config} on {device}: {deviation:?}");
     }
 }
 
 #[test]
-fn both_arches_match_the_reference_at_any_size() {
+fn each_arch_and_encoding_matches_the_reference_at_any_size() {
     for (blocks, filters, positions) in
         [(2, 32, 19), (1, 21, 1), (0, 3, 5), (1, 130, 3), (2, 130, 1)]
     {
         for arch in [Arch::Default, Arch::Classic] {
-            compare(Xiangqi::SPEC, NetConfig::new(Xiangqi::SPEC, arch, blocks, filters), positions);
+            for encoding in Encoding::ALL.into_iter().filter(|&encoding| arch.reads(encoding)) {
+                compare(
+                    NetConfig::new(GameName::Xiangqi, arch, encoding, blocks, filters),
+                    positions,
+                );
+            }
         }
     }
 }
@@ -60,16 +83,17 @@ fn both_arches_match_the_reference_at_any_size() {
 #[test]
 fn other_boards_match_the_reference() {
     for (rows, columns, sight) in [(15, 15, 0), (7, 4, 3), (1, 2, 1)] {
-        let spec =
-            GameSpec { rows, columns, sight, planes: 3, moves_have_origin: false, ..Xiangqi::SPEC };
-        compare(spec, NetConfig::new(spec, Arch::Default, 1, 16), 7);
+        for encoding in Encoding::ALL {
+            let renju = NetConfig::new(GameName::Renju, Arch::Default, encoding, 1, 16);
+            compare(NetConfig { rows, columns, sight, planes: 3, ..renju }, 7);
+        }
     }
 }
 
 #[test]
 fn the_policy_left_on_the_device_is_that_of_inference() {
-    let batch = random_batch(Xiangqi::SPEC, 6);
-    let weights = Weights::random(NetConfig::new(Xiangqi::SPEC, Arch::Default, 1, 8), Seed::new(3));
+    let weights = Weights::random(xiangqi(Arch::Default, 1, 8), Seed::new(3));
+    let batch = random_batch(weights.config(), 6);
     for device in devices() {
         let net = JointPolicyValueNet::new(&weights, &device);
         let log_policy = net.log_policy(&batch);
@@ -86,9 +110,9 @@ fn the_policy_left_on_the_device_is_that_of_inference() {
 
 #[test]
 fn training_with_a_frozen_norm_computes_what_inference_does() {
-    let batch = random_batch(Xiangqi::SPEC, 6);
-    let narrow = NetConfig { slots: 20, ..NetConfig::new(Xiangqi::SPEC, Arch::Classic, 1, 8) };
+    let narrow = NetConfig { slots: 20, ..xiangqi(Arch::Classic, 1, 8) };
     let weights = Weights::random(narrow, Seed::new(3));
+    let batch = random_batch(weights.config(), 6);
     for device in devices() {
         let mut net = JointPolicyValueNet::new(&weights, &device);
         net.forward(&batch, Norm::Batch);
@@ -107,7 +131,7 @@ fn training_with_a_frozen_norm_computes_what_inference_does() {
 
 #[test]
 fn adam_takes_the_steps_worked_out_by_hand() {
-    let weights = Weights::random(NetConfig::new(Xiangqi::SPEC, Arch::Default, 0, 1), Seed::new(1));
+    let weights = Weights::random(xiangqi(Arch::Default, 0, 1), Seed::new(1));
     for device in devices() {
         let mut net = JointPolicyValueNet::new(&weights, &device);
         net.set_parameters(net.parameters().ones_like());
@@ -135,16 +159,15 @@ fn adam_takes_the_steps_worked_out_by_hand() {
 
 #[test]
 fn a_wide_net_answers_a_lone_position_as_it_does_in_a_batch() {
-    let large = GameSpec { rows: 15, columns: 15, moves_have_origin: false, ..Xiangqi::SPEC };
-    for (spec, arch, blocks) in [
-        (Xiangqi::SPEC, Arch::Default, 2),
-        (Xiangqi::SPEC, Arch::Default, 0),
-        (Xiangqi::SPEC, Arch::Classic, 1),
-        (large, Arch::Default, 1),
+    for config in [
+        xiangqi(Arch::Default, 2, 135),
+        xiangqi(Arch::Default, 0, 135),
+        xiangqi(Arch::Classic, 1, 135),
+        NetConfig::new(GameName::Renju, Arch::Default, Encoding::Tactical, 1, 135),
     ] {
-        let weights = Weights::random(NetConfig::new(spec, arch, blocks, 135), Seed::new(1));
+        let weights = Weights::random(config, Seed::new(1));
         let net = JointPolicyValueNet::new(&weights, &Device::open(Default::default()).unwrap());
-        let batch = random_batch(spec, 3);
+        let batch = random_batch(weights.config(), 3);
         for (position, batched) in net.infer(&batch).into_iter().enumerate() {
             let lone = net.infer(&batch.select(&[position])).remove(0);
             assert!(

@@ -25,7 +25,7 @@ pub use labels::{
     CheckedLabel, LABEL_MOVES, Label, LabelCount, LabelSet, Lesson, RatedMove, position_key,
     read_labels,
 };
-pub use openings::load_openings;
+pub use openings::{holds_records, load_openings, load_openings_of};
 pub use record::{GameResult, Record, Recorded, Writer};
 pub use scan::{Found, Skipped, Summary, Watcher};
 pub use source::{Listing, Source};

@@ -6,7 +6,7 @@ use std::path::Path;
 use xqrl_games::read_openings;
 
 use crate::source::extension;
-use crate::{Found, Recorded, RecordsError, Source, position_key};
+use crate::{Found, Record, Recorded, RecordsError, Source, position_key};
 
 /// Bounds the memory that a huge collection takes.
 const MOST_STARTS: usize = 100_000;
@@ -18,13 +18,28 @@ pub fn load_openings<G: Recorded>(
     rules: G::Rules,
     plies: usize,
 ) -> Result<Vec<G>, RecordsError> {
-    if !path.is_dir() && !G::EXTENSIONS.contains(&&*extension(path)) {
+    load_openings_of(path, rules, plies, |_| true)
+}
+
+/// Whether openings from `path` are taken from records.
+pub fn holds_records<G: Recorded>(path: &Path) -> bool {
+    path.is_dir() || G::EXTENSIONS.contains(&&*extension(path))
+}
+
+/// As [`load_openings`], but of records only from those that are wanted.
+pub fn load_openings_of<G: Recorded>(
+    path: &Path,
+    rules: G::Rules,
+    plies: usize,
+    is_wanted: impl Fn(&Record<G>) -> bool + Sync,
+) -> Result<Vec<G>, RecordsError> {
+    if !holds_records::<G>(path) {
         return Ok(read_openings(path, rules)?);
     }
     let (mut starts, mut seen) = (Vec::new(), HashSet::new());
     let listing = Source { paths: vec![path.to_owned()], ..Source::default() }.list::<G>()?;
     let summary = listing.scan(&|_| true, |games: &[Found<'_, G>]| {
-        for Found { record, .. } in games {
+        for Found { record, .. } in games.iter().filter(|found| is_wanted(&found.record)) {
             let Some(moves) = record.moves().get(..plies) else { continue };
             let mut game = record.start(rules);
             moves.iter().for_each(|&mv| game.play(mv));

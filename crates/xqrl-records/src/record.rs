@@ -1,6 +1,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use xqrl_env::Encodable;
 use xqrl_games::{Game, GameSpec, MoverValue, Side};
 
 use crate::{Fault, to_jsonl};
@@ -13,7 +14,7 @@ const SPLIT_PLIES: usize = 40;
 pub type Writer<G> = fn(&Record<G>) -> String;
 
 /// A game that has record formats.
-pub trait Recorded: Game {
+pub trait Recorded: Encodable {
     /// The extensions of files that are records, in lower case.
     const EXTENSIONS: &[&str];
 

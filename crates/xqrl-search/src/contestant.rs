@@ -2,7 +2,8 @@ use std::io::BufRead;
 use std::path::Path;
 use std::sync::Arc;
 
-use xqrl_games::{Evaluator, Game};
+use xqrl_env::Evaluator;
+use xqrl_games::Game;
 use xqrl_records::Recorded;
 
 use crate::engine::{Output, Setup};

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use xqrl_games::{Evaluation, Evaluator, Game};
+use xqrl_env::{Evaluation, Evaluator};
+use xqrl_games::Game;
 
 use crate::{Assessment, Forfeit, Player, Progress, Turn};
 

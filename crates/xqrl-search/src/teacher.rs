@@ -5,7 +5,8 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
-use xqrl_games::{Evaluator, Game, Seed};
+use xqrl_env::Evaluator;
+use xqrl_games::{Game, PositionLine, Seed};
 use xqrl_records::{Label, RatedMove};
 
 use crate::ranking::consult;
@@ -18,7 +19,7 @@ const LEAST_CHANCE: f32 = 0.02;
 
 /// A position that waits for its label.
 pub struct Question<G: Game> {
-    /// The position, without any history.
+    /// The position, with the history that matters to the rules.
     pub game: G,
     /// The move of the record, if it came from one.
     pub played: Option<String>,
@@ -27,10 +28,13 @@ pub struct Question<G: Game> {
 }
 
 impl<G: Game> Question<G> {
-    /// Asks about the position of `game`. A label is stored by position, so the moves and the
-    /// counters that led there are dropped. `None` if no move follows.
+    /// Asks about the position of `game`. `None` if no move follows.
     pub fn new(game: &G, rules: G::Rules, played: Option<String>, split_key: u64) -> Option<Self> {
-        let game = G::from_fen(&game.bare_fen(), rules).ok()?;
+        let bare_fen = game.bare_fen();
+        let line = PositionLine::of(&game.abridged()).replay::<G>(rules).ok();
+        // Records play on past a repetition; such a position is asked about as if it were new.
+        let game = line.filter(|game| game.outcome().is_none());
+        let game = game.or_else(|| G::from_fen(&bare_fen, rules).ok())?;
         game.outcome().is_none().then_some(Question { game, played, split_key })
     }
 }
@@ -122,10 +126,12 @@ impl<G: Game> Teacher<'_, G> {
                 }
             };
             failures = 0;
+            let history = game.has_history().then(|| PositionLine::of(&game));
             store.lock().unwrap_or_else(PoisonError::into_inner)(&Label {
                 format: Label::FORMAT,
                 game: G::SPEC.name.to_owned(),
                 fen,
+                history,
                 moves,
                 teacher: player.name().unwrap_or(self.name).to_owned(),
                 budget: self.budget.clone(),

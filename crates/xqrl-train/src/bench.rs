@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use rand::RngExt;
 use serde::Serialize;
-use xqrl_games::{Batch, Evaluator, Game, Random, Seed, Shaping, with_game};
+use xqrl_env::{Batch, Encodable, Encoding, EnvSpec, Environment, Evaluator};
+use xqrl_games::{Random, Seed, Shaping, with_game};
 use xqrl_net::{Adam, AdamStep, Device, JointPolicyValueNet, MemoryNeed, NetConfig, Norm, Weights};
 use xqrl_records::Recorded;
 use xqrl_run::Stop;
 
 use crate::TrainError;
-use crate::env::{EnvSpec, Environment};
 use crate::ppo::{self, Learner};
 use crate::ranks::Ranks;
 use crate::session::open_device;
@@ -23,7 +23,7 @@ use crate::settings::{Choices, GameSettings, Layers};
 pub struct NetSpeed {
     /// From compact samples to policies and values in main memory.
     pub infer_per_s: f64,
-    /// Forward, backward and an optimiser step.
+    /// From compact samples too: forward, backward and an optimiser step.
     pub train_per_s: f64,
     /// Where it ran.
     pub device: String,
@@ -34,6 +34,12 @@ pub struct NetSpeed {
 pub struct EnvSpeed {
     /// Plies played and encoded.
     pub plies_per_s: f64,
+    /// What they are encoded as.
+    pub encoding: Encoding,
+    /// The same with the encoding `planes`.
+    pub planes_plies_per_s: f64,
+    /// The time that the features beyond `planes` take of one thread, in microseconds a position.
+    pub features_us: f64,
     /// Threads used.
     pub threads: usize,
 }
@@ -60,7 +66,7 @@ pub struct PpoSpeed {
 }
 
 /// Times inference and training on `batch` positions from random play.
-pub fn net<G: Game>(
+pub fn net<G: Encodable>(
     config: NetConfig,
     batch: usize,
     device: &Device,
@@ -71,18 +77,18 @@ pub fn net<G: Game>(
         config: &config,
         training_batch: batch,
         other_nets: 0,
-        data_bytes: batch as f64 * 12_000.0,
+        data_bytes: batch as f64 * 20_000.0,
     };
     let flags = "--blocks, --filters or --batch";
     device.check_memory(need).map_err(|cause| TrainError::Memory { cause, flags })?;
     let samples = random_positions::<G>(batch, seed);
-    let expanded = Batch::of::<G>(&samples);
+    let encoding = config.encoding;
 
     let mut net = JointPolicyValueNet::new(&Weights::random(config, seed), device);
     let infer_per_s = rate(time, || Evaluator::<G>::evaluate(&net, &samples).len());
     let mut adam = Adam::new(&net, None);
     let train_per_s = rate(time, || {
-        let pass = net.forward(&expanded, Norm::Batch);
+        let pass = net.forward(&Batch::of::<G>(encoding, &samples), Norm::Batch);
         let loss =
             pass.value.clone().square().mean() - pass.log_policy.clone().narrow(1, 0, 1).mean();
         let gradient = pass.gradient(loss);
@@ -104,13 +110,19 @@ pub fn net<G: Game>(
 }
 
 /// Times `games` games that play uniformly random moves.
-pub fn env<G: Game>(games: usize, seed: Seed, time: Duration) -> EnvSpeed {
-    let (mut env, mut random) = (environment::<G>(games), seed.random());
-    let plies_per_s = rate(time, || {
-        random_step(&mut env, &mut random);
-        games
-    });
-    EnvSpeed { plies_per_s, threads: rayon::current_num_threads() }
+pub fn env<G: Encodable>(games: usize, encoding: Encoding, seed: Seed, time: Duration) -> EnvSpeed {
+    let speed = |encoding| {
+        let (mut env, mut random) = (environment::<G>(games, encoding), seed.random());
+        rate(time, || {
+            random_step(&mut env, &mut random);
+            games
+        })
+    };
+    let (plies_per_s, threads) = (speed(encoding), rayon::current_num_threads());
+    let planes_plies_per_s =
+        if encoding == Encoding::Planes { plies_per_s } else { speed(Encoding::Planes) };
+    let features_us = 1e6 * threads as f64 * (plies_per_s.recip() - planes_plies_per_s.recip());
+    EnvSpeed { plies_per_s, encoding, planes_plies_per_s, features_us, threads }
 }
 
 /// Times the updates of a new run with these settings.
@@ -118,6 +130,7 @@ pub fn ppo(choices: &Choices, time: Duration) -> Result<PpoSpeed, TrainError> {
     let mut layers = Layers::new(&ppo::SCHEMA, choices)?;
     layers.set("rollout_log_every", 0);
     let device = open_device(&layers, Ranks::ALONE)?;
+    layers.settle_encoding(device.is_cuda())?;
     let settings: ppo::Settings = layers.get(device.is_cuda());
     let game = layers.get::<GameSettings>(device.is_cuda()).game;
     with_game!(game, G => time_updates::<G>(settings.rules.book().of::<G>()?, settings, &device, time))
@@ -154,23 +167,29 @@ fn time_updates<G: Recorded>(
 }
 
 /// Positions after 40 plies of random play, none of which ends its game.
-pub fn random_positions<G: Game>(count: usize, seed: Seed) -> Vec<G::Sample> {
-    let (mut env, mut random) = (environment::<G>(count), seed.random());
+pub fn random_positions<G: Encodable>(count: usize, seed: Seed) -> Vec<G::Sample> {
+    let (mut env, mut random) = (environment::<G>(count, Encoding::Planes), seed.random());
     (0..40).for_each(|_| random_step(&mut env, &mut random));
-    env.games().iter().map(G::sample).collect()
+    env.samples().to_vec()
 }
 
-fn environment<G: Game>(games: usize) -> Environment<G> {
+fn environment<G: Encodable>(games: usize, encoding: Encoding) -> Environment<G> {
     let start = G::new(G::Rules::default());
-    let shaping = Shaping { king: 0.015, capture: 0.025 };
+    let shaping = Shaping { king: 0.015, capture: 0.025, material: 0.0 };
     Environment::new(
-        EnvSpec { starts: Arc::from([start.clone()]), shaping, max_plies: 0, mirror_share: 0.0 },
+        EnvSpec {
+            starts: Arc::from([start.clone()]),
+            encoding,
+            shaping,
+            max_plies: 0,
+            mirror_share: 0.0,
+        },
         0,
         vec![start; games],
     )
 }
 
-fn random_step<G: Game>(env: &mut Environment<G>, random: &mut Random) {
+fn random_step<G: Encodable>(env: &mut Environment<G>, random: &mut Random) {
     let slots: Vec<_> =
         env.observation().legal.iter().map(|&legal| random.random_range(0..legal)).collect();
     env.step(&slots, Seed::new(random.random()), true);

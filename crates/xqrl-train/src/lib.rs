@@ -3,7 +3,6 @@
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
 pub mod bench;
-mod env;
 mod error;
 mod players;
 pub mod ppo;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::json;
-use xqrl_games::{Evaluator, Game, GameName, Ruling, Seed};
+use xqrl_env::{Encodable, Evaluator};
+use xqrl_games::{GameName, Ruling, Seed};
 use xqrl_records::Record;
 use xqrl_search::knowledge::Knowledge;
 use xqrl_search::{
@@ -29,13 +30,13 @@ pub(crate) trait Desk: Send + Sync {
     fn learn(&self, request: Request<Learn>) -> Answer;
 }
 
-pub(crate) struct GameDesk<G: Game> {
+pub(crate) struct GameDesk<G: Encodable> {
     pub knowledge: Knowledge<G>,
     pub nets: Arc<Nets>,
     pub defaults: Defaults,
 }
 
-impl<G: Game> GameDesk<G> {
+impl<G: Encodable> GameDesk<G> {
     fn net(&self, choice: &NetChoice) -> Result<Arc<dyn Evaluator<G>>, Refusal> {
         Ok(self.nets.get(GameName::of::<G>(), choice.checkpoint.as_deref())?)
     }

@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use serde::Serialize;
-use xqrl_games::{Evaluator, Game, GameName, with_game};
+use xqrl_env::{Encodable, Evaluator};
+use xqrl_games::{GameName, with_game};
 use xqrl_net::{Checkpoint, Device, DeviceOptions, JointPolicyValueNet};
 
 use crate::{DeviceChoice, Error, PositionLine};
@@ -63,7 +64,7 @@ impl Net {
         with_game!(self.game, G => self.predict_in::<G>(line))
     }
 
-    fn predict_in<G: Game>(&self, line: &PositionLine) -> Result<Prediction, Error> {
+    fn predict_in<G: Encodable>(&self, line: &PositionLine) -> Result<Prediction, Error> {
         let game: G = line.replay(Default::default()).map_err(Error::bad_input)?;
         let view = Evaluator::<G>::evaluate(&self.net, &[game.sample()]).remove(0);
         let moves = game.legal_moves().iter().map(ToString::to_string).collect();

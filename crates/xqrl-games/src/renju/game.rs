@@ -1,7 +1,7 @@
 use std::sync::OnceLock;
 
-use super::{BLACK, Board, FenError, Point, Sample, Threat, fen, sample};
-use crate::{Ending, Game, GameSpec, MoveSquares, Outcome, RuleBook, Side, Symmetry};
+use super::{BLACK, Board, FenError, Point, Sample, Threat, fen};
+use crate::{Ending, Game, GameSpec, Outcome, RuleBook, Side};
 
 /// The rules that are settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,10 +46,8 @@ impl Game for Renju {
         sides: ["black", "white"],
         rows: Point::SIDE,
         columns: Point::SIDE,
-        planes: sample::PLANES,
         slots: Point::COUNT,
         moves_have_origin: false,
-        sight: 0,
         symmetries: 8,
         has_shaping: false,
         endings: &[Ending::Five, Ending::FullBoard, Ending::NoPlayablePoint],
@@ -143,12 +141,7 @@ impl Game for Renju {
         Sample::of(&self.board, self.mover)
     }
 
-    fn expand(
-        sample: &Sample,
-        symmetry: Symmetry,
-        planes: &mut [u8],
-        slots: &mut [MoveSquares],
-    ) -> usize {
-        sample.expand(symmetry, planes, slots)
+    fn abridged(&self) -> Renju {
+        Renju::starting_at(self.board, self.mover)
     }
 }

@@ -89,7 +89,7 @@ impl Point {
     }
 
     /// Its image in one of the board's eight symmetries.
-    pub(super) fn transformed(self, Symmetry(bits): Symmetry) -> Point {
+    pub fn transformed(self, Symmetry(bits): Symmetry) -> Point {
         let flip =
             |line: usize, bit: u8| if bits & bit == 0 { line } else { Point::SIDE - 1 - line };
         let (column, row) = (flip(self.column(), 1), flip(self.row(), 2));

@@ -26,6 +26,8 @@ pub(super) struct Leap {
 struct Slide {
     chariot: u16,
     cannon: u16,
+    /// Past the first piece, as far as the second.
+    screened: u16,
 }
 
 pub(super) struct Attacks {
@@ -110,6 +112,15 @@ impl Attacks {
         }
     }
 
+    /// The squares of `from`'s row and column with no piece between, and those with one.
+    #[inline(always)]
+    pub fn lines_from(&self, from: Square, occupied: Bitboard, row_bits: u16) -> [Bitboard; 2] {
+        [
+            self.sliding(from, occupied, row_bits, |slide| slide.chariot),
+            self.sliding(from, occupied, row_bits, |slide| slide.screened),
+        ]
+    }
+
     #[inline(always)]
     fn sliding(
         &self,
@@ -182,6 +193,9 @@ fn slide(place: usize, occupied: usize) -> Slide {
             }
             if screens == usize::from(is_occupied) {
                 slide.cannon |= 1 << square;
+            }
+            if screens == 1 {
+                slide.screened |= 1 << square;
             }
             screens += usize::from(is_occupied);
         }

@@ -1,4 +1,4 @@
-use super::attacks::Attacks;
+use super::attacks::{ATTACKS, Attacks};
 use super::bitboard::Bitboard;
 use super::{BLACK, Kind, Move, Piece, Square, zobrist};
 use crate::Side;
@@ -55,6 +55,14 @@ impl Board {
     /// The Zobrist hash of the pieces and the side to move.
     pub fn key(&self) -> u64 {
         self.key
+    }
+
+    /// The key after a legal move, unless it captures.
+    #[inline]
+    pub(super) fn key_after_quiet(&self, mv: Move) -> Option<u64> {
+        let piece = self.piece_at(mv.from).filter(|_| self.piece_at(mv.to).is_none())?;
+        let [left, reached] = [mv.from, mv.to].map(|square| zobrist::piece_key(piece, square));
+        Some(self.key ^ left ^ reached ^ zobrist::BLACK_TO_MOVE)
     }
 
     /// Where `side`'s king stands.
@@ -119,6 +127,12 @@ impl Board {
     #[inline(always)]
     pub(super) fn targets(&self, attacks: &Attacks, piece: Piece, from: Square) -> Bitboard {
         attacks.targets(piece, from, self.occupied(), self.rows[from.row()])
+    }
+
+    /// See [`Attacks::lines_from`].
+    #[inline(always)]
+    pub(super) fn lines_from(&self, from: Square) -> [Bitboard; 2] {
+        ATTACKS.lines_from(from, self.occupied(), self.rows[from.row()])
     }
 
     fn shift(&mut self, from: Square, to: Square) {

@@ -11,6 +11,16 @@ impl Board {
         self.targets(&ATTACKS, piece, from)
     }
 
+    /// Where `piece` on `from` could capture, if an enemy stood there.
+    #[inline]
+    pub fn attacks(&self, piece: Piece, from: Square) -> Bitboard {
+        if piece.kind == Kind::Cannon {
+            self.lines_from(from)[1]
+        } else {
+            self.controls(piece, from)
+        }
+    }
+
     /// The pieces strictly between two squares, if they share a row or a column.
     #[inline]
     pub fn screens(&self, a: Square, b: Square) -> Option<usize> {

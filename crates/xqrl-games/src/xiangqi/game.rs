@@ -1,7 +1,8 @@
 use std::ops::Range;
 
+use super::history::QuietLine;
 use super::{BLACK, Board, Fen, FenError, Kind, Move, Notation, Piece, Sample, Square};
-use crate::{Ending, Game, GameSpec, MoveSquares, Outcome, RuleBook, Shaping, Side, Symmetry};
+use crate::{Ending, Game, GameSpec, Outcome, RuleBook, Shaping, Side};
 
 /// A side cannot check its way to the no-capture draw: only this many of its checks count.
 const COUNTED_CHECKS: u32 = 10;
@@ -108,11 +109,8 @@ impl Game for Xiangqi {
         sides: ["red", "black"],
         rows: Square::ROWS,
         columns: Square::COLUMNS,
-        planes: 2 * Kind::ALL.len(),
         slots: 128,
         moves_have_origin: true,
-        // A chariot attacks the first piece in its way, and a cannon the second.
-        sight: 2,
         symmetries: 2,
         has_shaping: true,
         endings: &[
@@ -223,7 +221,9 @@ impl Game for Xiangqi {
         let proximity = 1.0 - mv.to.distance(enemy_king) as f32 / FARTHEST;
         let check = if self.in_check() { 0.4 + 0.6 * proximity } else { 0.0 };
         let capture = before.captured.map_or(0.0, |piece| capture_reward(piece.kind));
-        weights.king * (proximity + check) + weights.capture * capture
+        let worth = before.captured.map_or(0, |piece| piece.kind.worth());
+        let material = worth as f32 / Kind::Chariot.worth() as f32;
+        weights.king * (proximity + check) + weights.capture * capture + weights.material * material
     }
 
     fn greedy_score(&self, mv: Move) -> i32 {
@@ -231,16 +231,30 @@ impl Game for Xiangqi {
     }
 
     fn sample(&self) -> Sample {
-        Sample::of(self.board())
+        let plies = self.plies_since_capture();
+        let line = QuietLine {
+            rules: self.rules,
+            board: self.board().clone(),
+            moves: self.moves[plies.clone()].to_vec(),
+            keys: self.history[plies].iter().map(|before| before.key).collect(),
+        };
+        Sample::of(self.board(), line.history(&self.legal, self.position.quiet_plies))
     }
 
-    fn expand(
-        sample: &Sample,
-        symmetry: Symmetry,
-        planes: &mut [u8],
-        slots: &mut [MoveSquares],
-    ) -> usize {
-        sample.expand(symmetry, planes, slots)
+    fn position_bytes(sample: &Sample) -> &[u8] {
+        &bytemuck::bytes_of(sample)[..std::mem::offset_of!(Sample, history)]
+    }
+
+    fn has_history(&self) -> bool {
+        self.position.quiet_plies > 0
+    }
+
+    fn abridged(&self) -> Xiangqi {
+        let (plies, mut start) = (self.plies_since_capture(), self.clone());
+        plies.clone().for_each(|_| _ = start.undo());
+        let mut game = Xiangqi::starting_at(start.position, self.rules);
+        self.moves[plies].iter().for_each(|&mv| game.play(mv));
+        game
     }
 }
 

@@ -5,8 +5,10 @@ mod bitboard;
 mod board;
 mod chase;
 mod control;
+mod exchange;
 mod fen;
 mod game;
+mod history;
 mod movegen;
 mod moves;
 mod notation;
@@ -14,17 +16,20 @@ mod piece;
 mod repetition;
 mod sample;
 mod square;
+mod threats;
 mod zobrist;
 
 pub use bitboard::Bitboard;
 pub use board::Board;
 pub use fen::{Fen, FenError, START_FEN};
 pub use game::{Rules, Xiangqi};
+pub use history::{Due, History, Repetition, Verdict};
 pub use moves::{Move, ParseMoveError};
 pub use notation::{Notation, half_width};
 pub use piece::{Kind, Piece};
 pub use sample::Sample;
 pub use square::Square;
+pub use threats::Threats;
 
 use crate::Side;
 

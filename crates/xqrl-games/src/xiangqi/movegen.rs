@@ -8,12 +8,12 @@ use super::bitboard::Bitboard;
 use super::{Board, Kind, Move, Square};
 use crate::Side;
 
-/// What could make a move of the side to move illegal.
-struct Danger {
+/// What could expose a king.
+pub(super) struct Danger {
     /// Pieces whose every move needs the full test: all of them when in check.
-    suspects: Bitboard,
+    pub suspects: Bitboard,
     /// Empty squares on which any piece would become a cannon's screen.
-    screens: Bitboard,
+    pub screens: Bitboard,
 }
 
 impl Board {
@@ -29,7 +29,7 @@ impl Board {
 
     /// Calls `visit` with each legal move that ends on one of `squares`, in slot order.
     pub fn for_each_legal_to(&self, squares: Bitboard, mut visit: impl FnMut(Move)) {
-        self.legal_targets(squares, |from, targets| {
+        self.legal_targets(squares, |from, _, targets| {
             targets.for_each(|to| visit(Move { from, to }))
         });
     }
@@ -39,6 +39,18 @@ impl Board {
         let mut moves = Vec::with_capacity(64);
         self.for_each_legal(|mv| moves.push(mv));
         moves
+    }
+
+    /// Whether the side to move has any legal move.
+    pub fn has_legal_move(&self) -> bool {
+        let attacks: &Attacks = &ATTACKS;
+        let (own, king) = (self.of_side(self.side_to_move()), self.king(self.side_to_move()));
+        let can_move = |from| {
+            let is_safe = |to| self.keeps_king_safe(attacks, king, Move { from, to });
+            self.piece_at(from).is_some_and(|piece| self.reach(attacks, piece, from).any(is_safe))
+        };
+        // The king first: most checks can be stepped out of.
+        can_move(king) || (own & !Bitboard::of(king)).any(can_move)
     }
 
     /// Whether the side to move may play `mv`.
@@ -60,7 +72,9 @@ impl Board {
         let mut paths = 0;
         match depth {
             0 => paths = 1,
-            1 => self.legal_targets(!Bitboard::EMPTY, |_, targets| paths += targets.len() as u64),
+            1 => {
+                self.legal_targets(!Bitboard::EMPTY, |_, _, targets| paths += targets.len() as u64)
+            }
             _ => {
                 let mut next = self.clone();
                 self.for_each_legal(|mv| {
@@ -79,7 +93,11 @@ impl Board {
     }
 
     #[inline(always)]
-    fn legal_targets(&self, wanted: Bitboard, mut visit: impl FnMut(Square, Bitboard)) {
+    pub(super) fn legal_targets(
+        &self,
+        wanted: Bitboard,
+        mut visit: impl FnMut(Square, Kind, Bitboard),
+    ) {
         let attacks: &Attacks = &ATTACKS;
         let king = self.king(self.side_to_move());
         let danger = self.danger(attacks, king);
@@ -91,7 +109,7 @@ impl Board {
             } else {
                 reach & !danger.screens
             };
-            visit(from, targets);
+            visit(from, piece.kind, targets);
         }
     }
 
@@ -101,6 +119,12 @@ impl Board {
         if self.is_attacked(attacks, king, enemy, enemies, occupied) {
             return Danger { suspects: occupied, screens: Bitboard::EMPTY };
         }
+        self.exposure(attacks, king, enemy)
+    }
+
+    /// The [`Danger`] to a king that `enemy` does not attack yet.
+    pub(super) fn exposure(&self, attacks: &Attacks, king: Square, enemy: Side) -> Danger {
+        let (enemies, occupied) = (self.of_side(enemy), self.occupied());
         let mut danger = Danger { suspects: Bitboard::of(king), screens: Bitboard::EMPTY };
         for slider in self.sliders() & enemies & attacks.lines[king.index()] {
             let line = attacks.between(king, slider);

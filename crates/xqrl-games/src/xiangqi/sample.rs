@@ -1,9 +1,9 @@
-use super::{BLACK, Board, Kind, Piece, RED, Square};
-use crate::{MoveSquares, Side, Symmetry};
+use super::{BLACK, Board, History, Kind, Piece, RED, Square};
+use crate::Side;
 
 const KINDS: usize = Kind::ALL.len();
 
-/// A position in 46 bytes.
+/// A position in 46 bytes, and its history in 18.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Sample {
@@ -11,17 +11,19 @@ pub struct Sample {
     squares: [u8; Square::COUNT / 2],
     /// Its [`Side::index`].
     side_to_move: u8,
+    /// Last, so that the bytes before it are the position alone.
+    pub history: History,
 }
 
 impl Sample {
     /// Packs a board.
-    pub fn of(board: &Board) -> Sample {
+    pub fn of(board: &Board, history: History) -> Sample {
         let mut squares = [0; Square::COUNT / 2];
         for (square, piece) in board.pieces() {
             let code = 1 + piece.side.index() * KINDS + piece.kind.index();
             squares[square.index() / 2] |= (code as u8) << (square.index() % 2 * 4);
         }
-        Sample { squares, side_to_move: board.side_to_move().index() as u8 }
+        Sample { squares, side_to_move: board.side_to_move().index() as u8, history }
     }
 
     /// Unpacks the board.
@@ -33,31 +35,5 @@ impl Sample {
             Some((square, Piece { side, kind: Kind::ALL[code % KINDS] }))
         });
         Board::unchecked(pieces, Side::BOTH[usize::from(self.side_to_move)])
-    }
-
-    /// See [`Game::expand`](crate::Game::expand). The only other symmetry is the mirror image.
-    pub(super) fn expand(
-        &self,
-        symmetry: Symmetry,
-        planes: &mut [u8],
-        slots: &mut [MoveSquares],
-    ) -> usize {
-        let board = self.board();
-        let mover = board.side_to_move();
-        // The mover's back rank is always the last row; Black's columns are not flipped.
-        let seen = |square: Square| {
-            let square = if symmetry == Symmetry::IDENTITY { square } else { square.mirrored() };
-            (Square::ROWS - 1 - square.rank(mover)) * Square::COLUMNS + square.column()
-        };
-        for (square, piece) in board.pieces() {
-            let plane = usize::from(piece.side != mover) * KINDS + piece.kind.index();
-            planes[plane * Square::COUNT + seen(square)] = 1;
-        }
-        let mut legal = 0;
-        board.for_each_legal(|mv| {
-            slots[legal] = MoveSquares { from: seen(mv.from) as u16, to: seen(mv.to) as u16 };
-            legal += 1;
-        });
-        legal
     }
 }

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use xqrl_env::Encoding;
 use xqrl_games::GameName;
 
 use crate::layout::{self, TensorSpec};
-use crate::{AdamState, Arch, NetConfig, Weights};
+use crate::{AdamState, NetConfig, Weights};
 
 /// The version of the format that this build writes, and the newest that it reads.
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 #[cfg(target_endian = "big")]
 compile_error!("checkpoints are little-endian, and are written straight from memory");
@@ -89,6 +90,10 @@ enum Fault {
     Foreign(String),
     #[error("it has format {0}, and this xqrl reads formats up to {FORMAT}; upgrade xqrl")]
     Newer(u64),
+    #[error(
+        "its net was told version {0} of the encoding `{1}`, which this xqrl lacks; upgrade xqrl"
+    )]
+    Encoding(u32, Encoding),
     #[error("the file is damaged: {0}")]
     Damaged(String),
 }
@@ -191,11 +196,17 @@ trait Tensors {
     }
 
     fn weights(&self, prefix: &str, config: NetConfig) -> Result<Weights, Fault> {
+        if config.encoding_version != config.encoding.version() {
+            return Err(Fault::Encoding(config.encoding_version, config.encoding));
+        }
         // Sizes come from the file, so they are checked before anything is computed from them.
         let sizes = [config.rows, config.columns, config.planes, config.slots, config.filters];
         let scales = [config.value_scale, config.win_value];
+        let tables =
+            config.tables.map(|rows| [rows.position, rows.square, rows.slot]).unwrap_or_default();
         if config.blocks > self.count()
-            || (config.arch == Arch::Classic && config.sight > 0)
+            || config.game.parse().is_ok_and(|game| !config.fits(game))
+            || tables.iter().any(|&rows| rows > 1 << 16)
             || config.rows.saturating_mul(config.columns) > 1 << 15
             || sizes.iter().any(|size| !(1..=1 << 20).contains(size))
             || scales.iter().any(|scale| !scale.is_normal() || *scale < 0.0)

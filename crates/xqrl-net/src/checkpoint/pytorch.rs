@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use pytorch_reader::{DType, PickleValue, PytorchReader};
-use xqrl_games::Game;
-use xqrl_games::xiangqi::Xiangqi;
+use xqrl_env::Encoding;
+use xqrl_games::GameName;
 
 use super::{Checkpoint, Fault, Origin, Progress, Tensors};
 use crate::{Arch, NetConfig};
@@ -29,8 +29,13 @@ pub(super) fn read(path: &Path) -> Result<Checkpoint, Fault> {
     };
     let blocks =
         (0..).take_while(|block| tensors.get(&format!("blocks.{block}.conv1.weight")).is_some());
-    let mut config =
-        NetConfig::new(Xiangqi::SPEC, Arch::Classic, blocks.count(), outputs("stem_conv.weight")?);
+    let mut config = NetConfig::new(
+        GameName::Xiangqi,
+        Arch::Classic,
+        Encoding::Planes,
+        blocks.count(),
+        outputs("stem_conv.weight")?,
+    );
     config.slots = outputs("policy_head.weight")?;
     match root.get("value_scale") {
         Some(&PickleValue::Float(scale)) => config.value_scale = scale as f32,

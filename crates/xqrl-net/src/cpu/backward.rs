@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use pulp::Simd;
 use rayon::prelude::*;
-use xqrl_games::Batch;
+use xqrl_env::Batch;
 
 use super::buffer::Buffer;
 use super::filters::Filters;
-use super::forward::{Activations, Plan, legal_moves};
+use super::forward::{Activations, Plan};
 use super::matmul::Write;
-use super::move_head::PackedHead;
+use super::move_head::{Moves, PackedHead};
 use super::split_weights;
 use super::surroundings::PackedSurroundings;
 use crate::trunk::Trunk;
@@ -69,6 +69,7 @@ impl<S: Simd> Tape<S> {
 /// One thread's share of the batch.
 struct Worker<'a, S> {
     plan: &'a Plan<S>,
+    batch: &'a Batch,
     slices: &'a [(Range<usize>, Activations<S>)],
     /// For each slice, the gradient between the blocks and the one inside the current block.
     gradients: Vec<[Buffer<S>; 2]>,
@@ -89,6 +90,7 @@ impl<'a, S: Simd> Worker<'a, S> {
         let mut of_head = tape.head.as_ref().map(PackedHead::zeros_like);
         let mut of_query_keys = Buffer::<S>::stale(plan.query_keys());
         let mut of_square = Buffer::<S>::zeros(grid.width);
+        let mut spectra = plan.spectra();
         let mut gradients = Vec::new();
         for (positions, kept) in slices {
             let mut outer = plan.boards();
@@ -106,14 +108,20 @@ impl<'a, S: Simd> Worker<'a, S> {
                 if let (Some(head), Some(of_head)) = (&tape.head, &mut of_head) {
                     let features = &kept.boards[plan.config.layers()][board];
                     let inputs = (features, &kept.query_keys[index * plan.query_keys()..]);
-                    let outputs = (legal_moves(&tape.batch, position), of_logits);
-                    head.backward(inputs, outputs, &mut of_query_keys, of_features, of_head);
+                    let outputs = (Moves::of(&tape.batch, position), of_logits);
+                    head.backward(
+                        inputs,
+                        outputs,
+                        [&mut of_query_keys, &mut spectra[0]],
+                        of_features,
+                        of_head,
+                    );
                 }
             }
             gradients.push([outer, plan.boards()]);
         }
         let of_surroundings = tape.surroundings.as_ref().map(PackedSurroundings::zeros_like);
-        Worker { plan, slices, gradients, spectra: plan.spectra(), of_surroundings, of_head }
+        Worker { plan, batch: &tape.batch, slices, gradients, spectra, of_surroundings, of_head }
     }
 
     /// Carries the gradient through one layer, and returns that of its filters and its bias.
@@ -149,7 +157,12 @@ impl<'a, S: Simd> Worker<'a, S> {
                 }
                 grid.analyse_back(before, &mut of_input[..boards]);
             } else if let Some(of_surroundings) = &mut self.of_surroundings {
-                of_surroundings.backward(&kept.seen, &of_output[..boards]);
+                of_surroundings.backward(
+                    self.batch,
+                    positions.clone(),
+                    before,
+                    &of_output[..boards],
+                );
             }
         }
         (of_filters, of_bias)

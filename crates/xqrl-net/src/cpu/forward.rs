@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::s;
 use pulp::Simd;
 use rayon::prelude::*;
-use xqrl_games::{Batch, MoveSquares};
+use xqrl_env::Batch;
 
 use super::activation::Activation;
 use super::backward::Tape;
@@ -13,12 +13,11 @@ use super::buffer::Buffer;
 use super::filters::Filters;
 use super::grid::Grid;
 use super::lone::LoneBlocks;
-use super::move_head::PackedHead;
+use super::move_head::{Moves, PackedHead};
 use super::surroundings::PackedSurroundings;
 use super::{add_to, split_weights, vectorized, vectors};
 use crate::NetConfig;
 use crate::trunk::output_width;
-use crate::trunk::sight::Sightings;
 
 /// From this many filters, a tower's weights are far larger than any cache.
 const WIDE: usize = 128;
@@ -83,18 +82,13 @@ impl<S: Simd> Plan<S> {
 pub(super) struct Activations<S> {
     /// The planes, then each layer's output. Inference has three, and goes round them.
     pub boards: Vec<Buffer<S>>,
-    pub seen: Sightings,
     pub query_keys: Buffer<S>,
 }
 
 impl<S: Simd> Activations<S> {
     fn new(plan: &Plan<S>, kept: usize) -> Activations<S> {
         let boards = (0..kept).map(|_| plan.boards()).collect();
-        Activations {
-            boards,
-            seen: Sightings::default(),
-            query_keys: Buffer::stale(plan.capacity * plan.query_keys()),
-        }
+        Activations { boards, query_keys: Buffer::stale(plan.capacity * plan.query_keys()) }
     }
 }
 
@@ -197,7 +191,6 @@ impl<S: Simd> Packed<S> {
         let planes = batch.planes.slice(s![positions.clone(), .., .., ..]);
         let planes = planes.to_slice().expect("a batch is contiguous");
         self.load_planes(planes, &mut kept.boards[0]);
-        kept.seen.look(&self.plan.config, planes);
         let lone = self.lone.as_ref().filter(|_| batch.len() == 1);
         let layers = if lone.is_some() { &self.layers[..1] } else { &self.layers };
         for (layer, (filters, bias)) in layers.iter().enumerate() {
@@ -206,9 +199,9 @@ impl<S: Simd> Packed<S> {
             filters.apply(count * grid.tiles(), (input_grid, before), (grid, after));
             let (skip, boards): (&[S::f32s], _) = if layer == 0 {
                 // The filters are done with `before`, and a spectrum is larger than its boards.
-                let sums = &mut before[..count * grid.board];
+                let (sums, spare) = before.split_at_mut(count * grid.board);
                 let sums = self.surroundings.as_ref().map(|biases| {
-                    biases.forward(&kept.seen, sums);
+                    biases.forward(batch, positions.clone(), spare, sums);
                     &*sums
                 });
                 (sums.unwrap_or_default(), &mut kept.boards[1])
@@ -237,8 +230,8 @@ impl<S: Simd> Packed<S> {
                 head.forward(
                     transposed,
                     features,
-                    legal_moves(batch, position),
-                    query_keys,
+                    Moves::of(batch, position),
+                    [query_keys, before],
                     logits,
                 );
             }
@@ -276,8 +269,4 @@ impl<S: Simd> Packed<S> {
             *mean = sum / self.plan.config.squares() as f32;
         }
     }
-}
-
-pub(super) fn legal_moves(batch: &Batch, position: usize) -> &[MoveSquares] {
-    &batch.slots.row(position).to_slice().expect("a batch is contiguous")[..batch.legal[position]]
 }

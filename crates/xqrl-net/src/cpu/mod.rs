@@ -14,7 +14,9 @@ mod lone;
 mod matmul;
 mod moments;
 mod move_head;
+mod slot_features;
 mod surroundings;
+mod table;
 mod taps;
 mod winograd;
 
@@ -23,7 +25,7 @@ use burn::backend::Flex;
 use burn::backend::flex::FlexTensor;
 use burn::tensor::TensorData;
 use pulp::{Simd, WithSimd};
-use xqrl_games::Batch;
+use xqrl_env::Batch;
 
 use self::forward::Packed;
 pub(crate) use self::moments::advance_moments;
@@ -158,8 +160,9 @@ pub(crate) fn instruction_set() -> &'static str {
 
 #[cfg(test)]
 mod tests {
+    use xqrl_env::Encoding;
     use xqrl_games::xiangqi::Xiangqi;
-    use xqrl_games::{Game, Seed};
+    use xqrl_games::{Game, GameName, Seed};
 
     use super::*;
     use crate::{Arch, Weights};
@@ -169,7 +172,8 @@ mod tests {
         filters: usize,
         run: impl Fn(Box<dyn Kernel>, &[f32]) -> Vec<f32>,
     ) {
-        let config = NetConfig::new(Xiangqi::SPEC, Arch::Default, 1, filters);
+        let config =
+            NetConfig::new(GameName::Xiangqi, Arch::Default, Encoding::Tactical, 1, filters);
         let weights = Weights::random(config.clone(), Seed::new(1)).parameters;
         let pack = || Pack(&config, &weights);
         let native = run(pulp::Arch::new().dispatch(pack()), &weights);
@@ -187,7 +191,10 @@ mod tests {
     }
 
     fn openings(count: usize) -> Batch {
-        Batch::of::<Xiangqi>(&vec![Xiangqi::new(Default::default()).sample(); count])
+        Batch::of::<Xiangqi>(
+            Encoding::Tactical,
+            &vec![Xiangqi::new(Default::default()).sample(); count],
+        )
     }
 
     #[test]

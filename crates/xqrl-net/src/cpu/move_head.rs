@@ -1,10 +1,14 @@
 //! The default arch's logits, computed only for the moves that are legal.
 
+use std::ops::Range;
+
 use pulp::Simd;
-use xqrl_games::MoveSquares;
+use xqrl_env::{Batch, MoveSquares};
 
 use super::buffer::Buffer;
 use super::matmul::{Panels, Scalars, Size, Write, matmul};
+use super::slot_features::{PackedSlotFeatures, Slot};
+use super::table::features_of;
 use super::{add_to, vectorized, vectors};
 use crate::NetConfig;
 use crate::trunk::{MoveHead, logit_scale};
@@ -17,6 +21,31 @@ pub(super) struct PackedHead<S> {
     weight: Buffer<S>,
     bias: Buffer<S>,
     move_bias: Vec<f32>,
+    features: Option<PackedSlotFeatures<S>>,
+}
+
+/// The legal moves of one position.
+#[derive(Clone, Copy)]
+pub(super) struct Moves<'a> {
+    squares: &'a [MoveSquares],
+    /// `[slot, feature]`, with `count` for each slot.
+    features: &'a [u16],
+    count: usize,
+}
+
+impl<'a> Moves<'a> {
+    pub fn of(batch: &'a Batch, position: usize) -> Moves<'a> {
+        Moves {
+            squares: batch.legal_moves(position),
+            features: features_of(&batch.slot_features, position),
+            count: batch.slot_features.dim().2,
+        }
+    }
+
+    #[inline(always)]
+    fn features(self, slot: usize) -> &'a [u16] {
+        &self.features[slot * self.count..][..self.count]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -31,10 +60,12 @@ struct Shape {
 }
 
 impl Shape {
-    /// Where a move's query and key start, each half of a square's vectors long, and its bias.
-    fn locate(self, mv: MoveSquares) -> (usize, usize, usize) {
+    /// Where a move's query and key are, each half of a square's vectors, and its bias.
+    #[inline(always)]
+    fn locate(self, mv: MoveSquares) -> (Range<usize>, Range<usize>, usize) {
         let (from, to, width) = (usize::from(mv.from), usize::from(mv.to), self.widths.1);
-        (from * width, to * width + width / 2, from * self.move_bias_stride + to)
+        let half = |start: usize| start..start + width / 2;
+        (half(from * width), half(to * width + width / 2), from * self.move_bias_stride + to)
     }
 }
 
@@ -54,6 +85,7 @@ impl<S: Simd> PackedHead<S> {
             weight: Buffer::padded(head.query_key.weight, filters),
             bias: Buffer::padded(head.query_key.bias, outputs),
             move_bias: head.move_bias.to_vec(),
+            features: head.features.as_ref().map(|tables| PackedSlotFeatures::new(simd, tables)),
         }
     }
 
@@ -63,6 +95,7 @@ impl<S: Simd> PackedHead<S> {
             weight: Buffer::zeros(self.weight.len()),
             bias: Buffer::zeros(self.bias.len()),
             move_bias: vec![0.0; self.move_bias.len()],
+            features: self.features.as_ref().map(PackedSlotFeatures::zeros_like),
             ..*self
         }
     }
@@ -72,6 +105,9 @@ impl<S: Simd> PackedHead<S> {
         self.weight.add_unpadded(sums.query_key.weight, self.shape.filters);
         self.bias.add_unpadded(sums.query_key.bias, self.shape.outputs);
         sums.move_bias.iter_mut().zip(&self.move_bias).for_each(|(sum, value)| *sum += value);
+        if let Some((tables, sums)) = self.features.as_ref().zip(sums.features.as_mut()) {
+            tables.add_unpadded(sums);
+        }
     }
 
     /// The weight as `[filter][output]`, which the forward pass multiplies by.
@@ -85,12 +121,13 @@ impl<S: Simd> PackedHead<S> {
     }
 
     /// Computes one board's queries and keys, and from them the logits of `moves`.
+    /// `hidden` is working memory.
     pub fn forward(
         &self,
         transposed_weight: &[S::f32s],
         features: &[S::f32s],
-        moves: &[MoveSquares],
-        query_keys: &mut [S::f32s],
+        moves: Moves<'_>,
+        [query_keys, hidden]: [&mut [S::f32s]; 2],
         logits: &mut [f32],
     ) {
         let (simd, shape) = (self.simd, self.shape);
@@ -110,27 +147,30 @@ impl<S: Simd> PackedHead<S> {
             simd,
             #[inline(always)]
             || {
-                for (&mv, logit) in moves.iter().zip(logits) {
+                for (slot, (&mv, logit)) in moves.squares.iter().zip(logits).enumerate() {
                     let (query, key, bias) = shape.locate(mv);
+                    let [query, key] = [&query_keys[query], &query_keys[key]];
                     let mut sum = simd.splat_f32s(0.0);
-                    for (&query, &key) in
-                        query_keys[query..][..width / 2].iter().zip(&query_keys[key..])
-                    {
+                    for (&query, &key) in query.iter().zip(key) {
                         sum = simd.mul_add_e_f32s(query, key, sum);
                     }
                     *logit = simd.reduce_sum_f32s(sum) * shape.scale + self.move_bias[bias];
+                    if let Some(tables) = &self.features {
+                        let slot = Slot { features: moves.features(slot), query, key };
+                        *logit += tables.forward(&slot, &mut hidden[..width / 2]);
+                    }
                 }
             },
         );
     }
 
     /// The backward pass of [`PackedHead::forward`]: adds to `of_features` and to `of_self`.
-    /// `of_query_keys` is working memory.
+    /// `of_query_keys` and `hidden` are working memory.
     pub fn backward(
         &self,
         (features, query_keys): (&[S::f32s], &[S::f32s]),
-        (moves, of_logits): (&[MoveSquares], &[f32]),
-        of_query_keys: &mut [S::f32s],
+        (moves, of_logits): (Moves<'_>, &[f32]),
+        [of_query_keys, hidden]: [&mut [S::f32s]; 2],
         of_features: &mut [S::f32s],
         of_self: &mut PackedHead<S>,
     ) {
@@ -141,16 +181,23 @@ impl<S: Simd> PackedHead<S> {
             #[inline(always)]
             || {
                 of_query_keys.fill(simd.splat_f32s(0.0));
-                for (&mv, &of_logit) in moves.iter().zip(of_logits) {
+                for (slot, (&mv, &of_logit)) in moves.squares.iter().zip(of_logits).enumerate() {
                     let (query, key, bias) = shape.locate(mv);
+                    let sums = of_query_keys.get_disjoint_mut([query.clone(), key.clone()]);
+                    let [of_query, of_key] = sums.expect("queries and keys lie apart");
+                    let [query, key] = [&query_keys[query], &query_keys[key]];
                     of_self.move_bias[bias] += of_logit;
                     let factor = simd.splat_f32s(of_logit * shape.scale);
-                    for (own, other) in [(query, key), (key, query)] {
-                        for (sum, &other) in
-                            of_query_keys[own..][..width / 2].iter_mut().zip(&query_keys[other..])
-                        {
+                    for (sums, other) in [(&mut *of_query, key), (&mut *of_key, query)] {
+                        for (sum, &other) in sums.iter_mut().zip(other) {
                             *sum = simd.mul_add_e_f32s(factor, other, *sum);
                         }
+                    }
+                    if let (Some(tables), Some(of_tables)) = (&self.features, &mut of_self.features)
+                    {
+                        let slot = Slot { features: moves.features(slot), query, key };
+                        let hidden = &mut hidden[..width / 2];
+                        tables.backward(&slot, of_logit, hidden, [of_query, of_key], of_tables);
                     }
                 }
                 for square in of_query_keys.chunks_exact(width) {

@@ -16,7 +16,7 @@ use burn::Tensor;
 use burn::backend::LibTorch;
 use burn::backend::libtorch::TchTensor;
 use tch::Kind;
-use xqrl_games::Batch;
+use xqrl_env::Batch;
 
 use crate::device::Engine;
 use crate::net::PreparedTrunk;

@@ -1,12 +1,13 @@
 //! The trunk's arithmetic in LibTorch's own operations, channels last.
 
-use ndarray::s;
+use ndarray::{ArrayView3, Axis, s};
 use tch::{Kind, Tensor};
-use xqrl_games::Batch;
+use xqrl_env::Batch;
 
 use super::Target;
-use crate::trunk::sight::Sightings;
-use crate::trunk::{MoveHead, NORM_EPSILON, Surroundings, Trunk, logit_scale, run_tower};
+use crate::trunk::{
+    MoveHead, NORM_EPSILON, SLOT_GAIN, Surroundings, Trunk, logit_scale, run_tower,
+};
 use crate::{Arch, NetConfig};
 
 /// A card is no faster with fewer positions, and a search's small batches then share one tuning.
@@ -33,11 +34,15 @@ pub(super) fn arrange(
             convolution.bias = convolution.bias.to_kind(target.kind);
         }
     }
-    if let Some(Surroundings { square_bias, sight_bias }) = &mut trunk.surroundings {
+    if let Some(Surroundings { square_bias, square_features, position_features }) =
+        &mut trunk.surroundings
+    {
         *square_bias = square_bias
             .view([1, config.rows as i64, config.columns as i64, filters])
             .to_kind(target.kind);
-        *sight_bias = sight_bias.take().map(|table| table.view([-1, filters]).to_kind(target.kind));
+        for table in square_features.iter_mut().chain(position_features) {
+            *table = table.view([-1, filters]).to_kind(target.kind);
+        }
     }
     if let Some(MoveHead { query_key, .. }) = &mut trunk.moves {
         query_key.weight = query_key.weight.view([-1, filters]).to_kind(target.kind);
@@ -104,15 +109,30 @@ fn surroundings(
     batch: &Batch,
     padded: i64,
 ) -> Tensor {
-    let Some(table) = &biases.sight_bias else { return channels_first_view(&biases.square_bias) };
-    let [places, kinds] = config.sightings().map(|size| size as i64);
-    let mut seen = Sightings::of_batch(config, batch);
-    seen.resize(padded as usize * config.squares() * places as usize, 0);
-    // A product with one-hot rows: looking the rows up would need atomic sums going backward.
-    let each_kind = Tensor::arange(kinds, (Kind::Uint8, target.device));
-    let one_hot = target.upload(&seen).unsqueeze(1).eq_tensor(&each_kind).to_kind(target.kind);
-    let one_hot = one_hot.view([padded, config.rows as i64, config.columns as i64, -1]);
-    channels_first_view(&(one_hot.matmul(table) + &biases.square_bias))
+    let mut sum = biases.square_bias.shallow_clone();
+    let (rows, columns) = (config.rows as i64, config.columns as i64);
+    if let Some(table) = &biases.square_features {
+        let picks = picks(target, batch.square_features.view(), table, padded);
+        sum = picks.matmul(table).view([padded, rows, columns, -1]) + sum;
+    }
+    if let Some(table) = &biases.position_features {
+        let picks =
+            picks(target, batch.position_features.view().insert_axis(Axis(1)), table, padded);
+        sum += picks.matmul(table).view([padded, 1, 1, -1]);
+    }
+    channels_first_view(&sum)
+}
+
+/// From `[position, item, feature]` rows of `table` to `[padded, item, row]`, with ones at those.
+/// Its product with the table sums them; looking them up would need atomic sums going backward.
+fn picks(target: Target, rows: ArrayView3<'_, u16>, table: &Tensor, padded: i64) -> Tensor {
+    let [positions, items, features] = <[usize; 3]>::from(rows.dim()).map(|size| size as i64);
+    let rows = rows.as_standard_layout();
+    let rows: &[i16] = bytemuck::cast_slice(rows.as_slice().expect("it was made contiguous"));
+    let rows = target.upload(rows).view([positions, items, features]).to_kind(Kind::Int64);
+    let picks = Tensor::zeros([padded, items, table.size()[0]], (table.kind(), target.device));
+    drop(picks.narrow(0, 0, positions).scatter_value_(2, &rows, 1));
+    picks
 }
 
 fn batch_norm(
@@ -157,8 +177,22 @@ fn move_logits(
     let both = both.to_kind(Kind::Float).chunk(2, 2);
     let products = both[0].bmm(&both[1].transpose(1, 2)).flatten(1, 2);
     let biases = head.move_bias.gather(0, &index(config.move_bias_stride()).flatten(0, 1), false);
-    products.gather(1, &index(config.squares()), false) * f64::from(logit_scale(config))
-        + biases.view([-1, width as i64])
+    let logits = products.gather(1, &index(config.squares()), false)
+        * f64::from(logit_scale(config))
+        + biases.view([-1, width as i64]);
+    let Some(tables) = &head.features else { return logits };
+
+    let (size, gain) = (config.key_size() as i64, f64::from(SLOT_GAIN));
+    // Both tables in one product, and in f32 for the same reason.
+    let table = Tensor::cat(&[tables.hidden.view([-1, size]), tables.logits.view([-1, 1])], 1);
+    let rows = batch.slot_features.slice(s![.., ..width, ..]);
+    let sums = picks(target, rows, &table, batch.len() as i64).matmul(&table);
+    let at = |end: i64| {
+        let squares = squares.narrow(2, end, 1).expand([-1, -1, size], false);
+        both[end as usize].gather(1, &squares, false)
+    };
+    let hidden = (at(0) + at(1) + sums.narrow(2, 0, size) * gain).relu();
+    logits + (sums.select(2, size) + hidden.matmul(&tables.output)) * gain
 }
 
 /// `[n, row, column, channel]` memory, seen in the order that convolutions name their axes.

@@ -6,13 +6,15 @@
 
 mod autodiff;
 pub(crate) mod reference;
-pub(crate) mod sight;
 
 pub(crate) use autodiff::custom_op;
 
 use crate::{Arch, NetConfig};
 
 pub(crate) const NORM_EPSILON: f64 = 1e-5;
+/// Multiplies the tables of [`SlotFeatures`]. Adam moves every number at one pace, and at the
+/// tower's pace these would take most of a short run to grow.
+pub(crate) const SLOT_GAIN: f32 = 6.0;
 
 /// A weight and its bias.
 #[derive(Clone)]
@@ -35,8 +37,10 @@ pub(crate) struct Convolution<T> {
 pub(crate) struct Surroundings<T> {
     /// `[square, filter]`: where a square is.
     pub square_bias: T,
-    /// `[place, kind, filter]`: what it sees. Absent from a net without [`sight`].
-    pub sight_bias: Option<T>,
+    /// `[row, filter]`: the table of its own features, if it has any.
+    pub square_features: Option<T>,
+    /// `[row, filter]`: that of the whole position's.
+    pub position_features: Option<T>,
 }
 
 /// The default arch's policy.
@@ -46,6 +50,19 @@ pub(crate) struct MoveHead<T> {
     pub query_key: Affine<T>,
     /// By from-square and to-square.
     pub move_bias: T,
+    pub features: Option<SlotFeatures<T>>,
+}
+
+/// What a move's features add to its logit, directly and through one hidden layer:
+/// `SLOT_GAIN * (sum(logits) + output . relu(query + key + SLOT_GAIN * sum(hidden)))`.
+#[derive(Clone)]
+pub(crate) struct SlotFeatures<T> {
+    /// `[row]`
+    pub logits: T,
+    /// `[row, key_size]`
+    pub hidden: T,
+    /// `[key_size]`
+    pub output: T,
 }
 
 /// The trunk's weights, or their gradients, as flat tensors of any kind.
@@ -72,14 +89,20 @@ impl<T> Trunk<T> {
                 bias: next(filters),
             })
             .collect();
-        let [places, kinds] = config.sightings();
+        let rows = config.table_rows();
         let surroundings = (config.arch == Arch::Default).then(|| Surroundings {
             square_bias: next(config.squares() * filters),
-            sight_bias: (places > 0).then(|| next(places * kinds * filters)),
+            square_features: (rows.square > 0).then(|| next(rows.square * filters)),
+            position_features: config.tables.map(|rows| next(rows.position * filters)),
         });
         let moves = (config.arch == Arch::Default).then(|| MoveHead {
             query_key: Affine { weight: next(query_key * filters), bias: next(query_key) },
             move_bias: next(config.distinct_moves()),
+            features: config.tables.map(|rows| SlotFeatures {
+                logits: next(rows.slot),
+                hidden: next(rows.slot * config.key_size()),
+                output: next(config.key_size()),
+            }),
         });
         Trunk { convolutions, surroundings, moves }
     }
@@ -90,11 +113,18 @@ impl<T> Trunk<T> {
         for Convolution { weight, gain, bias } in self.convolutions {
             tensors.extend([Some(weight), gain, Some(bias)].into_iter().flatten());
         }
-        if let Some(Surroundings { square_bias, sight_bias }) = self.surroundings {
-            tensors.extend([Some(square_bias), sight_bias].into_iter().flatten());
+        if let Some(Surroundings { square_bias, square_features, position_features }) =
+            self.surroundings
+        {
+            tensors.extend(
+                [Some(square_bias), square_features, position_features].into_iter().flatten(),
+            );
         }
-        if let Some(MoveHead { query_key, move_bias }) = self.moves {
+        if let Some(MoveHead { query_key, move_bias, features }) = self.moves {
             tensors.extend([query_key.weight, query_key.bias, move_bias]);
+            if let Some(SlotFeatures { logits, hidden, output }) = features {
+                tensors.extend([logits, hidden, output]);
+            }
         }
         tensors
     }

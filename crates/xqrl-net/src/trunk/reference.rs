@@ -4,11 +4,10 @@ use burn::tensor::activation::{elu, relu};
 use burn::tensor::module::{batch_norm_train, conv2d};
 use burn::tensor::ops::ConvOptions;
 use burn::tensor::{Int, Tensor, TensorData};
-use ndarray::s;
-use xqrl_games::{Batch, MoveSquares};
+use ndarray::{ArrayView3, Axis, s};
+use xqrl_env::{Batch, MoveSquares};
 
-use super::sight::Sightings;
-use super::{MoveHead, NORM_EPSILON, Surroundings, Trunk, logit_scale, run_tower};
+use super::{MoveHead, NORM_EPSILON, SLOT_GAIN, Surroundings, Trunk, logit_scale, run_tower};
 use crate::heads::linear;
 use crate::{Arch, NetConfig};
 
@@ -55,16 +54,13 @@ pub(crate) fn forward(
 fn surroundings(config: &NetConfig, biases: &Surroundings<Tensor<1>>, batch: &Batch) -> Tensor<4> {
     let NetConfig { rows, columns, filters, .. } = *config;
     let mut sum = biases.square_bias.clone().reshape([1, rows, columns, filters]);
-    if let Some(table) = &biases.sight_bias {
-        let [places, kinds] = config.sightings();
-        let mut one_hot = vec![0_f32; batch.len() * config.squares() * places * kinds];
-        for (row, kind) in one_hot.chunks_exact_mut(kinds).zip(Sightings::of_batch(config, batch)) {
-            row[usize::from(kind)] = 1.0;
-        }
-        let one_hot = TensorData::new(one_hot, [batch.len() * config.squares(), places * kinds]);
-        let seen = Tensor::<2>::from_data(one_hot, &table.device())
-            .matmul(table.clone().reshape([places * kinds, filters]));
-        sum = sum + seen.reshape([batch.len(), rows, columns, filters]);
+    if let Some(table) = &biases.square_features {
+        let sums = sum_rows(table, filters, batch.square_features.view());
+        sum = sum + sums.reshape([batch.len(), rows, columns, filters]);
+    }
+    if let Some(table) = &biases.position_features {
+        let sums = sum_rows(table, filters, batch.position_features.view().insert_axis(Axis(1)));
+        sum = sum + sums.reshape([batch.len(), 1, 1, filters]);
     }
     sum.permute([0, 3, 1, 2])
 }
@@ -78,15 +74,42 @@ fn move_logits(
 ) -> Tensor<2> {
     let (positions, squares, key_size) = (batch.len(), config.squares(), config.key_size());
     let device = features.device();
-    let index = |from_stride: usize| {
-        let entry = |mv: &MoveSquares| i32::from(mv.from) * from_stride as i32 + i32::from(mv.to);
+    let index = |from_stride: usize, to_stride: i32| {
+        let entry = |mv: &MoveSquares| {
+            i32::from(mv.from) * from_stride as i32 + i32::from(mv.to) * to_stride
+        };
         let entries: Vec<i32> = batch.slots.slice(s![.., ..width]).iter().map(entry).collect();
         Tensor::<2, Int>::from_data(TensorData::new(entries, [positions, width]), &device)
     };
     let features = features.swap_dims(1, 2).reshape([positions * squares, config.filters]);
     let both = linear(&head.query_key, features).reshape([positions, squares, 2 * key_size]);
     let (queries, keys) = (both.clone().narrow(2, 0, key_size), both.narrow(2, key_size, key_size));
-    let products = queries.matmul(keys.swap_dims(1, 2)).reshape([positions, squares * squares]);
-    let biases = head.move_bias.clone().select(0, index(config.move_bias_stride()).flatten(0, 1));
-    products.gather(1, index(squares)) * logit_scale(config) + biases.reshape([positions, width])
+    let products = queries.clone().matmul(keys.clone().swap_dims(1, 2));
+    let products = products.reshape([positions, squares * squares]).gather(1, index(squares, 1));
+    let biases =
+        head.move_bias.clone().select(0, index(config.move_bias_stride(), 1).flatten(0, 1));
+    let logits = products * logit_scale(config) + biases.reshape([positions, width]);
+    let Some(tables) = &head.features else { return logits };
+
+    let rows = batch.slot_features.slice(s![.., ..width, ..]);
+    let at = |vectors: Tensor<3>, squares: Tensor<2, Int>| {
+        vectors.gather(1, squares.unsqueeze_dim::<3>(2).expand([positions, width, key_size]))
+    };
+    let hidden = at(queries, index(1, 0))
+        + at(keys, index(0, 1))
+        + sum_rows(&tables.hidden, key_size, rows) * SLOT_GAIN;
+    let output = (relu(hidden) * tables.output.clone().reshape([1, 1, key_size])).sum_dim(2);
+    logits + (sum_rows(&tables.logits, 1, rows) + output).reshape([positions, width]) * SLOT_GAIN
+}
+
+/// For `[position, item, feature]` rows of a table with this many columns, each item's sum.
+fn sum_rows(table: &Tensor<1>, columns: usize, rows: ArrayView3<'_, u16>) -> Tensor<3> {
+    let ((positions, items, _), height) = (rows.dim(), table.dims()[0] / columns);
+    let mut counts = vec![0_f32; positions * items * height];
+    for (counts, rows) in counts.chunks_exact_mut(height).zip(rows.rows()) {
+        rows.iter().for_each(|&row| counts[usize::from(row)] += 1.0);
+    }
+    Tensor::<2>::from_data(TensorData::new(counts, [positions * items, height]), &table.device())
+        .matmul(table.clone().reshape([height, columns]))
+        .reshape([positions, items, columns])
 }

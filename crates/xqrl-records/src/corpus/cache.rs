@@ -14,10 +14,12 @@ use serde::{Deserialize, Serialize};
 use xqrl_games::Game;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::{Found, GameResult, Listing, Recorded, RecordsError, Source, Summary, Watcher};
+use crate::{
+    Example, Found, GameResult, Listing, Recorded, RecordsError, Source, Summary, Watcher,
+};
 
 /// To be raised when the layout changes, or any reader reads a file differently.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -66,6 +68,9 @@ struct Trailer {
     fingerprint: u64,
     /// Of the positions and the table.
     checksum: u64,
+    /// The same without the histories, which follow from the rest. Runs store it, so it must not
+    /// change with the format.
+    digest: u64,
     table_start: usize,
     summary: Summary,
 }
@@ -137,8 +142,8 @@ impl Cache {
         &self.trailer.summary
     }
 
-    pub fn checksum(&self) -> u64 {
-        self.trailer.checksum
+    pub fn digest(&self) -> u64 {
+        self.trailer.digest
     }
 
     pub fn games(&self) -> impl Iterator<Item = GameEntry> {
@@ -168,6 +173,7 @@ fn map(file: &File) -> io::Result<Mmap> {
 struct Packer {
     file: BufWriter<File>,
     checksum: Xxh3,
+    digest: Xxh3,
     games: Vec<GameEntry>,
     positions: u64,
     bytes: usize,
@@ -179,6 +185,7 @@ impl Packer {
         Ok(Packer {
             file: BufWriter::new(file),
             checksum: Xxh3::new(),
+            digest: Xxh3::new(),
             games: Vec::new(),
             positions: 0,
             bytes: 0,
@@ -187,12 +194,17 @@ impl Packer {
 
     fn add<G: Game>(&mut self, games: &[Found<'_, G>], player: Option<&str>) -> io::Result<()> {
         let new = games.par_iter().filter(|found| found.is_new);
-        for (mut entry, positions) in new.map(pack).collect::<Vec<_>>() {
+        for (mut entry, examples) in new.map(pack).collect::<Vec<_>>() {
             entry.first_position = self.positions;
             entry.left_out = if player.is_some() { 0b11 } else { 0 };
             self.positions += u64::from(entry.plies);
             self.games.push(entry);
-            self.write(&positions)?;
+            for Example { sample, slot, .. } in examples {
+                self.digest.update(G::position_bytes(&sample));
+                self.digest.update(&slot.to_ne_bytes());
+                self.write(bytemuck::bytes_of(&sample))?;
+                self.write(&slot.to_ne_bytes())?;
+            }
         }
         for found in games {
             if let Some(number) = found.number {
@@ -214,11 +226,13 @@ impl Packer {
 
     fn finish(mut self, fingerprint: u64, summary: Summary) -> io::Result<Cache> {
         let (table_start, games) = (self.bytes, std::mem::take(&mut self.games));
+        self.digest.update(bytemuck::cast_slice(&games));
         self.write(bytemuck::cast_slice(&games))?;
         let trailer = Trailer {
             format: FORMAT,
             fingerprint,
             checksum: self.checksum.digest(),
+            digest: self.digest.digest(),
             table_start,
             summary,
         };
@@ -229,18 +243,13 @@ impl Packer {
     }
 }
 
-fn pack<G: Game>(found: &Found<'_, G>) -> (GameEntry, Vec<u8>) {
+fn pack<G: Game>(found: &Found<'_, G>) -> (GameEntry, Vec<Example<G::Sample>>) {
     let record = &found.record;
-    let mut positions = Vec::with_capacity(record.moves.len() * position_bytes::<G>());
-    for example in record.examples() {
-        positions.extend(bytemuck::bytes_of(&example.sample));
-        positions.extend(example.slot.to_ne_bytes());
-    }
     let entry = GameEntry {
         split_key: record.split_key(),
         plies: record.moves.len() as u32,
         first_mover: record.start(G::Rules::default()).side_to_move().index() as u8,
         ..Zeroable::zeroed()
     };
-    (entry, positions)
+    (entry, record.examples())
 }

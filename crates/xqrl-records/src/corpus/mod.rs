@@ -78,7 +78,7 @@ impl<G: Recorded> Corpus<G> {
 
     /// Changes with the games and their order, and with nothing else.
     pub fn digest(&self) -> u64 {
-        self.cache.checksum()
+        self.cache.digest()
     }
 
     /// The games to train on, about `train_ratio` of all, and the rest. A game's side depends

@@ -4,7 +4,7 @@ mod read;
 mod set;
 
 use serde::{Deserialize, Serialize};
-use xqrl_games::Game;
+use xqrl_games::{Game, PositionLine};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::read::{CheckedLabel, LabelCount, read_labels};
@@ -20,8 +20,12 @@ pub struct Label {
     pub format: u64,
     /// The game's name.
     pub game: String,
-    /// The position, which was searched without its history.
+    /// The position, without move counters.
     pub fen: String,
+    /// The line that led there, as far back as it matters to the rules. Without one, as in format
+    /// 1, the position was searched as if nothing had gone before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<PositionLine>,
     /// The best move, and then the others that were rated, in falling order.
     pub moves: Vec<RatedMove>,
     /// The engine's own name.
@@ -54,7 +58,7 @@ pub struct RatedMove {
 
 impl Label {
     /// The version that this build writes, and the newest that it reads.
-    pub const FORMAT: u64 = 1;
+    pub const FORMAT: u64 = 2;
 
     /// Whether it deserves a second opinion: the record's move is another, or the two best moves
     /// are less than `margin` apart.
@@ -67,7 +71,7 @@ impl Label {
 
 /// Tells positions apart, whatever led to them.
 pub fn position_key<G: Game>(game: &G) -> u64 {
-    xxh3_64(bytemuck::bytes_of(&game.sample()))
+    xxh3_64(G::position_bytes(&game.sample()))
 }
 
 /// Many programs that handle JSON would round a number of 64 bits.

@@ -19,7 +19,7 @@ const OPENING: &[u8] = br#"{"format":"#;
 pub struct CheckedLabel<G> {
     /// As it was written.
     pub label: Label,
-    /// Its position.
+    /// Its position, with its history.
     pub game: G,
     /// The slot of each of its moves; there is at least one.
     pub slots: Vec<u16>,
@@ -142,7 +142,15 @@ fn parse<G: Game>(line: &[u8]) -> Result<Option<CheckedLabel<G>>, Fault> {
         return Err(Fault::Unsupported(format!("{} in place of {}", label.game, G::SPEC.name)));
     }
     let game = G::from_fen(&label.fen, G::Rules::default());
-    let game = game.map_err(|error| Fault::Start(error.to_string()))?;
+    let mut game = game.map_err(|error| Fault::Start(error.to_string()))?;
+    if let Some(history) = &label.history {
+        let refuse = |reason: String| Fault::NotALabel(format!("its history: {reason}"));
+        let reached: G = history.replay(game.rules()).map_err(|error| refuse(error.to_string()))?;
+        if reached.bare_fen() != game.bare_fen() {
+            return Err(refuse(format!("it leads to {}", reached.bare_fen())));
+        }
+        game = reached;
+    }
     if !(1..=LABEL_MOVES).contains(&label.moves.len()) {
         return Err(Fault::NotALabel(format!("it must rate 1 to {LABEL_MOVES} moves")));
     }

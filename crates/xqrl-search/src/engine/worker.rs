@@ -4,13 +4,14 @@ use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::Duration;
 
-use xqrl_games::{Game, Seed};
+use xqrl_env::Encodable;
+use xqrl_games::Seed;
 
 use super::Output;
 use crate::knowledge::Diary;
 use crate::{Assessment, Cancel, Contestant, Orders, Player, Progress, Protocol, Turn};
 
-pub(super) enum Job<G: Game> {
+pub(super) enum Job<G: Encodable> {
     Replace(Contestant<G>),
     Keep(Diary<G>),
     NewGame,
@@ -19,7 +20,7 @@ pub(super) enum Job<G: Game> {
     Search(Box<Search<G>>),
 }
 
-pub(super) struct Search<G: Game> {
+pub(super) struct Search<G: Encodable> {
     pub game: G,
     pub orders: Orders<G>,
     pub protocol: Protocol,
@@ -31,7 +32,7 @@ pub(super) struct Search<G: Game> {
     pub answered: Cancel,
 }
 
-pub(super) fn work<G: Game>(
+pub(super) fn work<G: Encodable>(
     mut player: Box<dyn Player<G>>,
     jobs: Receiver<Job<G>>,
     output: &Output,
@@ -101,7 +102,7 @@ pub(super) fn work<G: Game>(
 }
 
 /// The `info` line for a search's progress.
-pub(super) fn info<G: Game>(progress: &Progress<G>, protocol: Protocol) -> String {
+pub(super) fn info<G: Encodable>(progress: &Progress<G>, protocol: Protocol) -> String {
     /// UCCI has no word for a mate: it is this many points, less the plies.
     const UCCI_MATE: i64 = 10_000;
     let Progress { depth, score, nodes, time, pv } = progress;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rand::Rng;
-use xqrl_games::Game;
+use xqrl_env::Encodable;
 
 use super::Knowledge;
 use crate::{
@@ -21,7 +21,7 @@ const GAME_SEAT: usize = 0;
 const SPARE_SEAT: usize = 1;
 
 /// It plays one game at a time.
-pub(super) struct Adviser<G: Game> {
+pub(super) struct Adviser<G: Encodable> {
     knowledge: Knowledge<G>,
     search: Box<dyn Player<G>>,
     /// Checks the book's moves, if there is a book.
@@ -33,7 +33,7 @@ pub(super) struct Adviser<G: Game> {
     played_from_book: bool,
 }
 
-impl<G: Game> Adviser<G> {
+impl<G: Encodable> Adviser<G> {
     pub fn new(
         knowledge: Knowledge<G>,
         spec: &PlayerSpec,
@@ -135,7 +135,7 @@ impl<G: Game> Adviser<G> {
 }
 
 /// Silently searches only `moves`, and gives the best with its points, unless the game is decided.
-fn rate<G: Game>(
+fn rate<G: Encodable>(
     player: &mut dyn Player<G>,
     turn: &mut Turn<'_, G>,
     moves: &[G::Move],
@@ -152,7 +152,7 @@ fn rate<G: Game>(
     Some((progress, points))
 }
 
-impl<G: Game> Player<G> for Adviser<G> {
+impl<G: Encodable> Player<G> for Adviser<G> {
     fn play(&mut self, turn: Turn<'_, G>) -> Result<G::Move, Forfeit> {
         let (started, mut turn) = (Instant::now(), Turn { seat: GAME_SEAT, ..turn });
         let limits = turn.orders.limits_for(self.limits[0], self.limits[1]);

@@ -1,6 +1,7 @@
 //! Names for positions and moves that transpositions and mirror images share.
 
-use xqrl_games::{Game, MoveSquares, Symmetry};
+use xqrl_env::{Batch, Encodable, Encoding};
+use xqrl_games::{Game, Symmetry};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A move's squares in the view that its position is known by.
@@ -14,14 +15,14 @@ pub(super) struct Likeness {
 
 impl Likeness {
     /// Of a position's images, the one with the least hash stands for all.
-    pub fn of<G: Game>(game: &G) -> Likeness {
+    pub fn of<G: Encodable>(game: &G) -> Likeness {
         let sample = game.sample();
         let image = |symmetry| {
-            let mut planes = vec![0; G::SPEC.planes * G::SPEC.squares()];
-            let mut slots = vec![MoveSquares::default(); G::SPEC.slots];
-            let legal = G::expand(&sample, Symmetry(symmetry), &mut planes, &mut slots);
-            let moves = slots[..legal].iter().map(|squares| (squares.from, squares.to)).collect();
-            Likeness { position: xxh3_64(&planes), moves }
+            let seen = [(&sample, Symmetry(symmetry))].into_iter();
+            let batch = Batch::transformed::<G>(Encoding::Planes, seen);
+            let moves = batch.legal_moves(0).iter().map(|squares| (squares.from, squares.to));
+            let planes = batch.planes.as_slice().expect("a batch is contiguous");
+            Likeness { position: xxh3_64(planes), moves: moves.collect() }
         };
         (1..G::SPEC.symmetries).map(image).fold(image(0), Likeness::least)
     }

@@ -10,7 +10,8 @@ mod likeness;
 
 use std::sync::Arc;
 
-use xqrl_games::{Evaluator, Game};
+use xqrl_env::Evaluator;
+use xqrl_games::Game;
 
 use self::adviser::Adviser;
 pub use self::book::{Book, BookBuilder, BookLimits};

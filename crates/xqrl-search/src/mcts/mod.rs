@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use xqrl_games::{Evaluator, Game, MoverValue};
+use xqrl_env::Evaluator;
+use xqrl_games::{Game, MoverValue};
 
 use self::tree::{Descent, Tree};
 use crate::{Assessment, Forfeit, Limits, MctsSpec, Player, Progress, Turn};

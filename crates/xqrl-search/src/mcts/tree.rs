@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use xqrl_games::{Evaluation, Game, MoverValue};
+use xqrl_env::Evaluation;
+use xqrl_games::{Game, MoverValue};
 
 use crate::Assessment;
 

@@ -7,7 +7,6 @@ use xqrl_games::{Game, MoverValue, Seed, Side};
 use xqrl_records::{Example, LabelSet, Record};
 
 use super::evaluation::{FULL_CHANCES, FULL_PHASE, for_each_term, phase, winning_chances};
-use super::position::exchange;
 use super::weights::{GROUPS, WEIGHT_COUNT, Weights};
 use crate::Assessment;
 
@@ -146,7 +145,7 @@ fn observe(record: &Record<Xiangqi>) -> Vec<Observation> {
 
 /// The evaluation is only ever trusted where no capture is about to change it.
 fn is_quiet(board: &Board, legal: &[Move], best: Move) -> bool {
-    let wins_material = |&mv: &Move| board.piece_at(mv.to).is_some() && exchange(board, mv) > 0;
+    let wins_material = |&mv: &Move| board.piece_at(mv.to).is_some() && board.exchange(mv) > 0;
     !board.in_check() && board.piece_at(best.to).is_none() && !legal.iter().any(wins_material)
 }
 

@@ -4,18 +4,6 @@ use xqrl_games::xiangqi::{Bitboard, Board, Kind, Move, Piece, Rules, Square, Xia
 use super::{Weights, evaluation};
 use crate::alphabeta::{Position, Verdict};
 
-/// What a piece counts in an exchange, by [`Kind::index`]. Only the order of moves depends on it.
-const WORTH: [i32; 7] = [170, 170, 450, 10_000, 450, 100, 1000];
-const CHEAPEST_FIRST: [Kind; 7] = [
-    Kind::Soldier,
-    Kind::Advisor,
-    Kind::Elephant,
-    Kind::Horse,
-    Kind::Cannon,
-    Kind::Chariot,
-    Kind::King,
-];
-
 /// A move and what it captured; none for a pass.
 type Played = Option<(Move, Option<Piece>)>;
 
@@ -120,7 +108,7 @@ impl Position for SearchBoard {
         }
         // A mate on the last ply stands.
         (self.now.quiet_plies >= self.rules.no_capture_limit)
-            .then(|| if self.board.perft(1) == 0 { Verdict::LossIn(0) } else { Verdict::Draw })
+            .then(|| if self.board.has_legal_move() { Verdict::Draw } else { Verdict::LossIn(0) })
     }
 
     fn moves(&self, only_gains: bool, visit: impl FnMut(Move)) {
@@ -155,11 +143,11 @@ impl Position for SearchBoard {
     }
 
     fn gain(&self, mv: Move) -> i32 {
-        worth(&self.board, mv.to)
+        self.board.worth_at(mv.to)
     }
 
     fn exchange(&self, mv: Move) -> i32 {
-        exchange(&self.board, mv)
+        self.board.exchange(mv)
     }
 
     fn token(&self, mv: Move) -> usize {
@@ -172,45 +160,5 @@ impl Position for SearchBoard {
 
     fn code(mv: Move) -> u16 {
         (mv.from.index() * Square::COUNT + mv.to.index()) as u16
-    }
-}
-
-fn worth(board: &Board, square: Square) -> i32 {
-    board.piece_at(square).map_or(0, |piece| WORTH[piece.kind.index()])
-}
-
-/// What a move wins if both sides go on taking on its square, cheapest piece first, while it pays.
-pub(super) fn exchange(board: &Board, mv: Move) -> i32 {
-    /// What `side` wins by taking the piece that came from `from`, or by leaving it.
-    fn reply(board: &Board, mv: Move, side: xqrl_games::Side, occupied: Bitboard) -> i32 {
-        let occupied = occupied & !Bitboard::of(mv.from);
-        let attackers = board.attackers(mv.to, side, occupied);
-        if attackers.is_empty() {
-            return 0;
-        }
-        let cheapest =
-            CHEAPEST_FIRST.into_iter().find_map(|kind| (attackers & board.of_kind(kind)).next());
-        cheapest.map_or(0, |from| {
-            (worth(board, mv.from) - reply(board, Move { from, ..mv }, !side, occupied)).max(0)
-        })
-    }
-    worth(board, mv.to) - reply(board, mv, !board.side_to_move(), board.occupied())
-}
-
-#[cfg(test)]
-mod tests {
-    use xqrl_games::xiangqi::Fen;
-
-    use super::*;
-
-    #[test]
-    fn exchanges_by_hand() {
-        let net =
-            |fen: &str, mv: &str| exchange(&fen.parse::<Fen>().unwrap().board, mv.parse().unwrap());
-        assert_eq!(net("3k5/9/9/9/p8/9/9/9/9/R3K4 w", "a0a5"), 100);
-        assert_eq!(net("r2k5/9/9/9/p8/9/9/9/9/R3K4 w", "a0a5"), -900);
-        // The cannon behind the chariot loses its screen when the chariot takes.
-        assert_eq!(net("r2k5/9/9/9/n8/9/9/R8/9/C3K4 w", "a2a5"), -550);
-        assert_eq!(net("r2k5/9/9/9/n8/9/9/R8/R8/4K4 w", "a2a5"), 450);
     }
 }

@@ -1,8 +1,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
+use xqrl_env::{Evaluation, Evaluator};
 use xqrl_games::xiangqi::{Move, Sample, Xiangqi};
-use xqrl_games::{Evaluation, Evaluator, Game, MoverValue, PositionLine, Seed};
+use xqrl_games::{Game, MoverValue, PositionLine, Seed};
 use xqrl_search::{Contestant, Orders, Player, PlayerSpec, Progress, Turn};
 
 /// Stands in for a net: no opinion about moves, and a value that counts pieces.

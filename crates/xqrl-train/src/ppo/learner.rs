@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use xqrl_games::{Game, LineError, PositionLine, Seed, Shaping};
+use xqrl_games::{Game, GameName, LineError, PositionLine, Seed, Shaping};
 use xqrl_net::{Adam, Checkpoint, Device, JointPolicyValueNet, MemoryNeed, Progress, Weights};
 use xqrl_records::{Recorded, load_openings};
 use xqrl_run::Stop;
@@ -18,9 +18,9 @@ use super::samples::{self, Target};
 use super::settings::{EncodeBackend, Settings};
 use super::strength::{Anchor, Strength, Trial};
 use crate::TrainError;
-use crate::env::{EnvSpec, Environment, Workers};
 use crate::ranks::Ranks;
 use crate::session::{Resumed, Snapshot};
+use xqrl_env::{EnvSpec, Environment, Workers};
 
 /// The branches of a run's seed. Their numbers are part of what makes a resumed run exact.
 #[derive(Clone, Copy)]
@@ -31,6 +31,7 @@ enum Stream {
     Rollout,
     Shuffle,
     Evaluation,
+    ValueSamples,
 }
 
 /// The part of a checkpoint that is PPO's own.
@@ -78,9 +79,10 @@ impl<G: Recorded> Learner<G> {
         if settings.play.n_env < ranks.size {
             return Err(TrainError::TooFewGames { games: settings.play.n_env, ranks: ranks.size });
         }
-        let config = weights
-            .as_ref()
-            .map_or_else(|| settings.net.config(G::SPEC), |weights| weights.config().clone());
+        let config = weights.as_ref().map_or_else(
+            || settings.net.config(GameName::of::<G>()),
+            |weights| weights.config().clone(),
+        );
         check_memory::<G>(&settings, &config, device, ranks)?;
         let weights =
             weights.unwrap_or_else(|| Weights::random(config, stream(&settings, Stream::Weights)));
@@ -96,9 +98,11 @@ impl<G: Recorded> Learner<G> {
         let shaping = Shaping {
             king: play.reward_shaping_king as f32,
             capture: play.reward_shaping_capture as f32,
+            material: play.reward_shaping_material as f32,
         };
         let spec = EnvSpec {
             starts: Arc::from(starts),
+            encoding: net.config().encoding,
             shaping,
             max_plies: play.max_game_plies,
             mirror_share: play.mirror_share,
@@ -218,6 +222,7 @@ impl<G: Recorded> Learner<G> {
             learn,
             self.net.config().value_scale,
             self.ranks,
+            seed(Stream::ValueSamples),
         );
         let start = self.start.as_ref().map(|past| &past.net);
         let optimisation = Optimisation {
@@ -358,12 +363,12 @@ fn check_memory<G: Game>(
     device: &Device,
     ranks: Ranks,
 ) -> Result<(), TrainError> {
-    /// A game with its history, its planes, and its line in the checkpoint being saved.
-    const BYTES_PER_GAME: f64 = 12_000.0;
+    /// A game with its history, its encoding, and its line in the checkpoint being saved.
+    const BYTES_PER_GAME: f64 = 20_000.0;
     let (play, learn) = (&settings.play, &settings.learn);
     let games = play.n_env.div_ceil(ranks.size) as f64;
     let plies = games * play.steps as f64;
-    let samples = (plies * learn.advantage_keep).ceil() as usize;
+    let samples = (plies * (learn.advantage_keep + learn.value_keep).min(1.0)).ceil() as usize;
     let need = MemoryNeed {
         config,
         training_batch: samples

@@ -62,12 +62,19 @@ pub(super) fn terms<S>(
     settings: &LearnSettings,
 ) -> Terms<Tensor<1>> {
     let row = |target: &Target<S>| {
-        let Target { slot, is_on_policy, old_log_probability, advantage, value_target, .. } =
-            *target;
-        [slot.into(), is_on_policy.into(), old_log_probability, advantage, value_target]
+        let Target { slot, is_on_policy, old_log_probability, advantage, .. } = *target;
+        let Target { value_target, value_weight, .. } = *target;
+        [
+            slot.into(),
+            is_on_policy.into(),
+            old_log_probability,
+            advantage,
+            value_target,
+            value_weight,
+        ]
     };
-    let table = device.upload(targets.iter().flat_map(row).collect(), [targets.len(), 5]);
-    let [slot, on_policy, old_log_probability, advantage, value_target] =
+    let table = device.upload(targets.iter().flat_map(row).collect(), [targets.len(), 6]);
+    let [slot, on_policy, old_log_probability, advantage, value_target, value_weight] =
         std::array::from_fn(|column| table.clone().narrow(1, column, 1));
     let clip = settings.clip as f32;
 
@@ -97,7 +104,7 @@ pub(super) fn terms<S>(
     Terms {
         start_kl,
         policy: -surrogate.sum(),
-        value: value_loss.sum(),
+        value: (value_loss * value_weight).sum(),
         entropy: -(policy * log_policy).sum(),
         clipped: ratio_excess.clone().abs().greater_scalar(clip).float().sum(),
         kl: (ratio_excess.clone() - log_ratio.without_autodiff()).sum(),
@@ -130,6 +137,7 @@ mod tests {
             old_value: 0.0,
             advantage,
             value_target: 3.0,
+            value_weight: 1.0,
         };
         let outputs = (log_policy, device.upload(vec![0.0], [1, 1]));
         let start = device.upload(vec![0.5_f32.ln(), 0.5_f32.ln(), -1e9], [1, 3]);

@@ -53,6 +53,7 @@ fn start<G: Searchable>(mut launch: Launch, stop: &Stop) -> Result<Finish, Train
     let shaping = [
         ("reward_shaping_king", play.reward_shaping_king),
         ("reward_shaping_capture", play.reward_shaping_capture),
+        ("reward_shaping_material", play.reward_shaping_material),
     ];
     for (key, weight) in shaping.into_iter().filter(|_| !G::SPEC.has_shaping) {
         if weight > 0.0 && launch.layers.is_explicit(key) {

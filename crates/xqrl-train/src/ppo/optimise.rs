@@ -2,7 +2,8 @@
 
 use burn::Tensor;
 use rand::seq::SliceRandom;
-use xqrl_games::{Batch, Game, Seed};
+use xqrl_env::{Batch, Encodable};
+use xqrl_games::Seed;
 use xqrl_net::{Adam, AdamStep, Device, JointPolicyValueNet, Norm};
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
@@ -46,7 +47,7 @@ pub(super) struct Optimisation<'a> {
 
 impl Optimisation<'_> {
     /// Trains on `targets`; `None` if asked to stop first.
-    pub fn run<G: Game>(
+    pub fn run<G: Encodable>(
         &self,
         net: &mut JointPolicyValueNet,
         adam: &mut Adam,
@@ -109,7 +110,7 @@ impl Optimisation<'_> {
 
     /// The gradient of one step. With one rank, the device is read once for its terms and its norm.
     /// Every sample weighs `1 / step_size`, so a short last step pulls no harder than its share.
-    pub fn gradient<G: Game>(
+    pub fn gradient<G: Encodable>(
         &self,
         net: &mut JointPolicyValueNet,
         step: &[Target<G::Sample>],
@@ -122,6 +123,7 @@ impl Optimisation<'_> {
                 break;
             }
             let batch = Batch::transformed::<G>(
+                net.config().encoding,
                 targets.iter().map(|target| (&target.sample, target.symmetry)),
             );
             // First, so that its working memory is free again for the pass that keeps its own.

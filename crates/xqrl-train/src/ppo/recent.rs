@@ -9,8 +9,8 @@ use xqrl_records::GameResult;
 use xqrl_run::Entry;
 
 use crate::TrainError;
-use crate::env::SHOWN_GAMES;
 use crate::session::Session;
+use xqrl_env::SHOWN_GAMES;
 
 /// The version of a line, in its key `format`.
 const FORMAT: u64 = 1;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use rand::RngExt;
-use xqrl_games::{Ending, Evaluation, Evaluator, Game, GameSpec, Random, Seed, Side, Symmetry};
+use xqrl_env::{Encodable, End, Environment, Evaluation, Evaluator, Workers};
+use xqrl_games::{Ending, Game, GameSpec, Random, Seed, Side, Symmetry};
 use xqrl_net::JointPolicyValueNet;
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
 
 use super::gae::{Credit, Next};
-use crate::env::{End, Environment, Workers};
 use crate::ranks::Ranks;
 
 /// Who chose a move.
@@ -68,7 +68,7 @@ struct Group<'a, G: Game> {
 
 impl SelfPlay<'_> {
     /// Plays `steps` plies in every game; `None` if asked to stop first.
-    pub fn play<G: Game>(
+    pub fn play<G: Encodable>(
         &self,
         envs: &mut [Environment<G>],
         stop: &Stop,
@@ -103,7 +103,7 @@ impl SelfPlay<'_> {
         groups.into_iter().map(|group| self.bootstrap(group)).reduce(Rollout::join)
     }
 
-    fn group<'a, G: Game>(&self, env: &'a mut Environment<G>) -> Group<'a, G> {
+    fn group<'a, G: Encodable>(&self, env: &'a mut Environment<G>) -> Group<'a, G> {
         let randoms =
             env.numbers().map(|number| self.seed.child(0).child(number as u64).random()).collect();
         let trajectories = env.numbers().map(|_| Vec::with_capacity(self.steps)).collect();
@@ -117,7 +117,7 @@ impl SelfPlay<'_> {
     }
 
     /// Each position's evaluation by the net that moves there, and whether that is the past net.
-    fn ask<G: Game>(&self, env: &Environment<G>) -> Vec<(Evaluation, bool)> {
+    fn ask<G: Encodable>(&self, env: &Environment<G>) -> Vec<(Evaluation, bool)> {
         let Some((opponent, share)) = self.opponent else {
             return self
                 .net
@@ -141,7 +141,7 @@ impl SelfPlay<'_> {
     }
 
     /// Plays the moves of the answers that a group holds, if it holds any.
-    fn advance<G: Game>(&self, group: &mut Group<'_, G>) {
+    fn advance<G: Encodable>(&self, group: &mut Group<'_, G>) {
         let Group { env, randoms, answers, rollout, cuts } = group;
         if answers.is_empty() {
             return;
@@ -152,7 +152,7 @@ impl SelfPlay<'_> {
             let (slot, chooser) = self.choose(&view, is_past, &mut randoms[index]);
             slots.push(slot);
             rollout.trajectories[index].push(Ply {
-                sample: env.games()[index].sample(),
+                sample: env.samples()[index],
                 symmetry: env.symmetry(index),
                 slot: slot as u16,
                 chooser,
@@ -179,9 +179,7 @@ impl SelfPlay<'_> {
                     cuts.push((index, step, reached));
                     rollout.truncated += 1;
                 }
-                None if step + 1 == self.steps => {
-                    cuts.push((index, step, env.games()[index].sample()))
-                }
+                None if step + 1 == self.steps => cuts.push((index, step, env.samples()[index])),
                 None => {}
             }
         }
@@ -199,7 +197,7 @@ impl SelfPlay<'_> {
     }
 
     /// Values the positions at which games, or the rollout, were cut off.
-    fn bootstrap<G: Game>(&self, group: Group<'_, G>) -> Rollout<G::Sample> {
+    fn bootstrap<G: Encodable>(&self, group: Group<'_, G>) -> Rollout<G::Sample> {
         let Group { mut rollout, cuts, .. } = group;
         let reached: Vec<_> = cuts.iter().map(|&(.., sample)| sample).collect();
         let views = Evaluator::<G>::evaluate(self.net, &reached);

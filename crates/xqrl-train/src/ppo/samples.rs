@@ -1,6 +1,7 @@
 //! From a rollout to the samples that an update learns from.
 
-use xqrl_games::Symmetry;
+use rand::seq::SliceRandom;
+use xqrl_games::{Seed, Symmetry};
 
 use super::gae::lambda_returns;
 use super::rollout::{Chooser, Ply};
@@ -14,12 +15,14 @@ pub(super) struct Target<S> {
     /// The one that the net saw it through, or the ratio would not start at 1.
     pub symmetry: Symmetry,
     pub slot: u16,
-    /// False for a random move, which teaches the value but not the policy.
+    /// False if it teaches the value but not the policy, as a random move does.
     pub is_on_policy: bool,
     pub old_log_probability: f32,
     pub old_value: f32,
     pub advantage: f32,
     pub value_target: f32,
+    /// How much it counts for the value; the mean is 1.
+    pub value_weight: f32,
 }
 
 /// A mean and a standard deviation.
@@ -50,13 +53,14 @@ pub(super) struct GaeStats {
     pub explained_variance: f64,
 }
 
-/// Keeps the learner's plies with the largest |advantage|, with the advantages standardised.
-/// Each rank keeps that share of its own plies.
+/// Keeps the learner's plies with the largest |advantage|, with the advantages standardised,
+/// and some of the others for the value. Each rank keeps that share of its own plies.
 pub(super) fn prepare<S: Copy>(
     trajectories: Vec<Vec<Ply<S>>>,
     settings: &LearnSettings,
     value_scale: f32,
     ranks: Ranks,
+    seed: Seed,
 ) -> (Vec<Target<S>>, GaeStats) {
     let limit = if settings.clip_returns { value_scale } else { f32::INFINITY };
     let mut targets = Vec::with_capacity(trajectories.iter().map(Vec::len).sum());
@@ -74,6 +78,7 @@ pub(super) fn prepare<S: Copy>(
                 old_value,
                 advantage: total - old_value,
                 value_target: total.clamp(-limit, limit),
+                value_weight: 1.0,
             })
         }));
     }
@@ -92,9 +97,27 @@ pub(super) fn prepare<S: Copy>(
     if kept < targets.len() {
         targets
             .select_nth_unstable_by(kept, |a, b| b.advantage.abs().total_cmp(&a.advantage.abs()));
-        targets.truncate(kept);
+        keep_for_value(&mut targets, kept, settings.value_keep, seed);
     }
     (targets, GaeStats { advantage, returns, value_mean, explained_variance: 1.0 - unexplained })
+}
+
+/// Of the targets after the first `kept`, keeps a random `share` that stands for them all.
+fn keep_for_value<S>(targets: &mut Vec<Target<S>>, kept: usize, share: f64, seed: Seed) {
+    let (total, others) = (targets.len(), targets.len() - kept);
+    let drawn = (others as f64 * share).ceil() as usize;
+    targets[kept..].shuffle(&mut seed.random());
+    targets.truncate(kept + drawn);
+    if drawn == 0 {
+        return;
+    }
+    let weight = targets.len() as f32 / total as f32;
+    let (policy, value) = targets.split_at_mut(kept);
+    policy.iter_mut().for_each(|target| target.value_weight = weight);
+    for target in value {
+        target.is_on_policy = false;
+        target.value_weight = weight * others as f32 / drawn as f32;
+    }
 }
 
 #[cfg(test)]
@@ -126,8 +149,9 @@ mod tests {
             ply(7.0, policy),
             ply(-1.0, policy),
         ];
-        let settings = Settings::for_test("advantage_keep=0.5 clip_returns=true").learn;
-        let (mut kept, stats) = prepare(vec![plies], &settings, 2.0, Ranks::ALONE);
+        let settings =
+            Settings::for_test("advantage_keep=0.5 value_keep=0 clip_returns=true").learn;
+        let (mut kept, stats) = prepare(vec![plies], &settings, 2.0, Ranks::ALONE, Seed::new(0));
         kept.sort_by(|a, b| a.sample.total_cmp(&b.sample));
         let kept: Vec<_> = kept
             .iter()
@@ -138,5 +162,34 @@ mod tests {
             (stats.advantage, stats.explained_variance),
             (Spread { mean: 0.0, deviation: 5.0 }, 0.0)
         );
+    }
+
+    #[test]
+    fn the_values_samples_stand_for_all_whatever_the_policy_keeps() {
+        // A tenth of the returns are 5, and the rest 0 or 1: the mean is 0.95.
+        let ply = |number: usize| Ply {
+            sample: (),
+            symmetry: Symmetry::IDENTITY,
+            slot: 0,
+            chooser: Chooser::Policy,
+            log_probability: 0.0,
+            credit: Credit {
+                reward: if number < 1000 { 5.0 } else { (number % 2) as f32 },
+                value: Some(MoverValue(0.0)),
+                next: Next::Terminal,
+            },
+        };
+        let learned = |flags: &str| {
+            let (plies, settings) =
+                ((0..10_000).map(ply).collect(), Settings::for_test(flags).learn);
+            let (kept, _) = prepare(vec![plies], &settings, 9.0, Ranks::ALONE, Seed::new(0));
+            assert_eq!(kept.iter().filter(|target| target.is_on_policy).count(), 1000);
+            let sum: f32 =
+                kept.iter().map(|target| target.value_weight * target.value_target).sum();
+            (kept.len(), sum / kept.len() as f32)
+        };
+        assert_eq!(learned("advantage_keep=0.1 value_keep=0"), (1000, 5.0));
+        let (samples, mean) = learned("advantage_keep=0.1 value_keep=0.25");
+        assert!(samples == 3250 && (mean - 0.95).abs() < 0.03, "{samples} {mean}");
     }
 }

@@ -62,6 +62,8 @@ group! {
         reward_shaping_king: f64 where 0.0..=100.0,
         /// Weight of the reward for captures.
         reward_shaping_capture: f64 where 0.0..=100.0,
+        /// Weight of the reward for captures by their worth in an exchange, where a chariot is 1.
+        reward_shaping_material: f64 where 0.0..=100.0,
         /// The chance that a uniformly random legal move replaces the policy's.
         random_action_prob: f64 where 0.0..=1.0,
         /// The share of the positions that the net sees mirrored, or in Renju turned too.
@@ -117,8 +119,11 @@ group! {
         ppo_batch: StepSize,
         /// Samples per backward pass; it changes peak memory, not the result.
         ppo_mini_batch: usize where 1.0..=1e12,
-        /// The share of the samples to learn from: those with the largest |advantage|.
+        /// The share of the samples that the policy learns from: those with the largest |advantage|.
         advantage_keep: f64 where 0.001..=1.0,
+        /// The share of the other samples that the value learns from too, drawn at random and weighted
+        /// to stand for them all. With 0 it sees only what the policy does, which is biased.
+        value_keep: f64 where 0.0..=1.0,
         /// An update ends early when the policy has moved this far, in KL; 0 is never.
         target_kl: f64 where 0.0..=1e6,
     }
@@ -233,7 +238,9 @@ impl Settings {
         let flags = flags.split_whitespace().filter_map(|flag| flag.split_once('='));
         let flags = flags.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
         let choices = crate::settings::Choices { flags, ..Default::default() };
-        crate::settings::Layers::new(&SCHEMA, &choices).unwrap().get(false)
+        let mut layers = crate::settings::Layers::new(&SCHEMA, &choices).unwrap();
+        layers.settle_encoding(false).unwrap();
+        layers.get(false)
     }
 }
 

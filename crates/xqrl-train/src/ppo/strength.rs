@@ -6,7 +6,8 @@
 
 use std::sync::Arc;
 
-use xqrl_games::{Evaluator, Game, Seed};
+use xqrl_env::{Encodable, Evaluator};
+use xqrl_games::{Game, Seed};
 use xqrl_net::JointPolicyValueNet;
 use xqrl_search::{Cancel, Contestant, Match, Openings, PlayerError, Score, performance_rating};
 
@@ -46,7 +47,7 @@ pub(super) struct Trial<'a, G: Game> {
     pub cancel: Cancel,
 }
 
-impl<G: Game> Trial<'_, G> {
+impl<G: Encodable> Trial<'_, G> {
     /// Plays the policy's top move against each opponent; `None` if cancelled.
     pub fn measure(&self, net: &JointPolicyValueNet) -> Option<Strength> {
         let player = |net: &JointPolicyValueNet| {

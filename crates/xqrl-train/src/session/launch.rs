@@ -133,6 +133,7 @@ impl Launch {
             None => weights.is_some() && !request.resume,
         };
         let device = open_device(&layers, ranks)?;
+        layers.settle_encoding(device.is_cuda())?;
         let source =
             path.map(|path| (path.clone(), RunFolder::holding(&path).filter(|_| stored.is_some())));
         let request = request.clone();

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use xqrl_games::{GameName, GameSpec, RuleBook, renju, xiangqi};
+use xqrl_env::Encoding;
+use xqrl_games::{GameName, RuleBook, renju, xiangqi};
 use xqrl_net::{Arch, DeviceChoice, DeviceOptions, Kernels, NetConfig, Precision};
 
 use super::group;
@@ -45,6 +46,8 @@ group! {
     pub struct NetSettings as "Network" {
         /// The design: default, or MyCChessRL's classic.
         arch: Arch,
+        /// What the net is told: tactical, or planes for the pieces alone. The classic arch reads only planes.
+        encoding: Encoding,
         /// Residual blocks.
         blocks: usize where 0.0..=1e9,
         /// Channels in each block.
@@ -54,8 +57,8 @@ group! {
 
 impl NetSettings {
     /// The shape of such a net for `game`.
-    pub fn config(&self, game: GameSpec) -> NetConfig {
-        NetConfig::new(game, self.arch, self.blocks, self.filters)
+    pub fn config(&self, game: GameName) -> NetConfig {
+        NetConfig::new(game, self.arch, self.encoding, self.blocks, self.filters)
     }
 }
 

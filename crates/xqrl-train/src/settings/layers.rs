@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 use xqrl_net::NetConfig;
 
-use super::{Field, SettingsError};
+use super::{Field, NetSettings, SettingsError};
 
 /// The version of settings files, in their optional key `format`.
 const FORMAT: i64 = 1;
@@ -154,16 +154,18 @@ impl Layers {
         Ok(Layers { schema, preset, stored: Table::new(), explicit, has_start: false })
     }
 
-    /// Puts a resumed run's settings under the user's.
+    /// Puts a resumed run's settings under the user's. A setting that is newer than the run takes
+    /// its default, which leaves the run as it was, whatever today's presets make of it.
     pub fn restore(&mut self, stored: Table) -> Result<(), SettingsError> {
-        self.stored = self.schema.check("the checkpoint's settings", stored)?;
+        self.stored = with_sections(self.schema.defaults, &[]);
+        self.stored.extend(self.schema.check("the checkpoint's settings", stored)?);
         Ok(())
     }
 
     /// Makes the settings describe a checkpoint's net, unless the user asked for another.
     pub fn adopt_net(&mut self, config: &NetConfig) -> Result<(), SettingsError> {
         let net = Table::try_from(config).expect("a net's shape is plain data");
-        for key in ["game", "arch", "blocks", "filters"] {
+        for key in ["game", "arch", "encoding", "blocks", "filters"] {
             let (place, field) =
                 (format!("the checkpoint's {key}"), self.schema.field("a net", key)?);
             let found = field
@@ -177,6 +179,19 @@ impl Layers {
                 let (found, wanted) = (found.to_string(), wanted.to_string());
                 return Err(SettingsError::NetMismatch { key: key.to_owned(), found, wanted });
             }
+        }
+        Ok(())
+    }
+
+    /// Gives a new net the encoding that its arch reads, unless the user asked for another.
+    pub fn settle_encoding(&mut self, is_cuda: bool) -> Result<(), SettingsError> {
+        let NetSettings { arch, encoding, .. } = self.get(is_cuda);
+        if !arch.reads(encoding) {
+            if self.is_explicit("encoding") {
+                let reason = format!("the classic arch cannot read `{encoding}`");
+                return Err(SettingsError::Value { place: "--encoding".to_owned(), reason });
+            }
+            self.set("encoding", arch.usual_encoding().to_string());
         }
         Ok(())
     }

@@ -2,7 +2,8 @@
 
 use burn::Tensor;
 use serde::{Deserialize, Serialize};
-use xqrl_games::{Evaluation, GameSpec, MoverValue, Seed};
+use xqrl_env::Evaluation;
+use xqrl_games::{GameName, MoverValue, Seed};
 use xqrl_net::{
     Adam, AdamState, AdamStep, Arch, Device, JointPolicyValueNet, MemoryNeed, Norm, Progress,
     Weights,
@@ -57,14 +58,14 @@ impl Learner {
     /// Starts from `weights`, or from random ones.
     pub fn new(
         settings: &Settings,
-        game: GameSpec,
+        game: GameName,
         device: &Device,
         weights: Option<Weights>,
         positions: u64,
     ) -> Result<Learner, TrainError> {
         let mut config = settings.net.config(game);
         if let Some(weights) = &weights {
-            weights.check_game(game)?;
+            weights.check_game(game.spec())?;
             config = weights.config().clone();
         } else if config.arch == Arch::Classic {
             config.win_value = config.value_scale;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use xqrl_games::{Batch, Game, Seed, Symmetry};
+use xqrl_env::{Batch, Encodable, Encoding};
+use xqrl_games::{Game, Seed, Symmetry};
 use xqrl_records::{Corpus, LabelSet, Lesson, Recorded, Shuffle, Split};
 
 use super::settings::{DataSettings, Settings};
@@ -95,13 +96,14 @@ pub(super) struct Step<S> {
 pub(super) struct Epoch<'a, G: Game> {
     pub mixture: &'a Mixture<'a, G>,
     pub number: u64,
+    pub encoding: Encoding,
     pub batch_size: usize,
     pub mirror_share: f64,
     pub ranks: Ranks,
     pub seed: Seed,
 }
 
-impl<G: Game> Epoch<'_, G> {
+impl<G: Encodable> Epoch<'_, G> {
     /// The batches from position `start` on.
     pub fn batches(&self, start: u64) -> impl Iterator<Item = Step<G::Sample>> {
         let (mixture, len) = (self.mixture, self.mixture.len());
@@ -126,7 +128,11 @@ impl<G: Game> Epoch<'_, G> {
             let (lessons, symmetries): (Vec<_>, Vec<_>) =
                 self.ranks.share(size).map(|place| draw(first + place as u64)).unzip();
             let samples = lessons.iter().map(|(_, lesson)| &lesson.example.sample);
-            Step { batch: Batch::transformed::<G>(samples.zip(symmetries)), lessons, size }
+            Step {
+                batch: Batch::transformed::<G>(self.encoding, samples.zip(symmetries)),
+                lessons,
+                size,
+            }
         })
     }
 }

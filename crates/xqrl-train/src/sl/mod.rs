@@ -12,7 +12,7 @@ use std::thread;
 use std::time::Instant;
 
 use tracing::{info, warn};
-use xqrl_games::{Game, Seed, with_game};
+use xqrl_games::{Game, GameName, Seed, with_game};
 use xqrl_net::Progress;
 use xqrl_records::{Corpus, LabelSet, Recorded, Split};
 use xqrl_run::logging::progress_bar;
@@ -70,7 +70,8 @@ fn start<G: Recorded>(mut launch: Launch, stop: &Stop) -> Result<Finish, TrainEr
     }
     let weights = launch.weights.take();
     let keep_as = weights.is_none().then_some(Entry::Bootstrap).into_iter().collect();
-    let mut learner = Learner::new(&settings, G::SPEC, &launch.device, weights, training.len())?;
+    let mut learner =
+        Learner::new(&settings, GameName::of::<G>(), &launch.device, weights, training.len())?;
     learner.epoch = launch.round;
     if launch.is_preset("value_loss_weight") {
         learner.settings.value_loss_weight /= f64::from(learner.net.config().win_value).powi(2);
@@ -138,7 +139,7 @@ struct Run<'a, G: Game> {
     stop: &'a Stop,
 }
 
-impl<G: Game> Run<'_, G> {
+impl<G: Recorded> Run<'_, G> {
     fn epochs(&mut self) -> Result<(), TrainError> {
         while self.learner.epoch + 1 < self.session.goal() {
             let (started, samples) = (Instant::now(), self.learner.counters.samples);
@@ -177,6 +178,7 @@ impl<G: Game> Run<'_, G> {
         let epoch = Epoch {
             mixture: training,
             number: (learner.epoch + 1) as u64,
+            encoding: learner.net.config().encoding,
             batch_size: settings.learn.batch_size,
             mirror_share: settings.learn.mirror_share,
             ranks: session.ranks,

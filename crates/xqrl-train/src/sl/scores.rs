@@ -1,7 +1,8 @@
 //! How well a net foresees the moves and the results of records.
 
 use serde::{Deserialize, Serialize};
-use xqrl_games::{Evaluation, Evaluator, Game};
+use xqrl_env::{Evaluation, Evaluator};
+use xqrl_games::Game;
 use xqrl_records::Example;
 
 use crate::ranks::Ranks;

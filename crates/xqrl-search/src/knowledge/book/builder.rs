@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use xqrl_games::Game;
+use xqrl_env::Encodable;
 use xqrl_records::Record;
 
 use super::{Entry, FORMAT, Header, Likeness, MoveKey};
@@ -30,7 +30,7 @@ pub struct BookBuilder<G> {
     starts: BTreeMap<String, G>,
 }
 
-impl<G: Game> BookBuilder<G> {
+impl<G: Encodable> BookBuilder<G> {
     /// A builder that has seen no game.
     pub fn new(limits: BookLimits) -> Self {
         BookBuilder { limits, tallies: HashMap::new(), starts: BTreeMap::new() }

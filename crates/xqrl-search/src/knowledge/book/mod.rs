@@ -7,7 +7,8 @@ use std::path::Path;
 
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
-use xqrl_games::{Game, Seed};
+use xqrl_env::Encodable;
+use xqrl_games::Seed;
 
 pub use self::builder::{BookBuilder, BookLimits};
 use super::likeness::{Likeness, MoveKey};
@@ -45,14 +46,14 @@ fn weight([wins, draws, losses]: [f64; 3]) -> f64 {
 
 impl Book {
     /// Reads a file from `book build`.
-    pub fn load<G: Game>(path: &Path) -> Result<Book, PlayerError> {
+    pub fn load<G: Encodable>(path: &Path) -> Result<Book, PlayerError> {
         let text = xqrl_games::text::read(path).map_err(|error| error.to_string());
         let book = text.and_then(|text| Book::parse::<G>(&text));
         book.map_err(|reason| PlayerError::Book { path: path.display().to_string(), reason })
     }
 
     /// Reads the text of one, or says what is wrong with it.
-    pub fn parse<G: Game>(text: &str) -> Result<Book, String> {
+    pub fn parse<G: Encodable>(text: &str) -> Result<Book, String> {
         let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         let header = lines.next().and_then(|(_, line)| serde_json::from_str(line).ok());
         let Header { format, game, .. } = header.ok_or("it is not a file from `book build`")?;
@@ -76,11 +77,11 @@ impl Book {
     }
 
     /// The book's moves in this position, with their chances.
-    pub fn moves<G: Game>(&self, game: &G) -> Vec<(G::Move, f64)> {
+    pub fn moves<G: Encodable>(&self, game: &G) -> Vec<(G::Move, f64)> {
         self.moves_in(game, &Likeness::of(game))
     }
 
-    fn moves_in<G: Game>(&self, game: &G, likeness: &Likeness) -> Vec<(G::Move, f64)> {
+    fn moves_in<G: Encodable>(&self, game: &G, likeness: &Likeness) -> Vec<(G::Move, f64)> {
         let Some(known) = self.positions.get(&likeness.position) else { return Vec::new() };
         let total: f64 = known.iter().map(|(_, weight)| weight).sum();
         let chance = |(&mv, key): (&G::Move, &MoveKey)| {
@@ -92,7 +93,12 @@ impl Book {
     }
 
     /// Draws a move that is not banned. The same seed always answers a position the same way.
-    pub(super) fn draw<G: Game>(&self, game: &G, banned: &[G::Move], seed: u64) -> Option<G::Move> {
+    pub(super) fn draw<G: Encodable>(
+        &self,
+        game: &G,
+        banned: &[G::Move],
+        seed: u64,
+    ) -> Option<G::Move> {
         let likeness = Likeness::of(game);
         let mut moves = self.moves_in(game, &likeness);
         moves.retain(|(mv, _)| !banned.contains(mv));
@@ -101,7 +107,7 @@ impl Book {
     }
 }
 
-fn read_entry<G: Game>(line: &str) -> Result<(u64, Vec<(MoveKey, f64)>), String> {
+fn read_entry<G: Encodable>(line: &str) -> Result<(u64, Vec<(MoveKey, f64)>), String> {
     let Entry { fen, moves } = serde_json::from_str(line).map_err(|error| error.to_string())?;
     let game = G::from_fen(&fen, G::Rules::default()).map_err(|error| error.to_string())?;
     let likeness = Likeness::of(&game);

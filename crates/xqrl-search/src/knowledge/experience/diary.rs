@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use rand::Rng;
-use xqrl_games::{Game, Seed, Side};
+use xqrl_env::Encodable;
+use xqrl_games::{Seed, Side};
 
 use super::Experience;
 
@@ -13,7 +14,7 @@ pub struct Diary<G> {
     learned: Option<G>,
 }
 
-impl<G: Game> Diary<G> {
+impl<G: Encodable> Diary<G> {
     /// Without experience it does nothing.
     pub fn new(experience: Option<Arc<Experience>>) -> Diary<G> {
         Diary {

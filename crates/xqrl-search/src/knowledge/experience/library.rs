@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use sha2::{Digest, Sha256};
-use xqrl_games::{Game, GameName, with_game};
+use xqrl_env::Encodable;
+use xqrl_games::{GameName, with_game};
 
 use super::Played;
 use crate::knowledge::likeness::{Likeness, MoveKey};
@@ -70,7 +71,7 @@ impl Library {
         }
     }
 
-    fn count<G: Game>(&mut self, played: &Played, sign: i32) {
+    fn count<G: Encodable>(&mut self, played: &Played, sign: i32) {
         let (mut game, result) =
             played.replay::<G>().expect("games are checked when they are read");
         while let Some(mv) = game.undo() {
@@ -85,7 +86,7 @@ impl Library {
         }
     }
 
-    pub(super) fn odds<G: Game>(&self, name: GameName, game: &G) -> Vec<f32> {
+    pub(super) fn odds<G: Encodable>(&self, name: GameName, game: &G) -> Vec<f32> {
         let Likeness { position, moves } = Likeness::of(game);
         let odds = |key| {
             let [won, lost] = self.tallies.get(&(name, position, key)).copied().unwrap_or_default();

@@ -13,7 +13,8 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock};
 
-use xqrl_games::{Game, GameName, Side};
+use xqrl_env::Encodable;
+use xqrl_games::{GameName, Side};
 
 pub use self::batch::Batch;
 pub use self::diary::Diary;
@@ -58,7 +59,7 @@ impl Experience {
 
     /// Brings the store up to date with the game known as `id`: a finished game is learned, and
     /// one whose end was undone is forgotten. Says whether the game is now known.
-    pub fn follow<G: Game>(
+    pub fn follow<G: Encodable>(
         &self,
         id: &str,
         game: &G,
@@ -80,7 +81,7 @@ impl Experience {
     }
 
     /// For each legal move, the odds that it has scored; 1 for one that was never played.
-    pub(super) fn odds<G: Game>(&self, game: &G) -> Vec<f32> {
+    pub(super) fn odds<G: Encodable>(&self, game: &G) -> Vec<f32> {
         self.library.read().unwrap_or_else(PoisonError::into_inner).odds(GameName::of::<G>(), game)
     }
 }

@@ -1,7 +1,7 @@
 //! Properties of whole rollouts and updates, on tiny nets.
 
+use xqrl_env::{Batch, Evaluator};
 use xqrl_games::xiangqi::{Sample, Xiangqi};
-use xqrl_games::{Batch, Evaluator};
 use xqrl_net::{Arch, NetConfig};
 
 use super::*;
@@ -63,12 +63,15 @@ fn a_cut_is_valued_at_the_position_reached_and_not_at_the_new_board() {
     assert_eq!(rollout.truncated, 6);
     for plies in &rollout.trajectories {
         assert_eq!(plies[3].sample, plies[0].sample);
+        let mut game = Xiangqi::new(Default::default());
         for (step, ply) in plies.iter().enumerate() {
-            let mut board = ply.sample.board();
-            board.make(board.legal_moves()[usize::from(ply.slot)]);
+            if step == 3 {
+                game = game.start();
+            }
+            game.play(game.legal_moves()[usize::from(ply.slot)]);
             match ply.credit.next {
                 Next::Cut(cut) => {
-                    assert!((cut.0 - value(&learner.net, Sample::of(&board))).abs() < 1e-6)
+                    assert!((cut.0 - value(&learner.net, game.sample())).abs() < 1e-6)
                 }
                 other => assert_eq!(other, Next::Ply),
             }
@@ -84,7 +87,7 @@ fn each_ply_records_the_view_of_the_net_that_played_it() {
     let plies = || rollout.trajectories.iter().flatten();
     for ply in plies() {
         let net = if ply.chooser == Chooser::PastNet { &past } else { &learner.net };
-        let view = net.infer(&Batch::of::<Xiangqi>(&[ply.sample])).remove(0);
+        let view = net.infer(&Batch::of::<Xiangqi>(net.config().encoding, &[ply.sample])).remove(0);
         assert!((ply.log_probability - view.policy[usize::from(ply.slot)].ln()).abs() < 1e-5);
         assert_eq!(ply.credit.value.is_none(), ply.chooser == Chooser::PastNet);
         assert!(ply.credit.value.is_none_or(|value| (value.0 - view.value.0).abs() < 1e-6));
@@ -98,7 +101,10 @@ fn each_ply_records_the_view_of_the_net_that_played_it() {
 #[test]
 fn rewards_are_in_units_of_the_nets_win_value() {
     let rewards = |win_value| {
-        let config = NetConfig { win_value, ..NetConfig::new(Xiangqi::SPEC, Arch::Classic, 1, 8) };
+        let config = NetConfig {
+            win_value,
+            ..NetConfig::new(GameName::Xiangqi, Arch::Classic, xqrl_env::Encoding::Planes, 1, 8)
+        };
         let (settings, weights) =
             (Settings::for_test("reward_shaping_king=0.5"), Weights::random(config, Seed::new(1)));
         let mut learner =

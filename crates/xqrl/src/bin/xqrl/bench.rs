@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand, value_parser};
-use xqrl_games::{Game, Seed, with_game};
-use xqrl_net::NetConfig;
+use xqrl_env::{Encodable, Encoding};
+use xqrl_games::{GameName, Seed, with_game};
 use xqrl_search::{Searchable, time_moves};
 use xqrl_train::settings::{Field, Schema};
 use xqrl_train::{bench, ppo, prepare_player};
@@ -10,7 +10,7 @@ use xqrl_train::{bench, ppo, prepare_player};
 use crate::failure::Failure;
 use crate::flags::{HasSchema, SettingFlags};
 use crate::matches::NamedPlayer;
-use crate::options::{GameChoice, Machine, NetOptions, Threads};
+use crate::options::{GameChoice, Machine, NetOptions, Threads, word};
 use crate::output::Format;
 
 #[derive(Subcommand)]
@@ -93,6 +93,9 @@ pub struct EnvBench {
     /// Games at once
     #[arg(long, value_name = "N", default_value_t = 384, value_parser = value_parser!(u32).range(1..=100_000))]
     n_env: u32,
+    /// tactical, which is then held against planes, or planes
+    #[arg(long, default_value = "tactical", value_parser = word::<Encoding>)]
+    encoding: Encoding,
     #[command(flatten)]
     work: Workload,
     #[command(flatten)]
@@ -139,10 +142,10 @@ impl Bench {
 }
 
 impl NetBench {
-    fn run<G: Game>(&self) -> Result<(), Failure> {
+    fn run<G: Encodable>(&self) -> Result<(), Failure> {
         let device = self.machine.open(self.net.device_options())?;
         let config =
-            NetConfig::new(G::SPEC, self.net.arch, self.blocks as usize, self.filters as usize);
+            self.net.config(GameName::of::<G>(), self.blocks as usize, self.filters as usize)?;
         let Workload { seed, timing, .. } = &self.work;
         timing.format.print(&bench::net::<G>(
             config,
@@ -155,9 +158,14 @@ impl NetBench {
 }
 
 impl EnvBench {
-    fn run<G: Game>(&self) -> Result<(), Failure> {
+    fn run<G: Encodable>(&self) -> Result<(), Failure> {
         self.threads.apply();
         let Workload { seed, timing, .. } = &self.work;
-        timing.format.print(&bench::env::<G>(self.n_env as usize, Seed::new(*seed), timing.seconds))
+        timing.format.print(&bench::env::<G>(
+            self.n_env as usize,
+            self.encoding,
+            Seed::new(*seed),
+            timing.seconds,
+        ))
     }
 }

@@ -36,6 +36,8 @@ impl Inspect {
             "kind": kind,
             "game": config.game,
             "arch": config.arch,
+            "encoding": config.encoding,
+            "encoding_version": config.encoding_version,
             "sight": config.sight,
             "blocks": config.blocks,
             "filters": config.filters,

@@ -5,7 +5,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use clap::{Args, value_parser};
-use xqrl_games::{Evaluator, GameName};
+use xqrl_env::Evaluator;
+use xqrl_games::GameName;
 use xqrl_net::{Checkpoint, Device, JointPolicyValueNet};
 use xqrl_search::knowledge::{Book, Experience, ExperienceError, Knowledge, Store, USUAL_MARGIN};
 use xqrl_search::{PlayerError, PlayerSpec, Searchable};

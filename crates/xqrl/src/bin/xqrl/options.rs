@@ -4,10 +4,13 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use anyhow::anyhow;
 use clap::{Args, value_parser};
+use xqrl_env::Encoding;
 use xqrl_games::xiangqi::Rules;
 use xqrl_games::{Game, GameName, RuleBook, renju};
-use xqrl_net::{Arch, Device, DeviceChoice, DeviceOptions, Kernels, Precision};
+use xqrl_net::{Arch, Device, DeviceChoice, DeviceOptions, Kernels, NetConfig, Precision};
+use xqrl_records::{Record, validates};
 use xqrl_search::PlayerSpec;
 
 use crate::failure::Failure;
@@ -49,6 +52,29 @@ impl RuleOptions {
         RuleBook { xiangqi, renju: renju::Rules { freestyle } }
             .of::<G>()
             .map_err(Failure::bad_input)
+    }
+}
+
+#[derive(Args)]
+pub struct HeldOut {
+    /// Of records, only the games that `train sl` keeps for validation
+    #[arg(long)]
+    held_out: bool,
+    /// The --train-ratio of that run
+    #[arg(long, value_name = "SHARE", default_value_t = 0.95, requires = "held_out", value_parser = number_in(0.0..=1.0))]
+    train_ratio: f64,
+    /// Its --data-seed
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "held_out")]
+    data_seed: u64,
+}
+
+impl HeldOut {
+    pub fn is_asked_for(&self) -> bool {
+        self.held_out
+    }
+
+    pub fn admits<G: Game>(&self, record: &Record<G>) -> bool {
+        !self.held_out || validates(record.split_key(), self.train_ratio, self.data_seed)
     }
 }
 
@@ -97,7 +123,10 @@ impl Machine {
 pub struct NetOptions {
     /// default or classic
     #[arg(long, default_value = "default", value_parser = word::<Arch>)]
-    pub arch: Arch,
+    arch: Arch,
+    /// tactical or planes [default: tactical, or planes for the classic arch]
+    #[arg(long, value_parser = word::<Encoding>)]
+    encoding: Option<Encoding>,
     /// auto, f32 or bf16
     #[arg(long, default_value = "auto", value_parser = word::<Precision>)]
     precision: Precision,
@@ -107,13 +136,28 @@ pub struct NetOptions {
 }
 
 impl NetOptions {
+    pub fn config(
+        &self,
+        game: GameName,
+        blocks: usize,
+        filters: usize,
+    ) -> Result<NetConfig, Failure> {
+        let encoding = self.encoding.unwrap_or(self.arch.usual_encoding());
+        if !self.arch.reads(encoding) {
+            return Err(Failure::bad_input(anyhow!(
+                "--encoding: the classic arch cannot read `{encoding}`"
+            )));
+        }
+        Ok(NetConfig::new(game, self.arch, encoding, blocks, filters))
+    }
+
     pub fn device_options(&self) -> DeviceOptions {
         DeviceOptions { precision: self.precision, kernels: self.kernels, ..Default::default() }
     }
 }
 
 /// Parses a word as settings files spell it.
-fn word<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
+pub fn word<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
     serde_json::from_value(text.into())
 }
 

@@ -1,9 +1,9 @@
 use anyhow::anyhow;
 use clap::Args;
 use serde_json::json;
+use xqrl_env::Batch;
 use xqrl_games::xiangqi::Xiangqi;
-use xqrl_games::{Batch, Game, Seed};
-use xqrl_net::NetConfig;
+use xqrl_games::{GameName, Seed};
 use xqrl_train::bench::random_positions;
 
 use crate::failure::Failure;
@@ -27,10 +27,10 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Result<(), Failure> {
         let (device, seed) = (self.machine.open(self.net.device_options())?, Seed::new(self.seed));
+        let config = self.net.config(GameName::Xiangqi, 3, 64)?;
         // A number that needs padding on LibTorch, and leaves a short last slice on the CPU.
-        let batch = Batch::of::<Xiangqi>(&random_positions::<Xiangqi>(67, seed));
-        let deviation =
-            device.verify(NetConfig::new(Xiangqi::SPEC, self.net.arch, 3, 64), &batch, seed);
+        let batch = Batch::of::<Xiangqi>(config.encoding, &random_positions::<Xiangqi>(67, seed));
+        let deviation = device.verify(config, &batch, seed);
         self.format.print(&json!({
             "device": device.to_string(),
             "output_error": deviation.output,

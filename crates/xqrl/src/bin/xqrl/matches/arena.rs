@@ -10,7 +10,7 @@ use anyhow::anyhow;
 use clap::{Args, value_parser};
 use xqrl_games::{Seed, Side};
 use xqrl_net::DeviceOptions;
-use xqrl_records::load_openings;
+use xqrl_records::{holds_records, load_openings_of};
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
 use xqrl_search::{
@@ -20,7 +20,7 @@ use xqrl_train::prepare_player;
 
 use crate::failure::Failure;
 use crate::knowledge::{KnowledgeOptions, Parts};
-use crate::options::{Machine, RuleOptions};
+use crate::options::{HeldOut, Machine, RuleOptions};
 use crate::signals::stop_on_signal;
 
 /// A player, and its name as it was typed.
@@ -56,6 +56,8 @@ pub struct ArenaOptions {
     /// Plies of a record that make an opening
     #[arg(long, value_name = "N", default_value_t = 8, requires = "openings")]
     record_plies: usize,
+    #[command(flatten)]
+    held_out: HeldOut,
     /// Random plies that start each pair of games [default: 2, or 0 with --openings]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=1000))]
     opening_plies: Option<u32>,
@@ -98,9 +100,15 @@ impl ArenaOptions {
             ))
         };
         let players = players.iter().map(prepare).collect::<Result<_, PlayerError>>()?;
+        if self.held_out.is_asked_for() && !self.openings.as_deref().is_some_and(holds_records::<G>)
+        {
+            return Err(Failure::bad_input(anyhow!("--held-out needs records as --openings")));
+        }
         let openings = match &self.openings {
             Some(path) => Openings {
-                starts: load_openings(path, rules, self.record_plies)?,
+                starts: load_openings_of(path, rules, self.record_plies, |game| {
+                    self.held_out.admits(game)
+                })?,
                 random_plies: self.opening_plies.unwrap_or(0),
             },
             None => Openings::random(rules, self.opening_plies.unwrap_or(2)),

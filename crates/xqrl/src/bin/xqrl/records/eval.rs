@@ -4,7 +4,7 @@ use anyhow::anyhow;
 use clap::Args;
 use xqrl_games::with_game;
 use xqrl_net::DeviceOptions;
-use xqrl_records::{Record, Recorded, validates};
+use xqrl_records::{Record, Recorded};
 use xqrl_search::Searchable;
 use xqrl_train::sl::Scores;
 use xqrl_train::{load_evaluator, prepare_player};
@@ -14,7 +14,7 @@ use super::agreement::Agreement;
 use crate::failure::Failure;
 use crate::knowledge::{KnowledgeOptions, Parts};
 use crate::matches::NamedPlayer;
-use crate::options::{GameChoice, Machine, number_in};
+use crate::options::{GameChoice, HeldOut, Machine};
 use crate::output::Format;
 
 /// Games whose positions are scored together.
@@ -31,15 +31,8 @@ pub struct Eval {
     /// In place of a net, count how often this player chooses the move of the record
     #[arg(long, conflicts_with = "checkpoint")]
     player: Option<NamedPlayer>,
-    /// Only the games that `train sl` keeps for validation
-    #[arg(long)]
-    held_out: bool,
-    /// The --train-ratio of that run
-    #[arg(long, value_name = "SHARE", default_value_t = 0.95, requires = "held_out", value_parser = number_in(0.0..=1.0))]
-    train_ratio: f64,
-    /// Its --data-seed
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "held_out")]
-    data_seed: u64,
+    #[command(flatten)]
+    held_out: HeldOut,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -85,9 +78,7 @@ impl Eval {
         &self,
         mut visit: impl FnMut(&[&Record<G>]) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let is_wanted = |record: &&Record<G>| {
-            !self.held_out || validates(record.split_key(), self.train_ratio, self.data_seed)
-        };
+        let is_wanted = |record: &&Record<G>| self.held_out.admits(record);
         let mut has_any = false;
         self.collection.read::<G>(|games| {
             let records: Vec<_> =

@@ -1,20 +1,5 @@
 use rand::RngExt;
-
-use crate::{Game, Random};
-
-/// A value from the side of the player to move.
-///
-/// It has no arithmetic on purpose: the only way to carry it across a ply is
-/// [`MoverValue::for_previous_mover`], which flips the sign.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub struct MoverValue(pub f32);
-
-impl MoverValue {
-    /// The same value as the player who has just moved sees it.
-    pub fn for_previous_mover(self) -> MoverValue {
-        MoverValue(-self.0)
-    }
-}
+use xqrl_games::{Game, MoverValue, Random};
 
 /// A network's view of one position.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,8 +49,9 @@ pub trait Evaluator<G: Game>: Send + Sync {
 
 #[cfg(test)]
 mod tests {
+    use xqrl_games::Seed;
+
     use super::*;
-    use crate::Seed;
 
     fn share_of_first(temperature: f32) -> f32 {
         let evaluation = Evaluation { policy: vec![0.25, 0.0, 0.75], value: MoverValue(0.0) };

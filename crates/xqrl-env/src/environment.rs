@@ -4,18 +4,23 @@ use std::sync::Arc;
 
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use xqrl_games::{Batch, Ending, Game, MoveSquares, Seed, Shaping, Symmetry};
+use xqrl_games::{Ending, Game, Seed, Shaping, Symmetry};
+
+use crate::{Batch, Encodable, Encoding};
 
 /// Fewer games than this are not worth handing to another thread.
 const GAMES_PER_TASK: usize = 16;
 /// The games with these first numbers are kept when they end, for people to look at.
-pub(crate) const SHOWN_GAMES: usize = 16;
+pub const SHOWN_GAMES: usize = 16;
 
-/// How games start, are rewarded and are cut off.
+/// How games start, are observed, are rewarded and are cut off.
 #[derive(Clone)]
-pub(crate) struct EnvSpec<G> {
+pub struct EnvSpec<G> {
     /// A new game is one of these, at random. None is over.
     pub starts: Arc<[G]>,
+    /// What the net is told.
+    pub encoding: Encoding,
+    /// The rewards before the end.
     pub shaping: Shaping,
     /// A game is cut off at this many plies; 0 is never.
     pub max_plies: usize,
@@ -24,6 +29,7 @@ pub(crate) struct EnvSpec<G> {
 }
 
 impl<G: Game> EnvSpec<G> {
+    /// One of the starts.
     pub fn new_game(&self, seed: Seed) -> G {
         self.starts.choose(&mut seed.random()).expect("there is a start").clone()
     }
@@ -36,7 +42,7 @@ impl<G: Game> EnvSpec<G> {
 
 /// How a game stopped.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum End<S> {
+pub enum End<S> {
     /// The rules ended it.
     Terminal(Ending),
     /// It was cut off at this position, which still has a value.
@@ -45,64 +51,37 @@ pub(crate) enum End<S> {
 
 /// What a ply led to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Transition<S> {
+pub struct Transition<S> {
     /// To the mover; a win is 1.
     pub reward: f32,
     /// If present, the environment has started a new game.
     pub end: Option<End<S>>,
 }
 
-/// The threads that step and encode the games.
-pub(crate) enum Workers {
-    /// The calling thread.
-    Inline,
-    /// The process's pool, which the CPU's nets use too.
-    Shared,
-    Own(rayon::ThreadPool),
-}
-
-impl Workers {
-    /// Runs `background` on the workers while the calling thread runs `foreground`, which stays
-    /// there because LibTorch keeps its handles and tuning by thread.
-    pub fn overlap<T>(
-        &self,
-        background: impl FnOnce() + Send,
-        foreground: impl FnOnce() -> T,
-    ) -> T {
-        match self {
-            Workers::Inline => {
-                background();
-                foreground()
-            }
-            Workers::Shared => rayon::in_place_scope(|scope| {
-                scope.spawn(|_| background());
-                foreground()
-            }),
-            Workers::Own(pool) => pool.in_place_scope(|scope| {
-                scope.spawn(|_| background());
-                foreground()
-            }),
-        }
-    }
-}
-
 /// Games in progress, and their positions as a net's input.
-pub(crate) struct Environment<G: Game> {
+pub struct Environment<G: Game> {
     spec: EnvSpec<G>,
     /// The number of the first game among all of the run's.
     first: usize,
     games: Vec<G>,
+    samples: Vec<G::Sample>,
     observation: Batch,
     /// For each game, the one before it, if that is to be shown.
     finished: Vec<Option<G>>,
 }
 
-impl<G: Game> Environment<G> {
+impl<G: Encodable> Environment<G> {
+    /// Takes over games that are not over. `first` is the first one's number among all of the run's.
     pub fn new(spec: EnvSpec<G>, first: usize, games: Vec<G>) -> Environment<G> {
         let samples: Vec<_> = games.iter().map(G::sample).collect();
         let seen = |index: usize| (&samples[index], spec.symmetry(first + index, &games[index]));
-        let observation = Batch::transformed::<G>((0..games.len()).map(seen));
-        Environment { spec, first, finished: vec![None; games.len()], games, observation }
+        let observation = Batch::transformed::<G>(spec.encoding, (0..games.len()).map(seen));
+        Environment { spec, first, finished: vec![None; games.len()], games, samples, observation }
+    }
+
+    /// Each game's position.
+    pub fn samples(&self) -> &[G::Sample] {
+        &self.samples
     }
 
     /// The symmetry through which a game is observed now.
@@ -125,7 +104,7 @@ impl<G: Game> Environment<G> {
         self.first..self.first + self.games.len()
     }
 
-    /// Each game's planes and slots.
+    /// Each game's position as the net's input.
     pub fn observation(&self) -> &Batch {
         &self.observation
     }
@@ -138,32 +117,28 @@ impl<G: Game> Environment<G> {
         seed: Seed,
         parallel: bool,
     ) -> Vec<Transition<G::Sample>> {
-        let Batch { planes, slots: squares, legal } = &mut self.observation;
-        let planes = planes.as_slice_mut().expect("a batch is contiguous");
-        let squares = squares.as_slice_mut().expect("a batch is contiguous");
-        let inputs = (
-            planes.par_chunks_mut(G::SPEC.planes * G::SPEC.squares()),
-            squares.par_chunks_mut(G::SPEC.slots),
-            legal,
-        );
         // A task that cannot be split runs where it is.
         let task = if parallel { GAMES_PER_TASK } else { slots.len() };
-        let games = (&mut self.games, &mut self.finished, slots, inputs)
+        let games = (
+            &mut self.games,
+            &mut self.finished,
+            &mut self.samples,
+            slots,
+            self.observation.inputs(),
+        )
             .into_par_iter()
             .enumerate()
             .with_min_len(task);
         games
-            .map(|(index, (game, finished, &slot, (planes, squares, legal)))| {
+            .map(|(index, (game, finished, sample, &slot, input))| {
                 let (number, transition) = (self.first + index, play(&self.spec, game, slot));
                 if transition.end.is_some() {
                     let old =
                         std::mem::replace(game, self.spec.new_game(seed.child(number as u64)));
                     *finished = (number < SHOWN_GAMES).then_some(old);
                 }
-                planes.fill(0);
-                squares.fill(MoveSquares::default());
-                *legal =
-                    G::expand(&game.sample(), self.spec.symmetry(number, game), planes, squares);
+                *sample = game.sample();
+                input.encode::<G>(self.spec.encoding, sample, self.spec.symmetry(number, game));
                 transition
             })
             .collect()
@@ -209,7 +184,8 @@ mod tests {
         let starts = Arc::from([Xiangqi::new(Default::default())]);
         let spec = EnvSpec {
             starts,
-            shaping: Shaping { king: 0.0, capture: 0.5 },
+            shaping: Shaping { capture: 0.5, ..Shaping::default() },
+            encoding: Encoding::Tactical,
             max_plies,
             mirror_share: 0.0,
         };
@@ -238,11 +214,7 @@ mod tests {
         let (going_on, env) = step(fen, "a1a4", 2);
         assert_eq!(going_on, Transition { reward: 0.5, end: None });
         let reached = env.games()[0].sample();
-        let expected = Batch::of::<Xiangqi>(&[reached]);
-        assert_eq!(
-            (&env.observation().planes, &env.observation().slots),
-            (&expected.planes, &expected.slots)
-        );
+        assert_eq!(env.observation(), &Batch::of::<Xiangqi>(Encoding::Tactical, &[reached]));
         assert_eq!(
             step(fen, "a1a4", 1).0,
             Transition { reward: 0.5, end: Some(End::Truncated(reached)) }

@@ -1,0 +1,57 @@
+//! What a net is told about Renju.
+
+mod moves;
+mod planes;
+mod points;
+#[cfg(test)]
+mod tests;
+
+use xqrl_games::Symmetry;
+use xqrl_games::renju::{Point, Renju, Sample};
+
+use self::moves::MoveFacts;
+use self::points::{PointFacts, PositionFacts};
+use crate::feature::write_rows;
+use crate::{Encodable, Encoding, Input, InputShape, MoveSquares};
+
+impl Encodable for Renju {
+    fn shape(encoding: Encoding) -> InputShape {
+        let mut shape = InputShape { planes: planes::PLANES, ..InputShape::default() };
+        if encoding == Encoding::Tactical {
+            let (position, point) = (PositionFacts::default(), PointFacts::default());
+            shape.add(
+                &position.features(),
+                &point.features(),
+                &MoveFacts::default().features(&point, &position),
+            );
+        }
+        shape
+    }
+
+    fn encode(sample: &Sample, encoding: Encoding, symmetry: Symmetry, input: Input<'_>) {
+        let (board, mover) = sample.position();
+        let legal: Vec<_> = board.playable(mover).collect();
+        let seen = |point: Point| point.transformed(symmetry).index();
+        planes::write(&board, mover, seen, input.planes);
+        for (slot, &point) in input.slots.iter_mut().zip(&legal) {
+            *slot = MoveSquares { from: seen(point) as u16, to: seen(point) as u16 };
+        }
+        *input.legal = legal.len();
+        if encoding == Encoding::Planes {
+            return;
+        }
+
+        let points = PointFacts::of_all(&board, mover);
+        let width = input.square_features.len() / Point::COUNT;
+        for (point, facts) in Point::all().zip(&points) {
+            write_rows(facts.features(), 0, &mut input.square_features[seen(point) * width..]);
+        }
+        let position = PositionFacts::of(&points);
+        write_rows(position.features(), 0, input.position_features);
+        let width = input.slot_features.len() / input.slots.len();
+        let moves = MoveFacts::of_all(board, mover, &points, &legal).zip(&legal);
+        for ((facts, point), rows) in moves.zip(input.slot_features.chunks_exact_mut(width)) {
+            write_rows(facts.features(&points[point.index()], &position), 0, rows);
+        }
+    }
+}

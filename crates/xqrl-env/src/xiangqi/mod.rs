@@ -1,0 +1,94 @@
+//! What a net is told about xiangqi. It sees each position as the mover does.
+
+mod moves;
+mod position;
+mod sight;
+mod squares;
+#[cfg(test)]
+mod tests;
+
+use xqrl_games::Symmetry;
+use xqrl_games::xiangqi::{Kind, Sample, Square, Xiangqi};
+
+use self::moves::MoveFacts;
+use self::position::PositionFacts;
+use self::squares::SquareFacts;
+use crate::feature::{Feature, write_rows};
+use crate::{Encodable, Encoding, Groups, Input, InputShape, MoveSquares};
+
+const KINDS: usize = Kind::ALL.len();
+/// The mover's kinds, then the opponent's.
+const PLANES: usize = 2 * KINDS;
+
+/// About a soldier, an advisor, the difference between that and a horse, a horse, and a chariot.
+const WORTH_STEPS: [i32; 5] = [50, 150, 250, 400, 700];
+
+/// Material that can be won.
+#[inline(always)]
+fn gain(worth: i32) -> Feature {
+    Feature::steps(worth, WORTH_STEPS)
+}
+
+/// Material that is won or lost.
+#[inline(always)]
+fn balance(worth: i32) -> Feature {
+    Feature::signed_steps(worth, WORTH_STEPS)
+}
+
+impl Encodable for Xiangqi {
+    fn shape(encoding: Encoding) -> InputShape {
+        let mut shape = InputShape {
+            planes: PLANES,
+            sight: sight::DEPTH as u8,
+            features: Groups { square: sight::PLACES, ..Groups::default() },
+            tables: Groups { square: sight::ROWS, ..Groups::default() },
+        };
+        if encoding == Encoding::Tactical {
+            let position = PositionFacts::default();
+            shape.add(
+                &position.features(),
+                &SquareFacts::default().features(),
+                &MoveFacts::default().features(&position),
+            );
+        }
+        shape
+    }
+
+    fn encode(sample: &Sample, encoding: Encoding, symmetry: Symmetry, input: Input<'_>) {
+        let mut board = sample.board();
+        let (mover, legal) = (board.side_to_move(), board.legal_moves());
+        // The mover's back rank is always the last row; Black's columns are not flipped.
+        let seen = |square: Square| {
+            let square = if symmetry == Symmetry::IDENTITY { square } else { square.mirrored() };
+            (Square::ROWS - 1 - square.rank(mover)) * Square::COLUMNS + square.column()
+        };
+        let mut occupants = [None; Square::COUNT];
+        for (square, piece) in board.pieces() {
+            let plane = usize::from(piece.side != mover) * KINDS + piece.kind.index();
+            input.planes[plane * Square::COUNT + seen(square)] = 1;
+            occupants[seen(square)] = Some(plane as u8);
+        }
+        for (slot, mv) in input.slots.iter_mut().zip(&legal) {
+            *slot = MoveSquares { from: seen(mv.from) as u16, to: seen(mv.to) as u16 };
+        }
+        *input.legal = legal.len();
+        sight::write(&occupants, input.square_features);
+        if encoding == Encoding::Planes {
+            return;
+        }
+
+        let width = input.square_features.len() / Square::COUNT;
+        for (square, facts) in Square::all().zip(SquareFacts::of_all(&board)) {
+            let rows = &mut input.square_features[seen(square) * width + sight::PLACES..];
+            write_rows(facts.features(), sight::ROWS, rows);
+        }
+        let facts = |(slot, &mv)| MoveFacts::of(&mut board, mv, sample.history.repetition(slot));
+        let moves: Vec<_> = legal.iter().enumerate().map(facts).collect();
+        let position = PositionFacts::of(&mut board, &sample.history, &moves);
+        write_rows(position.features(), 0, input.position_features);
+        let width = input.slot_features.len() / input.slots.len();
+        for (facts, rows) in moves.iter().zip(input.slot_features.chunks_exact_mut(width)) {
+            write_rows(facts.features(&position), 0, rows);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What holds for the whole board, which a small tower could not add up.
+
+use xqrl_games::xiangqi::{Board, History, Kind, Threats, Verdict};
+
+use super::moves::MoveFacts;
+use super::{KINDS, balance, gain};
+use crate::feature::Feature;
+
+/// Pairs have the mover's first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct PositionFacts {
+    /// By [`Kind::index`].
+    pub pieces: [[usize; KINDS]; 2],
+    pub lead: i32,
+    pub in_check: bool,
+    pub threats: [Threats; 2],
+    /// See [`History::clock`].
+    pub clock: u8,
+    /// The best [`MoveFacts::net_gain`] of the moves that do not lose at once, or 0 if all do.
+    pub best_net_gain: i32,
+    /// The best of the moves' verdicts, where having none is better than a draw.
+    pub verdict: Option<Verdict>,
+}
+
+impl PositionFacts {
+    /// `board` is left as it was.
+    pub fn of(board: &mut Board, history: &History, moves: &[MoveFacts]) -> PositionFacts {
+        let mover = board.side_to_move();
+        let threats = [(); 2].map(|()| {
+            let threats = board.threats();
+            board.pass();
+            threats
+        });
+        let count = |side| Kind::ALL.map(|kind| (board.of_side(side) & board.of_kind(kind)).len());
+        let playable = moves.iter().filter(|facts| facts.verdict() != Some(Verdict::Loss));
+        let mut verdicts = [Some(Verdict::Win), None, Some(Verdict::Draw)].into_iter();
+        let best = verdicts.find(|&verdict| moves.iter().any(|facts| facts.verdict() == verdict));
+        PositionFacts {
+            pieces: [mover, !mover].map(count),
+            lead: board.material_lead(mover),
+            in_check: board.in_check(),
+            threats,
+            clock: history.clock,
+            best_net_gain: playable.map(MoveFacts::net_gain).max().unwrap_or(0),
+            verdict: best.unwrap_or(Some(Verdict::Loss)),
+        }
+    }
+
+    pub fn features(&self) -> [Feature; 13] {
+        let [own, other] = self.threats;
+        let pieces = |kind: Kind, most| {
+            let [own, other] = self.pieces.map(|pieces| Feature::count(pieces[kind.index()], most));
+            own * other
+        };
+        let settled_lead = self.lead + self.best_net_gain;
+        [
+            pieces(Kind::Chariot, 2),
+            pieces(Kind::Cannon, 2),
+            pieces(Kind::Horse, 2),
+            pieces(Kind::Advisor, 2),
+            pieces(Kind::Elephant, 2),
+            pieces(Kind::Soldier, 5),
+            Feature::signed_steps(settled_lead, [50, 150, 250, 400, 600, 850, 1200, 1800]),
+            balance(self.best_net_gain),
+            gain(own.gains[0]) * gain(other.gains[0]),
+            Feature::count(own.safe_checks, 2) * Feature::count(other.safe_checks, 2),
+            Feature::signed_steps(own.moves as i32 - other.moves as i32, [3, 7, 13, 21]),
+            Feature::optional(self.verdict.map(|verdict| verdict as usize), 3)
+                * Feature::flag(self.in_check)
+                * Feature::flag(other.has_mate),
+            Feature::steps(self.clock.into(), [10, 20, 35, 50, 70, 85, 95]),
+        ]
+    }
+}
