@@ -1,7 +1,9 @@
 //! What each stone blocks, and what it prepares.
 
+use std::cmp::Reverse;
+
 use xqrl_games::Side;
-use xqrl_games::renju::{BLACK, Board, Direction, Point, Shape, Threat};
+use xqrl_games::renju::{BLACK, Board, Direction, Point, Prospect, Shape, Threat};
 
 use super::points::{PointFacts, PositionFacts, legal_threat, threat, winning};
 use crate::feature::Feature;
@@ -34,11 +36,13 @@ impl MoveFacts {
         legal: &[Point],
     ) -> impl Iterator<Item = MoveFacts> {
         // A stone can make the other side's fouls legal, but none of its shapes stronger.
-        let is_dangerous = |point: &Point| {
-            let facts = &points[point.index()];
-            facts.foul.is_some() || facts.threats[1] >= Threat::TwoThrees
+        let bound = |point: Point| {
+            let shapes = points[point.index()].shapes[1];
+            (winning(Prospect::of(shapes, board.can_foul(!mover)).threat), point)
         };
-        let dangers: Vec<_> = board.empty().filter(is_dangerous).collect();
+        let mut dangers: Vec<_> =
+            board.empty().map(bound).filter(|&(bound, _)| bound != Threat::Quiet).collect();
+        dangers.sort_by_key(|&(bound, _)| Reverse(bound));
         legal.iter().map(move |&stone| {
             board.toggle(stone, mover);
             let facts = MoveFacts::after(&board, stone, mover, points, &dangers);
@@ -47,35 +51,46 @@ impl MoveFacts {
         })
     }
 
-    /// `board` has the stone, and `points` are from before it.
+    /// `board` has the stone. `points` are from before it, as are the opponent's `dangers`.
     fn after(
         board: &Board,
         stone: Point,
         mover: Side,
         points: &[PointFacts],
-        dangers: &[Point],
+        dangers: &[(Threat, Point)],
     ) -> MoveFacts {
         let mut facts = MoveFacts::default();
-        for &point in dangers.iter().filter(|&&point| point != stone) {
-            facts.reply = facts.reply.max(winning(legal_threat(board, point, !mover)));
+        for &(bound, point) in dangers {
+            if bound > facts.reply && point != stone {
+                facts.reply = facts.reply.max(winning(legal_threat(board, point, !mover)));
+            }
         }
-        let lines = |side: Side| {
-            let shapes = points[stone.index()].shapes[usize::from(side != mover)];
-            let directions = Direction::ALL.into_iter().zip(shapes);
-            directions
-                .filter(|&(_, shape)| shape >= Shape::OpenTwo)
-                .flat_map(move |(direction, _)| stone.along(direction, REACH))
-                .filter(|&point| board.stone_at(point).is_none())
-        };
-        for point in lines(mover) {
-            let threat = legal_threat(board, point, mover);
-            facts.follow_up = facts.follow_up.max(winning(threat));
-            facts.forcing_points += usize::from(threat != Threat::Quiet);
-            facts.is_trap |= threat == Threat::Five && board.foul(point, !mover).is_some();
-        }
-        for point in lines(BLACK) {
-            facts.new_fouls += i32::from(board.foul(point, BLACK).is_some())
-                - i32::from(points[point.index()].foul.is_some());
+        for side in [mover, !mover].into_iter().filter(|&side| side == mover || side == BLACK) {
+            let shapes_before =
+                |point: Point| points[point.index()].shapes[usize::from(side != mover)];
+            let directions = Direction::ALL.into_iter().zip(shapes_before(stone));
+            for (direction, _) in directions.filter(|&(_, shape)| shape >= Shape::OpenTwo) {
+                for point in
+                    stone.along(direction, REACH).filter(|&point| board.empty().contains(point))
+                {
+                    // The stone is on none of the point's other lines.
+                    let mut shapes = shapes_before(point);
+                    shapes[direction as usize] = board.shape(point, side, direction);
+                    let Prospect { threat, is_suspect, .. } =
+                        Prospect::of(shapes, board.can_foul(side));
+                    let is_foul = is_suspect && board.foul(point, side).is_some();
+                    if side == BLACK {
+                        facts.new_fouls +=
+                            i32::from(is_foul) - i32::from(points[point.index()].foul.is_some());
+                    }
+                    if side == mover && !is_foul {
+                        facts.follow_up = facts.follow_up.max(winning(threat));
+                        facts.forcing_points += usize::from(threat != Threat::Quiet);
+                        facts.is_trap |=
+                            threat == Threat::Five && board.foul(point, !mover).is_some();
+                    }
+                }
+            }
         }
         facts
     }

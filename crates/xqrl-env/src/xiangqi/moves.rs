@@ -6,6 +6,8 @@ use super::position::PositionFacts;
 use super::{KINDS, balance, gain};
 use crate::feature::Feature;
 
+pub(super) const MANY_ESCAPES: usize = 3;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct MoveFacts {
     /// The [`Kind::index`] of the piece that moves.
@@ -17,10 +19,12 @@ pub(super) struct MoveFacts {
     pub approach: i32,
     pub exchange: i32,
     pub is_check: bool,
+    /// The legal replies to a check, up to [`MANY_ESCAPES`]; after any other move, 1 if there is any.
+    pub escapes: usize,
     /// What the opponent can then do.
     pub replies: Threats,
-    /// What the mover could do, if it moved again.
-    pub follow_ups: Threats,
+    /// What the mover could do if it moved again, unless the move loses by exchange.
+    pub follow_ups: Option<Threats>,
     pub repetition: Option<Repetition>,
 }
 
@@ -32,9 +36,15 @@ impl MoveFacts {
         let (exchange, king) = (board.exchange(mv), board.king(!mover));
         let captured = board.make(mv);
         let is_check = board.in_check();
-        let replies = board.threats();
+        let replies = board.threats(false);
+        let escapes = match is_check {
+            true => board.count_legal_up_to(MANY_ESCAPES),
+            false => {
+                (replies.gains[0] > 0 || replies.safe_checks > 0 || board.has_legal_move()).into()
+            }
+        };
         board.pass();
-        let follow_ups = board.threats();
+        let follow_ups = (exchange >= 0).then(|| board.threats(is_check));
         board.pass();
         board.unmake(mv, captured);
         MoveFacts {
@@ -44,6 +54,7 @@ impl MoveFacts {
             approach: mv.from.distance(king) as i32 - mv.to.distance(king) as i32,
             exchange,
             is_check,
+            escapes,
             replies,
             follow_ups,
             repetition,
@@ -59,7 +70,7 @@ impl MoveFacts {
     /// repetitions share this, so that a net that knows to avoid one avoids the other.
     pub fn verdict(&self) -> Option<Verdict> {
         match self.repetition {
-            _ if self.replies.moves == 0 => Some(Verdict::Win),
+            _ if self.escapes == 0 => Some(Verdict::Win),
             Some(Repetition { due: Due::Now, verdict, .. }) => Some(verdict),
             _ if self.replies.has_mate => Some(Verdict::Loss),
             Some(Repetition { due: Due::OnReply, verdict, .. }) => Some(verdict),
@@ -69,8 +80,10 @@ impl MoveFacts {
 
     #[inline(always)]
     pub fn features(&self, before: &PositionFacts) -> [Feature; 16] {
-        let MoveFacts { replies, follow_ups, repetition, .. } = *self;
+        let MoveFacts { replies, repetition, .. } = *self;
         let [own, other] = before.threats;
+        let follow_ups =
+            self.follow_ups.unwrap_or(Threats { mobility: own.mobility, ..Threats::default() });
         let kind = Feature::of(self.kind, KINDS);
         let capture = Feature::flag(self.captured.is_some());
         let check = Feature::flag(self.is_check);
@@ -90,10 +103,10 @@ impl MoveFacts {
             gain(follow_ups.gains[0]) * gain(replies.gains[0]),
             gain(follow_ups.gains[0] - own.gains[0]) * gain(follow_ups.gains[1]),
             gain(replies.gains[1]) * Feature::flag(follow_ups.has_mate),
-            Feature::signed_steps(change(follow_ups.moves, own.moves), [1, 3, 5, 8]),
-            Feature::signed_steps(change(replies.moves, other.moves), [1, 3, 6]) * check,
+            Feature::signed_steps(change(follow_ups.mobility, own.mobility), [1, 3, 5, 8]),
+            Feature::signed_steps(change(replies.mobility, other.mobility), [1, 3, 6]),
             Feature::count(replies.safe_checks, 3) * Feature::count(follow_ups.safe_checks, 3),
-            Feature::steps(replies.moves as i32, [2, 3, 5]) * check,
+            Feature::count(self.escapes, MANY_ESCAPES) * check,
             verdict(self.verdict()),
             verdict(repetition.map(|repetition| repetition.verdict))
                 * Feature::count(times, 2)

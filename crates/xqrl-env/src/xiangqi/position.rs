@@ -26,11 +26,10 @@ impl PositionFacts {
     /// `board` is left as it was.
     pub fn of(board: &mut Board, history: &History, moves: &[MoveFacts]) -> PositionFacts {
         let mover = board.side_to_move();
-        let threats = [(); 2].map(|()| {
-            let threats = board.threats();
-            board.pass();
-            threats
-        });
+        let (in_check, own) = (board.in_check(), board.threats(false));
+        board.pass();
+        let threats = [own, board.threats(in_check)];
+        board.pass();
         let count = |side| Kind::ALL.map(|kind| (board.of_side(side) & board.of_kind(kind)).len());
         let playable = moves.iter().filter(|facts| facts.verdict() != Some(Verdict::Loss));
         let mut verdicts = [Some(Verdict::Win), None, Some(Verdict::Draw)].into_iter();
@@ -38,7 +37,7 @@ impl PositionFacts {
         PositionFacts {
             pieces: [mover, !mover].map(count),
             lead: board.material_lead(mover),
-            in_check: board.in_check(),
+            in_check,
             threats,
             clock: history.clock,
             best_net_gain: playable.map(MoveFacts::net_gain).max().unwrap_or(0),
@@ -64,7 +63,7 @@ impl PositionFacts {
             balance(self.best_net_gain),
             gain(own.gains[0]) * gain(other.gains[0]),
             Feature::count(own.safe_checks, 2) * Feature::count(other.safe_checks, 2),
-            Feature::signed_steps(own.moves as i32 - other.moves as i32, [3, 7, 13, 21]),
+            Feature::signed_steps(own.mobility as i32 - other.mobility as i32, [3, 7, 13, 21]),
             Feature::optional(self.verdict.map(|verdict| verdict as usize), 3)
                 * Feature::flag(self.in_check)
                 * Feature::flag(other.has_mate),

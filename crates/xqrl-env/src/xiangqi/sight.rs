@@ -7,6 +7,7 @@ use xqrl_games::xiangqi::Square;
 
 use super::PLANES;
 
+const COLUMNS: usize = Square::COLUMNS;
 /// A chariot attacks the first piece in its way, and a cannon the second.
 pub(super) const DEPTH: usize = 2;
 /// Up, down, left and right in the planes, each nearest first.
@@ -18,25 +19,23 @@ pub(super) const ROWS: usize = PLACES * CASES;
 /// Writes the first [`PLACES`] of `[square, feature]`, from the plane of the piece on each square.
 pub(super) fn write(occupants: &[Option<u8>; Square::COUNT], features: &mut [u16]) {
     let width = features.len() / Square::COUNT;
-    let mut sweep = |direction: usize, squares: &mut dyn Iterator<Item = usize>| {
-        let mut passed = [0; DEPTH];
-        for square in squares {
-            for (place, case) in (direction * DEPTH..).zip(passed) {
-                features[square * width + place] = (place * CASES) as u16 + case;
-            }
-            if let Some(plane) = occupants[square] {
-                passed = [1 + u16::from(plane), passed[0]];
-            }
+    // Those that look up at a piece lie below it, so that sweep goes down; and so on.
+    let mut sweep = |direction: usize, start: usize, step: isize, length: usize| {
+        let first = (direction * DEPTH * CASES) as u16;
+        let (mut square, mut cases) = (start, [0; DEPTH]);
+        for _ in 0..length {
+            let rows = [first + cases[0], first + CASES as u16 + cases[1]];
+            features[square * width + direction * DEPTH..][..DEPTH].copy_from_slice(&rows);
+            cases = occupants[square].map_or(cases, |plane| [1 + u16::from(plane), cases[0]]);
+            square = square.wrapping_add_signed(step);
         }
     };
-    for column in 0..Square::COLUMNS {
-        let mut squares = (0..Square::ROWS).map(|row| row * Square::COLUMNS + column);
-        sweep(1, &mut squares.clone().rev());
-        sweep(0, &mut squares);
+    for column in 0..COLUMNS {
+        sweep(0, column, COLUMNS as isize, Square::ROWS);
+        sweep(1, Square::COUNT - COLUMNS + column, -(COLUMNS as isize), Square::ROWS);
     }
-    for row in 0..Square::ROWS {
-        let mut squares = row * Square::COLUMNS..(row + 1) * Square::COLUMNS;
-        sweep(3, &mut squares.clone().rev());
-        sweep(2, &mut squares);
+    for start in (0..Square::COUNT).step_by(COLUMNS) {
+        sweep(2, start, 1, COLUMNS);
+        sweep(3, start + COLUMNS - 1, -1, COLUMNS);
     }
 }

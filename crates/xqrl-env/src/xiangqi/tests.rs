@@ -72,6 +72,12 @@ fn best_capture(board: &Board, to: Square) -> i32 {
     cheapest.map(|&(from, _)| exchange(board, Move { from, to })).fold(0, i32::max)
 }
 
+fn mobility(board: &Board, from: Square) -> usize {
+    let Some(piece) = board.piece_at(from) else { return 0 };
+    let is_free = |&to: &Square| board.piece_at(to).is_none_or(|other| other.side != piece.side);
+    board.controls(piece, from).filter(is_free).count()
+}
+
 fn threats(board: &Board) -> Threats {
     let mut moves = board.legal_moves();
     moves.retain(|mv| mv.to != board.king(!board.side_to_move()));
@@ -80,8 +86,12 @@ fn threats(board: &Board) -> Threats {
     gains.sort_by_key(|&gain| -gain);
     let is_check = |&&mv: &&Move| !passed(board).in_check() && made(board, mv).in_check();
     let checks = moves.iter().filter(is_check);
+    let is_major = |(_, piece): &(Square, Piece)| {
+        piece.side == board.side_to_move()
+            && [Kind::Chariot, Kind::Cannon, Kind::Horse].contains(&piece.kind)
+    };
     Threats {
-        moves: moves.len(),
+        mobility: board.pieces().filter(is_major).map(|(from, _)| mobility(board, from)).sum(),
         gains: [gains[0], gains[1]],
         safe_checks: checks.clone().filter(|&&mv| exchange(board, mv) >= 0).count(),
         has_mate: checks.clone().any(|&mv| made(board, mv).legal_moves().is_empty()),
@@ -144,14 +154,22 @@ fn move_facts_are_those_found_by_playing_each_move() {
                 approach: king.distance(mv.from) as i32 - king.distance(mv.to) as i32,
                 exchange: exchange(board, mv),
                 is_check: next.in_check(),
+                escapes: next.legal_moves().len().min(if next.in_check() {
+                    moves::MANY_ESCAPES
+                } else {
+                    1
+                }),
                 replies: threats(&next),
-                follow_ups: threats(&passed(&next)),
+                follow_ups: Some(threats(&passed(&next))).filter(|_| exchange(board, mv) >= 0),
                 repetition: repetition(&game, mv),
             };
             assert_eq!(facts, expected, "{mv} in {:?}", PositionLine::of(&game));
             repetitions.extend(facts.repetition.map(|it| (it.due as u8, it.verdict as u8)));
-            let seen =
-                [facts.replies.moves == 0, facts.replies.has_mate, facts.follow_ups.has_mate];
+            let seen = [
+                facts.escapes == 0,
+                facts.replies.has_mate,
+                facts.follow_ups.is_some_and(|own| own.has_mate),
+            ];
             mates.iter_mut().zip(seen).for_each(|(count, is_seen)| *count += usize::from(is_seen));
         }
     }
@@ -170,8 +188,6 @@ fn square_facts_are_those_found_square_by_square() {
             let piece = board.piece_at(square);
             let owner = piece.map(|piece| usize::from(piece.side != mover));
             let to_take = if owner == Some(0) { passed(board) } else { board.clone() };
-            let is_free =
-                |piece: Piece, to| board.piece_at(to).is_none_or(|other| other.side != piece.side);
             let expected = SquareFacts {
                 cheapest_attackers: both
                     .each_ref()
@@ -179,9 +195,7 @@ fn square_facts_are_those_found_square_by_square() {
                 attackers: both.each_ref().map(|all| all.len() as u8),
                 owner,
                 loss: piece.map_or(0, |_| best_capture(&to_take, square)),
-                mobility: piece.map_or(0, |piece| {
-                    board.controls(piece, square).filter(|&to| is_free(piece, to)).count()
-                }),
+                mobility: mobility(board, square),
             };
             assert_eq!(facts, expected, "{square} in {}", game.fen());
         }

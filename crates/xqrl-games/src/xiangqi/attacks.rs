@@ -34,10 +34,13 @@ pub(super) struct Attacks {
     pub king: [BySquare<Bitboard>; 2],
     pub advisor: [BySquare<Bitboard>; 2],
     soldier: [BySquare<Bitboard>; 2],
-    pub elephant: BySquare<[Leap; 4]>,
+    elephant: BySquare<[Leap; 4]>,
     horse: BySquare<[Leap; 4]>,
     /// The squares from which a horse attacks this one, by the leg that must be empty.
     pub horse_origins: BySquare<[Leap; 4]>,
+    /// The squares a horse's leap away, and an elephant's, whatever stands between.
+    pub horse_ring: BySquare<Bitboard>,
+    elephant_ring: BySquare<Bitboard>,
     /// The squares from which a side's soldier attacks this one.
     pub soldier_origins: [BySquare<Bitboard>; 2],
     /// The row and the column through a square, without it.
@@ -58,16 +61,19 @@ impl Attacks {
                 by_square(|from| targets(from).filter(allowed).collect())
             })
         };
+        let elephant = by_square(|from| DIAGONAL.map(|way| elephant_leap(from, way)));
+        let horse = by_square(|from| {
+            STRAIGHT
+                .map(|(c, r)| leap(from, (c, r), &[(2 * c + r, 2 * r + c), (2 * c - r, 2 * r - c)]))
+        });
         Attacks {
             king: steps(Kind::King, STRAIGHT),
             advisor: steps(Kind::Advisor, DIAGONAL),
             soldier,
-            elephant: by_square(|from| DIAGONAL.map(|way| elephant_leap(from, way))),
-            horse: by_square(|from| {
-                STRAIGHT.map(|(c, r)| {
-                    leap(from, (c, r), &[(2 * c + r, 2 * r + c), (2 * c - r, 2 * r - c)])
-                })
-            }),
+            elephant,
+            horse,
+            horse_ring: horse.map(|leaps| open_leaps(&leaps, Bitboard::EMPTY)),
+            elephant_ring: elephant.map(|leaps| open_leaps(&leaps, Bitboard::EMPTY)),
             horse_origins: by_square(|to| {
                 DIAGONAL.map(|(c, r)| leap(to, (c, r), &[(2 * c, r), (c, 2 * r)]))
             }),
@@ -109,6 +115,38 @@ impl Attacks {
             Kind::Horse => open_leaps(&self.horse[at], occupied),
             Kind::Chariot => self.sliding(from, occupied, row_bits, |slide| slide.chariot),
             Kind::Cannon => self.sliding(from, occupied, row_bits, |slide| slide.cannon),
+        }
+    }
+
+    /// Those of `horses` that attack `target`.
+    #[inline(always)]
+    pub fn horses_attacking(
+        &self,
+        target: Square,
+        horses: Bitboard,
+        occupied: Bitboard,
+    ) -> Bitboard {
+        let near = horses & self.horse_ring[target.index()];
+        if near.is_empty() {
+            near
+        } else {
+            near & open_leaps(&self.horse_origins[target.index()], occupied)
+        }
+    }
+
+    /// Those of `elephants` that attack `target`.
+    #[inline(always)]
+    pub fn elephants_attacking(
+        &self,
+        target: Square,
+        elephants: Bitboard,
+        occupied: Bitboard,
+    ) -> Bitboard {
+        let near = elephants & self.elephant_ring[target.index()];
+        if near.is_empty() {
+            near
+        } else {
+            near & open_leaps(&self.elephant[target.index()], occupied)
         }
     }
 

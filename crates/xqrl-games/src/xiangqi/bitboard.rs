@@ -14,7 +14,16 @@ impl Bitboard {
     /// One square.
     #[inline]
     pub fn of(square: Square) -> Bitboard {
-        Bitboard(1 << square.index())
+        // A load is quicker than a shift of 128 bits.
+        static SQUARES: [u128; 256] = {
+            let (mut bits, mut index) = ([0; 256], 0);
+            while index < Square::COUNT {
+                bits[index] = 1 << index;
+                index += 1;
+            }
+            bits
+        };
+        Bitboard(SQUARES[square.index()])
     }
 
     /// Whether there is no square.

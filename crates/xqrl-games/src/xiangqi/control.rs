@@ -1,6 +1,6 @@
 //! Which pieces bear on which squares, pins aside: what evaluating a position asks.
 
-use super::attacks::{ATTACKS, Attacks, open_leaps};
+use super::attacks::{ATTACKS, Attacks};
 use super::{Bitboard, Board, Kind, Piece, Square};
 use crate::Side;
 
@@ -33,8 +33,8 @@ impl Board {
         let (attacks, at): (&Attacks, _) = (&ATTACKS, target.index());
         let own = self.of_side(side) & occupied;
         let mut found = attacks.soldier_origins[side.index()][at] & self.of_kind(Kind::Soldier)
-            | open_leaps(&attacks.horse_origins[at], occupied) & self.of_kind(Kind::Horse)
-            | open_leaps(&attacks.elephant[at], occupied) & self.of_kind(Kind::Elephant);
+            | attacks.horses_attacking(target, own & self.of_kind(Kind::Horse), occupied)
+            | attacks.elephants_attacking(target, own & self.of_kind(Kind::Elephant), occupied);
         if target.is_in_palace(side) {
             found |= attacks.king[side.index()][at] & self.of_kind(Kind::King)
                 | attacks.advisor[side.index()][at] & self.of_kind(Kind::Advisor);

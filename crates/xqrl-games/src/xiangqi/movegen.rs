@@ -3,7 +3,7 @@
 //! Most moves cannot expose the king, so [`Danger`] finds the few squares that matter and only
 //! moves that touch them are tested one by one.
 
-use super::attacks::{ATTACKS, Attacks, open_leaps};
+use super::attacks::{ATTACKS, Attacks};
 use super::bitboard::Bitboard;
 use super::{Board, Kind, Move, Square};
 use crate::Side;
@@ -29,7 +29,7 @@ impl Board {
 
     /// Calls `visit` with each legal move that ends on one of `squares`, in slot order.
     pub fn for_each_legal_to(&self, squares: Bitboard, mut visit: impl FnMut(Move)) {
-        self.legal_targets(squares, |from, _, targets| {
+        self.legal_targets(squares, |from, targets| {
             targets.for_each(|to| visit(Move { from, to }))
         });
     }
@@ -41,16 +41,48 @@ impl Board {
         moves
     }
 
-    /// Whether the side to move has any legal move.
-    pub fn has_legal_move(&self) -> bool {
+    /// The number of legal moves, but at most `most`.
+    pub fn count_legal_up_to(&self, most: usize) -> usize {
         let attacks: &Attacks = &ATTACKS;
-        let (own, king) = (self.of_side(self.side_to_move()), self.king(self.side_to_move()));
-        let can_move = |from| {
-            let is_safe = |to| self.keeps_king_safe(attacks, king, Move { from, to });
-            self.piece_at(from).is_some_and(|piece| self.reach(attacks, piece, from).any(is_safe))
+        let side = self.side_to_move();
+        let king = self.king(side);
+        let legal_of = |from: Square, wanted: Bitboard, most: usize| {
+            let reach = self.piece_at(from).map(|piece| self.reach(attacks, piece, from));
+            let is_safe = |&to: &Square| self.keeps_king_safe(attacks, king, Move { from, to });
+            (reach.unwrap_or_default() & wanted).filter(is_safe).take(most).count()
         };
         // The king first: most checks can be stepped out of.
-        can_move(king) || (own & !Bitboard::of(king)).any(can_move)
+        let mut count = legal_of(king, !Bitboard::EMPTY, most);
+        if count == most {
+            return count;
+        }
+        let parries = self.parries(attacks, king);
+        for from in self.of_side(side) & !Bitboard::of(king) {
+            // A piece that stands in the line of a check is a cannon's screen, and may just leave.
+            let wanted = if parries.contains(from) { !Bitboard::EMPTY } else { parries };
+            count += legal_of(from, wanted, most - count);
+            if count == most {
+                break;
+            }
+        }
+        count
+    }
+
+    /// Whether the side to move has any legal move.
+    pub fn has_legal_move(&self) -> bool {
+        self.count_legal_up_to(1) == 1
+    }
+
+    /// The squares that any move but the king's must leave or reach to meet a check; all, if there is none.
+    fn parries(&self, attacks: &Attacks, king: Square) -> Bitboard {
+        let mut checkers = self.attackers(king, !self.side_to_move(), self.occupied());
+        let Some(checker) = checkers.next() else { return !Bitboard::EMPTY };
+        let mut leaps = attacks.horse_origins[king.index()].iter();
+        let way = match leaps.find(|leap| leap.targets.contains(checker)) {
+            Some(leap) => Bitboard::of(leap.gate),
+            None => attacks.between(king, checker),
+        };
+        way | Bitboard::of(checker)
     }
 
     /// Whether the side to move may play `mv`.
@@ -72,9 +104,7 @@ impl Board {
         let mut paths = 0;
         match depth {
             0 => paths = 1,
-            1 => {
-                self.legal_targets(!Bitboard::EMPTY, |_, _, targets| paths += targets.len() as u64)
-            }
+            1 => self.legal_targets(!Bitboard::EMPTY, |_, targets| paths += targets.len() as u64),
             _ => {
                 let mut next = self.clone();
                 self.for_each_legal(|mv| {
@@ -93,11 +123,7 @@ impl Board {
     }
 
     #[inline(always)]
-    pub(super) fn legal_targets(
-        &self,
-        wanted: Bitboard,
-        mut visit: impl FnMut(Square, Kind, Bitboard),
-    ) {
+    fn legal_targets(&self, wanted: Bitboard, mut visit: impl FnMut(Square, Bitboard)) {
         let attacks: &Attacks = &ATTACKS;
         let king = self.king(self.side_to_move());
         let danger = self.danger(attacks, king);
@@ -109,7 +135,7 @@ impl Board {
             } else {
                 reach & !danger.screens
             };
-            visit(from, piece.kind, targets);
+            visit(from, targets);
         }
     }
 
@@ -119,12 +145,12 @@ impl Board {
         if self.is_attacked(attacks, king, enemy, enemies, occupied) {
             return Danger { suspects: occupied, screens: Bitboard::EMPTY };
         }
-        self.exposure(attacks, king, enemy)
+        self.exposure(attacks, king, enemies)
     }
 
-    /// The [`Danger`] to a king that `enemy` does not attack yet.
-    pub(super) fn exposure(&self, attacks: &Attacks, king: Square, enemy: Side) -> Danger {
-        let (enemies, occupied) = (self.of_side(enemy), self.occupied());
+    /// The [`Danger`] to a king from some `enemies`, which do not attack it yet.
+    pub(super) fn exposure(&self, attacks: &Attacks, king: Square, enemies: Bitboard) -> Danger {
+        let occupied = self.occupied();
         let mut danger = Danger { suspects: Bitboard::of(king), screens: Bitboard::EMPTY };
         for slider in self.sliders() & enemies & attacks.lines[king.index()] {
             let line = attacks.between(king, slider);
@@ -135,16 +161,16 @@ impl Board {
                 _ => {}
             }
         }
-        let horses = self.of_kind(Kind::Horse) & enemies;
-        for leap in &attacks.horse_origins[king.index()] {
-            if !(leap.targets & horses).is_empty() {
-                danger.suspects |= Bitboard::of(leap.gate);
-            }
+        let horses = self.of_kind(Kind::Horse) & enemies & attacks.horse_ring[king.index()];
+        if !horses.is_empty() {
+            let leaps = attacks.horse_origins[king.index()].iter();
+            let blocked = leaps.filter(|leap| !(leap.targets & horses).is_empty());
+            danger.suspects |= blocked.map(|leap| leap.gate).collect();
         }
         danger
     }
 
-    fn keeps_king_safe(&self, attacks: &Attacks, king: Square, mv: Move) -> bool {
+    pub(super) fn keeps_king_safe(&self, attacks: &Attacks, king: Square, mv: Move) -> bool {
         let enemy = !self.side_to_move();
         let king = if mv.from == king { mv.to } else { king };
         let enemies = self.of_side(enemy) & !Bitboard::of(mv.to);
@@ -164,7 +190,7 @@ impl Board {
     ) -> bool {
         let at = king.index();
         let soldiers = attacks.soldier_origins[enemy.index()][at] & self.of_kind(Kind::Soldier);
-        let horses = open_leaps(&attacks.horse_origins[at], occupied) & self.of_kind(Kind::Horse);
+        let horses = attacks.horses_attacking(king, self.of_kind(Kind::Horse) & enemies, occupied);
         !((soldiers | horses) & enemies).is_empty()
             || (self.sliders() & enemies & attacks.lines[at]).any(|slider| {
                 let screens = (attacks.between(king, slider) & occupied).len_up_to_three();

@@ -1,84 +1,121 @@
 //! What a side could do with one move.
 
 use super::attacks::{ATTACKS, Attacks, open_leaps};
-use super::{Bitboard, Board, Kind, Move, Square};
+use super::{Bitboard, Board, Kind, Move, Piece, Square};
 
-/// What the legal moves of one side could achieve.
+/// What the moves of one side could achieve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Threats {
-    /// The number of moves.
-    pub moves: usize,
-    /// The most that a capture wins by [`Board::exchange`], and the most on any other square; or 0.
+    /// The moves of its chariots, cannons and horses, pins aside.
+    pub mobility: usize,
+    /// The most that a legal capture wins by [`Board::exchange`], and the most on any other
+    /// square; or 0.
     pub gains: [i32; 2],
-    /// The checks that lose nothing by exchange.
+    /// The legal checks that lose nothing by exchange.
     pub safe_checks: usize,
     /// Whether a check is mate.
     pub has_mate: bool,
 }
 
+/// Finds [`Threats`]. It runs twice for each move that a net is told about, so it tests only
+/// those moves for legality that would count.
+struct Scan<'a> {
+    board: &'a mut Board,
+    attacks: &'a Attacks,
+    king: Square,
+    victims: Bitboard,
+    /// Pieces whose every move may check, and squares on which any piece may.
+    unmaskers: Bitboard,
+    screens: Bitboard,
+    best_victim: Option<Square>,
+    found: Threats,
+}
+
 impl Board {
-    /// The threats of the side to move. After a [`Board::pass`] the other king may be in check:
-    /// then it is not taken, and no move counts as a check. The board is left as it was.
-    pub fn threats(&mut self) -> Threats {
+    /// The threats of the side to move. After a [`Board::pass`] it may be giving check already:
+    /// then the king is not taken, and no move counts as a check. The board is left as it was.
+    pub fn threats(&mut self, is_giving_check: bool) -> Threats {
         let attacks: &Attacks = &ATTACKS;
-        let enemy = !self.side_to_move();
-        let (king, victims) = (self.king(enemy), self.of_side(enemy));
-        let may_check = (!self.is_king_attacked(enemy)).then(|| self.check_squares(attacks, king));
-        let (mut threats, mut best_victim) = (Threats::default(), None);
-        let (mut checkers, mut count) = ([(king, Bitboard::EMPTY); 16], 0);
-        self.legal_targets(!Bitboard::of(king), |from, kind, targets| {
-            threats.moves += targets.len();
-            for to in targets & victims {
-                let [best, second] = &mut threats.gains;
-                if self.worth_at(to) <= *second {
-                    continue;
-                }
-                let (gain, is_other) = (self.exchange(Move { from, to }), best_victim != Some(to));
-                if is_other {
-                    *second = gain.min(*best).max(*second);
-                }
-                if gain > *best {
-                    (*best, best_victim) = (gain, Some(to));
-                }
-            }
-            if let Some((unmaskers, by_kind)) = &may_check {
-                let squares = if unmaskers.contains(from) {
-                    targets
-                } else {
-                    targets & by_kind[kind.index()]
-                };
-                if !squares.is_empty() {
-                    checkers[count] = (from, squares);
-                    count += 1;
-                }
-            }
-        });
-        for &(from, squares) in &checkers[..count] {
-            squares.for_each(|to| self.try_check(Move { from, to }, &mut threats));
-        }
-        threats
-    }
-
-    /// Which moves may check `king`: all those of some pieces, and by kind those to some squares.
-    fn check_squares(&self, attacks: &Attacks, king: Square) -> (Bitboard, [Bitboard; 7]) {
         let side = self.side_to_move();
-        let exposure = self.exposure(attacks, king, side);
-        let [near, far] = self.lines_from(king);
-        let mut by_kind = [exposure.screens; 7];
-        by_kind[Kind::Chariot.index()] |= near;
-        by_kind[Kind::Cannon.index()] |= far;
-        by_kind[Kind::Horse.index()] |=
-            open_leaps(&attacks.horse_origins[king.index()], self.occupied());
-        by_kind[Kind::Soldier.index()] |= attacks.soldier_origins[side.index()][king.index()];
-        // A cannon that faces the king checks by taking a piece behind itself.
-        (exposure.suspects | near & self.of_kind(Kind::Cannon), by_kind)
+        let target = self.king(!side);
+        let mut scan = Scan {
+            attacks,
+            king: self.king(side),
+            victims: self.of_side(!side) & !Bitboard::of(target),
+            unmaskers: Bitboard::EMPTY,
+            screens: Bitboard::EMPTY,
+            best_victim: None,
+            found: Threats::default(),
+            board: self,
+        };
+        let [mut near, mut far, mut leaps, mut steps] = [Bitboard::EMPTY; 4];
+        if !is_giving_check {
+            let board = &*scan.board;
+            let exposure =
+                board.exposure(attacks, target, board.of_side(side) & !Bitboard::of(scan.king));
+            [near, far] = board.lines_from(target);
+            leaps = open_leaps(&attacks.horse_origins[target.index()], board.occupied());
+            steps = attacks.soldier_origins[side.index()][target.index()];
+            // A cannon that faces the king checks by taking a piece behind itself.
+            if !(near & board.of_kind(Kind::Cannon)).is_empty() {
+                far |= scan.victims & attacks.lines[target.index()];
+            }
+            scan.unmaskers = exposure.suspects;
+            scan.screens = exposure.screens;
+        }
+        scan.pieces(Kind::Soldier, steps);
+        scan.pieces(Kind::Advisor, Bitboard::EMPTY);
+        scan.pieces(Kind::Elephant, Bitboard::EMPTY);
+        scan.pieces(Kind::Horse, leaps);
+        scan.pieces(Kind::Cannon, far);
+        scan.pieces(Kind::Chariot, near);
+        scan.pieces(Kind::King, Bitboard::EMPTY);
+        scan.found
+    }
+}
+
+impl Scan<'_> {
+    /// Goes through the pieces of a kind, which check directly from `checking_squares`.
+    #[inline(always)]
+    fn pieces(&mut self, kind: Kind, checking_squares: Bitboard) {
+        let side = self.board.side_to_move();
+        for from in self.board.of_side(side) & self.board.of_kind(kind) {
+            let reach = self.board.reach(self.attacks, Piece { side, kind }, from);
+            if matches!(kind, Kind::Horse | Kind::Cannon | Kind::Chariot) {
+                self.found.mobility += reach.len();
+            }
+            for to in reach & self.victims {
+                self.try_capture(Move { from, to });
+            }
+            let is_unmasker = self.unmaskers.contains(from);
+            for to in if is_unmasker { reach } else { reach & (checking_squares | self.screens) } {
+                self.try_check(Move { from, to });
+            }
+        }
     }
 
-    fn try_check(&mut self, mv: Move, threats: &mut Threats) {
-        let captured = self.make(mv);
-        let is_check = self.in_check();
-        threats.has_mate = threats.has_mate || is_check && !self.has_legal_move();
-        self.unmake(mv, captured);
-        threats.safe_checks += usize::from(is_check && self.exchange(mv) >= 0);
+    fn try_capture(&mut self, mv: Move) {
+        let [best, second] = self.found.gains;
+        if self.board.worth_at(mv.to) <= second {
+            return;
+        }
+        let gain = self.board.exchange(mv);
+        if gain <= second || !self.board.keeps_king_safe(self.attacks, self.king, mv) {
+            return;
+        }
+        let second = if self.best_victim == Some(mv.to) { second } else { gain.min(best) };
+        self.found.gains = [gain.max(best), second];
+        if gain > best {
+            self.best_victim = Some(mv.to);
+        }
+    }
+
+    fn try_check(&mut self, mv: Move) {
+        let Scan { board, found, .. } = self;
+        let captured = board.make(mv);
+        let is_check = board.in_check() && !board.is_king_attacked(!board.side_to_move());
+        found.has_mate = found.has_mate || is_check && !board.has_legal_move();
+        board.unmake(mv, captured);
+        found.safe_checks += usize::from(is_check && board.exchange(mv) >= 0);
     }
 }
