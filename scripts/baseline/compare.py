@@ -36,23 +36,25 @@ class Comparison:
 
     def net(self) -> None:
         for size in [(4, 64, 256), (10, 256, 32)]:
-            self._net_size(*size, infer_goal=1.7, train_goal=1.4)
+            self._net_size(*size, "planes", infer_goal=1.7, train_goal=1.4)
+        self._net_size(4, 64, 256, "tactical", infer_goal=1.7, train_goal=1.4)
         for size in [(4, 64, 1), (10, 256, 1)]:
-            self._net_size(*size, infer_goal=2, train_goal=None)
+            self._net_size(*size, "planes", infer_goal=2, train_goal=None)
 
     def _net_size(
-        self, blocks: int, filters: int, batch: int, infer_goal: float, train_goal: float | None
+        self, blocks: int, filters: int, batch: int, encoding: str, infer_goal: float, train_goal: float | None
     ) -> None:
-        setup = timing.Setup(blocks, filters, "cpu", self.seconds)
+        setup = timing.Setup(blocks, filters, self.xqrl.encoded(encoding), "cpu", self.seconds)
 
         def measure() -> list[float]:
-            ours = self._bench(f"net --blocks {blocks} --filters {filters} --batch {batch}")
+            size = f"--blocks {blocks} --filters {filters} --batch {batch}"
+            ours = self._bench(f"net {size} --encoding {encoding}")
             figures = [ours["infer_per_s"], timing.inference_rate(setup, batch)]
             if train_goal:
                 figures += [ours["train_per_s"], timing.training_rate(setup, batch)]
             return figures
 
-        figures, size = self._medians(measure), f"{blocks}x{filters} at batch {batch}"
+        figures, size = self._medians(measure), f"{blocks}x{filters} {encoding} at batch {batch}"
         print_ratio(f"inference, {size}, against PyTorch", figures[0], figures[1], infer_goal)
         if train_goal:
             print_ratio(f"training, {size}, against PyTorch", figures[2], figures[3], train_goal)
@@ -60,7 +62,8 @@ class Comparison:
     def ppo(self) -> None:
         preset = tomllib.loads((ROOT / "configs/ppo/cpu.toml").read_text())
         sizes = preset["n_env"], preset["steps"], preset["ppo_mini_batch"]
-        setup = timing.Setup(preset["blocks"], preset["filters"], "cpu", self.seconds)
+        example = self.xqrl.encoded("tactical")
+        setup = timing.Setup(preset["blocks"], preset["filters"], example, "cpu", self.seconds)
         every_sample = (
             "ppo --preset cpu --advantage-keep 1 --ppo-epochs 1 --target-kl 0 --pool-share 0"
         )

@@ -15,7 +15,7 @@ import torch
 
 from . import timing
 from .agreement import check_baseline
-from .xqrl import ROOT, Xqrl, print_header, print_ratio, read_metrics
+from .xqrl import NETS, ROOT, Xqrl, print_header, print_ratio, read_metrics
 
 LIBTORCH = Path(torch.__file__).parent
 # The goals of preset `a100` on a card.
@@ -51,12 +51,13 @@ def has_bf16(device: str) -> bool:
 
 def check_numbers(xqrl: Xqrl, device: str) -> None:
     """Outputs and gradients against plain Burn on the CPU; xqrl fails if they differ."""
-    for arch in ("default", "classic"):
+    for arch, encoding in NETS:
         for precision in ("f32", "bf16") if has_bf16(device) else ("f32",):
-            errors = xqrl.json(f"verify --device {device} --arch {arch} --precision {precision}")
+            net = f"--arch {arch} --encoding {encoding} --precision {precision}"
+            errors = xqrl.json(f"verify --device {device} {net}")
             print(
-                f"{arch} on {errors['device']}: relative error {errors['output_error']:.1e} in "
-                f"outputs, {errors['gradient_error']:.1e} in gradients",
+                f"{arch} ({encoding}) on {errors['device']}: relative error "
+                f"{errors['output_error']:.1e} in outputs, {errors['gradient_error']:.1e} in gradients",
                 flush=True,
             )
 
@@ -110,14 +111,15 @@ def compare_speed(xqrl: Xqrl, device: str, preset_name: str) -> list[str]:
 
     print(f"\nxqrl on {update['device']}; PyTorch {torch.__version__}\n")
     print_header()
-    best = timing.Setup(blocks, filters, torch_device, 2, is_bf16=is_cuda and has_bf16(device))
+    example, is_bf16 = xqrl.encoded("tactical"), is_cuda and has_bf16(device)
+    best = timing.Setup(blocks, filters, example, torch_device, 2, is_bf16=is_bf16)
     theirs = timing.inference_rate(best, preset["n_env"])
     print_ratio(
         "inference, against PyTorch at its best", rollout_sized["infer_per_s"], theirs, None
     )
     theirs = timing.training_rate(best, batch)
     print_ratio("training, against PyTorch at its best", step_sized["train_per_s"], theirs, None)
-    plain = timing.Setup(blocks, filters, torch_device, 0)
+    plain = timing.Setup(blocks, filters, example, torch_device, 0)
     theirs = timing.update_rate(plain, preset["n_env"], preset["steps"], batch)
     ours = update["plies_per_s"]
     ratio = print_ratio("PPO plies, against MyCChessRL's update in f32", ours, theirs, SPEED_GOAL)

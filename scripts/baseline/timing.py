@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import torch
 
-from .net import Batch, Net
+from .net import Batch, Encoded, Net
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,9 @@ class Setup:
 
     blocks: int
     filters: int
+    example: Encoded
     device: str
     seconds: float
-    is_classic: bool = False
     is_bf16: bool = False
 
 
@@ -31,13 +31,13 @@ class Trainer:
         torch.backends.cudnn.benchmark = True
         self.setup, self.channels_last = setup, channels_last
         self.device = torch.device(setup.device)
-        self.net = Net(setup.blocks, setup.filters, is_classic=setup.is_classic).to(self.device)
+        self.net = Net(setup.blocks, setup.filters, setup.example, is_classic=False).to(self.device)
         if channels_last:
             self.net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.optimizer = torch.optim.Adam(self.net.parameters(), lr=1e-5, fused=True)
 
     def batch(self, size: int) -> Batch:
-        return Batch.random(size, self.device, channels_last=self.channels_last)
+        return Batch.of(self.setup.example, size, self.device, channels_last=self.channels_last)
 
     def infer(self, batch: Batch) -> None:
         with torch.inference_mode():

@@ -10,6 +10,15 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+# Each arch with each encoding that it reads.
+NETS = [("default", "tactical"), ("default", "planes"), ("classic", "planes")]
+# Red has a usual number of moves, and one of them repeats.
+POSITION = json.dumps(
+    {
+        "fen": "r1bakab1r/9/1cn3nc1/p1p1p1p1p/9/2P6/P3P1P1P/1C2C1N2/9/RNBAKAB1R w",
+        "moves": ["i0h0", "i9h9", "h0i0", "h9i9"],
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,11 @@ class Xqrl:
     def json(self, arguments: str) -> dict[str, Any]:
         """The object that a command prints with --json."""
         result: dict[str, Any] = json.loads(self.run(f"{arguments} --json"))
+        return result
+
+    def encoded(self, encoding: str) -> dict[str, Any]:
+        """What a net is told about `POSITION`."""
+        result: dict[str, Any] = json.loads(self.run(f"encode --encoding {encoding}", POSITION))
         return result
 
 

@@ -11,7 +11,7 @@ use xqrl_games::Symmetry;
 use xqrl_games::xiangqi::{Kind, Sample, Square, Xiangqi};
 
 use self::moves::MoveFacts;
-use self::position::PositionFacts;
+use self::position::{PositionFacts, Tension};
 use self::squares::SquareFacts;
 use crate::feature::{Feature, write_rows};
 use crate::{Encodable, Encoding, Groups, Input, InputShape, MoveSquares};
@@ -82,9 +82,11 @@ impl Encodable for Xiangqi {
             let rows = &mut input.square_features[seen(square) * width + sight::PLACES..];
             write_rows(facts.features(), sight::ROWS, rows);
         }
-        let facts = |(slot, &mv)| MoveFacts::of(&mut board, mv, sample.history.repetition(slot));
+        let tension = Tension::of(&mut board);
+        let facts =
+            |(slot, &mv)| MoveFacts::of(&mut board, &tension, mv, sample.history.repetition(slot));
         let moves: Vec<_> = legal.iter().enumerate().map(facts).collect();
-        let position = PositionFacts::of(&mut board, &sample.history, &moves);
+        let position = PositionFacts::of(&board, tension, &sample.history, &moves);
         write_rows(position.features(), 0, input.position_features);
         let width = input.slot_features.len() / input.slots.len();
         for (facts, rows) in moves.iter().zip(input.slot_features.chunks_exact_mut(width)) {

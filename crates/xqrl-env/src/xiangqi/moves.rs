@@ -1,12 +1,14 @@
 //! What each move does, and what it leaves to both sides.
 
-use xqrl_games::xiangqi::{Board, Due, Kind, Move, Repetition, Square, Threats, Verdict};
+use xqrl_games::xiangqi::{Bitboard, Board, Due, Kind, Move, Repetition, Square, Threats, Verdict};
 
-use super::position::PositionFacts;
+use super::position::{PositionFacts, Tension};
 use super::{KINDS, balance, gain};
 use crate::feature::Feature;
 
 pub(super) const MANY_ESCAPES: usize = 3;
+/// A side with more moves than this, pins aside, is taken not to be stalemated.
+const MOST_PINNED_MOVES: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct MoveFacts {
@@ -21,44 +23,60 @@ pub(super) struct MoveFacts {
     pub is_check: bool,
     /// The legal replies to a check, up to [`MANY_ESCAPES`]; after any other move, 1 if there is any.
     pub escapes: usize,
-    /// What the opponent can then do.
+    /// How many more squares the piece can then go to.
+    pub mobility_gain: i32,
+    /// What the opponent can then do. For a [blunder](MoveFacts::of) it is only a guess.
     pub replies: Threats,
-    /// What the mover could do if it moved again, unless the move loses by exchange.
-    pub follow_ups: Option<Threats>,
+    /// What this piece, and those that could check before, could do if the mover went again;
+    /// nothing if the move loses by exchange.
+    pub follow_ups: Threats,
     pub repetition: Option<Repetition>,
 }
 
 impl MoveFacts {
-    /// `board` is left as it was.
-    pub fn of(board: &mut Board, mv: Move, repetition: Option<Repetition>) -> MoveFacts {
-        let mover = board.side_to_move();
-        let kind = board.piece_at(mv.from).map_or(0, |piece| piece.kind.index());
-        let (exchange, king) = (board.exchange(mv), board.king(!mover));
+    /// To save time, a blunder is not played out: a move that loses more than a soldier by
+    /// exchange, gives no check, and has no check or mate to meet. `board` is left as it was.
+    pub fn of(
+        board: &mut Board,
+        before: &Tension,
+        mv: Move,
+        repetition: Option<Repetition>,
+    ) -> MoveFacts {
+        let piece = board.piece_at(mv.from).expect("a legal move starts on a piece");
+        let ([own, other], king) = (before.threats, board.king(!piece.side));
+        let (exchange, mobility) = (board.exchange(mv), board.mobility(piece, mv.from));
         let captured = board.make(mv);
         let is_check = board.in_check();
-        let replies = board.threats(false);
-        let escapes = match is_check {
-            true => board.count_legal_up_to(MANY_ESCAPES),
-            false => {
-                (replies.gains[0] > 0 || replies.safe_checks > 0 || board.has_legal_move()).into()
-            }
-        };
-        board.pass();
-        let follow_ups = (exchange >= 0).then(|| board.threats(is_check));
-        board.pass();
-        board.unmake(mv, captured);
-        MoveFacts {
-            kind,
+        let mut facts = MoveFacts {
+            kind: piece.kind.index(),
             captured: captured.map(|piece| piece.kind),
-            rank: mv.to.rank(mover),
+            rank: mv.to.rank(piece.side),
             approach: mv.from.distance(king) as i32 - mv.to.distance(king) as i32,
             exchange,
             is_check,
-            escapes,
-            replies,
-            follow_ups,
+            mobility_gain: board.mobility(piece, mv.to) as i32 - mobility as i32,
             repetition,
+            ..MoveFacts::default()
+        };
+        if exchange < -Kind::Soldier.worth() && !(is_check || before.in_check || other.has_mate) {
+            let loss = other.gains[0].max(facts.captured.map_or(0, Kind::worth) - exchange);
+            facts.replies = Threats { gains: [loss, 0], ..other };
+            facts.escapes = 1;
+        } else {
+            facts.replies = board.threats(board.occupied(), false);
+            facts.escapes = if is_check {
+                board.count_legal_up_to(MANY_ESCAPES)
+            } else {
+                (facts.replies.mobility > MOST_PINNED_MOVES || board.has_legal_move()).into()
+            };
         }
+        if exchange >= 0 {
+            board.pass();
+            facts.follow_ups = board.threats(own.can_check | Bitboard::of(mv.to), is_check);
+            board.pass();
+        }
+        board.unmake(mv, captured);
+        facts
     }
 
     /// What it takes, less the opponent's best exchange anywhere.
@@ -80,10 +98,8 @@ impl MoveFacts {
 
     #[inline(always)]
     pub fn features(&self, before: &PositionFacts) -> [Feature; 16] {
-        let MoveFacts { replies, repetition, .. } = *self;
-        let [own, other] = before.threats;
-        let follow_ups =
-            self.follow_ups.unwrap_or(Threats { mobility: own.mobility, ..Threats::default() });
+        let MoveFacts { replies, follow_ups, repetition, .. } = *self;
+        let [own, other] = before.tension.threats;
         let kind = Feature::of(self.kind, KINDS);
         let capture = Feature::flag(self.captured.is_some());
         let check = Feature::flag(self.is_check);
@@ -92,7 +108,6 @@ impl MoveFacts {
             Feature::optional(verdict.map(|verdict| verdict as usize), 3)
         };
         let times = repetition.map_or(0, |repetition| repetition.times.into());
-        let change = |after: usize, before: usize| after as i32 - before as i32;
         [
             kind * Feature::optional(self.captured.map(Kind::index), KINDS),
             kind * Feature::of(self.rank / 2, Square::ROWS / 2),
@@ -103,8 +118,8 @@ impl MoveFacts {
             gain(follow_ups.gains[0]) * gain(replies.gains[0]),
             gain(follow_ups.gains[0] - own.gains[0]) * gain(follow_ups.gains[1]),
             gain(replies.gains[1]) * Feature::flag(follow_ups.has_mate),
-            Feature::signed_steps(change(follow_ups.mobility, own.mobility), [1, 3, 5, 8]),
-            Feature::signed_steps(change(replies.mobility, other.mobility), [1, 3, 6]),
+            Feature::signed_steps(self.mobility_gain, [1, 3, 5, 8]),
+            Feature::signed_steps(replies.mobility as i32 - other.mobility as i32, [1, 3, 6]),
             Feature::count(replies.safe_checks, 3) * Feature::count(follow_ups.safe_checks, 3),
             Feature::count(self.escapes, MANY_ESCAPES) * check,
             verdict(self.verdict()),

@@ -6,14 +6,32 @@ use super::moves::MoveFacts;
 use super::{KINDS, balance, gain};
 use crate::feature::Feature;
 
+/// What both sides threaten before the move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Tension {
+    pub in_check: bool,
+    /// The mover's first.
+    pub threats: [Threats; 2],
+}
+
+impl Tension {
+    /// `board` is left as it was.
+    pub fn of(board: &mut Board) -> Tension {
+        let (in_check, own) = (board.in_check(), board.threats(board.occupied(), false));
+        board.pass();
+        let threats = [own, board.threats(board.occupied(), in_check)];
+        board.pass();
+        Tension { in_check, threats }
+    }
+}
+
 /// Pairs have the mover's first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct PositionFacts {
     /// By [`Kind::index`].
     pub pieces: [[usize; KINDS]; 2],
     pub lead: i32,
-    pub in_check: bool,
-    pub threats: [Threats; 2],
+    pub tension: Tension,
     /// See [`History::clock`].
     pub clock: u8,
     /// The best [`MoveFacts::net_gain`] of the moves that do not lose at once, or 0 if all do.
@@ -23,13 +41,13 @@ pub(super) struct PositionFacts {
 }
 
 impl PositionFacts {
-    /// `board` is left as it was.
-    pub fn of(board: &mut Board, history: &History, moves: &[MoveFacts]) -> PositionFacts {
+    pub fn of(
+        board: &Board,
+        tension: Tension,
+        history: &History,
+        moves: &[MoveFacts],
+    ) -> PositionFacts {
         let mover = board.side_to_move();
-        let (in_check, own) = (board.in_check(), board.threats(false));
-        board.pass();
-        let threats = [own, board.threats(in_check)];
-        board.pass();
         let count = |side| Kind::ALL.map(|kind| (board.of_side(side) & board.of_kind(kind)).len());
         let playable = moves.iter().filter(|facts| facts.verdict() != Some(Verdict::Loss));
         let mut verdicts = [Some(Verdict::Win), None, Some(Verdict::Draw)].into_iter();
@@ -37,8 +55,7 @@ impl PositionFacts {
         PositionFacts {
             pieces: [mover, !mover].map(count),
             lead: board.material_lead(mover),
-            in_check,
-            threats,
+            tension,
             clock: history.clock,
             best_net_gain: playable.map(MoveFacts::net_gain).max().unwrap_or(0),
             verdict: best.unwrap_or(Some(Verdict::Loss)),
@@ -46,7 +63,7 @@ impl PositionFacts {
     }
 
     pub fn features(&self) -> [Feature; 13] {
-        let [own, other] = self.threats;
+        let [own, other] = self.tension.threats;
         let pieces = |kind: Kind, most| {
             let [own, other] = self.pieces.map(|pieces| Feature::count(pieces[kind.index()], most));
             own * other
@@ -65,7 +82,7 @@ impl PositionFacts {
             Feature::count(own.safe_checks, 2) * Feature::count(other.safe_checks, 2),
             Feature::signed_steps(own.mobility as i32 - other.mobility as i32, [3, 7, 13, 21]),
             Feature::optional(self.verdict.map(|verdict| verdict as usize), 3)
-                * Feature::flag(self.in_check)
+                * Feature::flag(self.tension.in_check)
                 * Feature::flag(other.has_mate),
             Feature::steps(self.clock.into(), [10, 20, 35, 50, 70, 85, 95]),
         ]

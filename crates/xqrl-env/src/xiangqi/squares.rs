@@ -31,7 +31,7 @@ impl SquareFacts {
             for from in pieces {
                 let Some(piece) = board.piece_at(from) else { continue };
                 all[from.index()].owner = Some(side);
-                all[from.index()].mobility = (board.controls(piece, from) & !own).len();
+                all[from.index()].mobility = board.mobility(piece, from);
                 for to in board.attacks(piece, from) {
                     let facts = &mut all[to.index()];
                     facts.attackers[side] += 1;

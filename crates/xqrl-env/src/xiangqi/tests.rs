@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use ndarray::s;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use xqrl_games::xiangqi::{Board, Due, Move, Piece, Repetition, Rules, Threats, Verdict};
+use xqrl_games::xiangqi::{Bitboard, Board, Due, Move, Piece, Repetition, Rules, Threats, Verdict};
 use xqrl_games::{Game, Outcome, PositionLine, Seed, Side};
 
 use super::*;
@@ -78,22 +78,29 @@ fn mobility(board: &Board, from: Square) -> usize {
     board.controls(piece, from).filter(is_free).count()
 }
 
-fn threats(board: &Board) -> Threats {
+fn tension(board: &Board) -> Tension {
+    let threats = [board, &passed(board)].map(|board| threats(board, board.occupied()));
+    Tension { in_check: board.in_check(), threats }
+}
+
+fn threats(board: &Board, pieces: Bitboard) -> Threats {
     let mut moves = board.legal_moves();
-    moves.retain(|mv| mv.to != board.king(!board.side_to_move()));
+    moves.retain(|mv| pieces.contains(mv.from) && mv.to != board.king(!board.side_to_move()));
     let best_on = |to| moves.iter().filter(|mv| mv.to == to).map(|&mv| exchange(board, mv)).max();
     let mut gains: Vec<_> = board.occupied().filter_map(best_on).chain([0, 0]).collect();
     gains.sort_by_key(|&gain| -gain);
     let is_check = |&&mv: &&Move| !passed(board).in_check() && made(board, mv).in_check();
     let checks = moves.iter().filter(is_check);
-    let is_major = |(_, piece): &(Square, Piece)| {
-        piece.side == board.side_to_move()
+    let is_major = |&(from, piece): &(Square, Piece)| {
+        pieces.contains(from)
+            && piece.side == board.side_to_move()
             && [Kind::Chariot, Kind::Cannon, Kind::Horse].contains(&piece.kind)
     };
     Threats {
         mobility: board.pieces().filter(is_major).map(|(from, _)| mobility(board, from)).sum(),
         gains: [gains[0], gains[1]],
         safe_checks: checks.clone().filter(|&&mv| exchange(board, mv) >= 0).count(),
+        can_check: checks.clone().map(|mv| mv.from).collect(),
         has_mate: checks.clone().any(|&mv| made(board, mv).legal_moves().is_empty()),
     }
 }
@@ -134,9 +141,9 @@ fn repetition(game: &Xiangqi, mv: Move) -> Option<Repetition> {
 }
 
 fn move_facts(game: &Xiangqi) -> Vec<MoveFacts> {
-    let history = game.sample().history;
-    let facts =
-        |(slot, &mv)| MoveFacts::of(&mut game.board().clone(), mv, history.repetition(slot));
+    let (history, mut board) = (game.sample().history, game.board().clone());
+    let before = Tension::of(&mut board);
+    let facts = |(slot, &mv)| MoveFacts::of(&mut board, &before, mv, history.repetition(slot));
     game.legal_moves().iter().enumerate().map(facts).collect()
 }
 
@@ -145,9 +152,10 @@ fn move_facts_are_those_found_by_playing_each_move() {
     let (mut repetitions, mut mates) = (HashSet::new(), [0; 3]);
     for game in positions() {
         let (board, mover) = (game.board(), game.side_to_move());
+        let Tension { in_check, threats: [own, other] } = tension(board);
         for (&mv, facts) in game.legal_moves().iter().zip(move_facts(&game)) {
             let (next, king) = (made(board, mv), board.king(!mover));
-            let expected = MoveFacts {
+            let mut expected = MoveFacts {
                 kind: board.piece_at(mv.from).unwrap().kind.index(),
                 captured: board.piece_at(mv.to).map(|piece| piece.kind),
                 rank: if mover == Side::First { 9 - mv.to.row() } else { mv.to.row() },
@@ -159,17 +167,23 @@ fn move_facts_are_those_found_by_playing_each_move() {
                 } else {
                     1
                 }),
-                replies: threats(&next),
-                follow_ups: Some(threats(&passed(&next))).filter(|_| exchange(board, mv) >= 0),
+                mobility_gain: mobility(&next, mv.to) as i32 - mobility(board, mv.from) as i32,
+                replies: threats(&next, next.occupied()),
+                follow_ups: threats(&passed(&next), own.can_check | Bitboard::of(mv.to)),
                 repetition: repetition(&game, mv),
             };
+            if expected.exchange < 0 {
+                expected.follow_ups = Threats::default();
+            }
+            if expected.exchange < -100
+                && ![expected.is_check, in_check, other.has_mate].contains(&true)
+            {
+                let loss = best_capture(&next, mv.to).max(other.gains[0]);
+                (expected.replies, expected.escapes) = (Threats { gains: [loss, 0], ..other }, 1);
+            }
             assert_eq!(facts, expected, "{mv} in {:?}", PositionLine::of(&game));
             repetitions.extend(facts.repetition.map(|it| (it.due as u8, it.verdict as u8)));
-            let seen = [
-                facts.escapes == 0,
-                facts.replies.has_mate,
-                facts.follow_ups.is_some_and(|own| own.has_mate),
-            ];
+            let seen = [facts.escapes == 0, facts.replies.has_mate, facts.follow_ups.has_mate];
             mates.iter_mut().zip(seen).for_each(|(count, is_seen)| *count += usize::from(is_seen));
         }
     }
@@ -216,15 +230,15 @@ fn position_facts_are_those_counted_piece_by_piece() {
         let expected = PositionFacts {
             pieces: [mover, !mover].map(|side| Kind::ALL.map(|kind| count(side, kind))),
             lead: board.pieces().map(|(_, piece)| signed(piece)).sum(),
-            in_check: game.in_check(),
-            threats: [threats(board), threats(&passed(board))],
+            tension: tension(board),
             clock: (game.position().quiet_plies * 100 / 120) as u8,
             best_net_gain: safe.map(MoveFacts::net_gain).max().unwrap_or(0),
             verdict: verdicts
                 .max_by_key(|verdict| verdict.map_or(3, |verdict| 2 * verdict as u8))
                 .unwrap(),
         };
-        assert_eq!(PositionFacts::of(&mut board.clone(), &game.sample().history, &moves), expected);
+        let found = Tension::of(&mut board.clone());
+        assert_eq!(PositionFacts::of(board, found, &game.sample().history, &moves), expected);
     }
 }
 

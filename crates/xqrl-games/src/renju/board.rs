@@ -56,6 +56,7 @@ impl Board {
     }
 
     /// The points without a stone.
+    #[inline]
     pub fn empty(&self) -> PointSet {
         !(self.stones[0] | self.stones[1])
     }
@@ -83,7 +84,7 @@ impl Board {
     }
 
     /// What a stone of `side` on `point` makes along one line, whether or not it is there yet.
-    #[inline]
+    #[inline(always)]
     pub fn shape(&self, point: Point, side: Side, direction: Direction) -> Shape {
         let (line, place) = locate(point, direction);
         let stones =
@@ -95,7 +96,14 @@ impl Board {
     /// The same along all four.
     #[inline]
     pub fn shapes(&self, point: Point, side: Side) -> [Shape; 4] {
-        Direction::ALL.map(|direction| self.shape(point, side, direction))
+        // `map` would not be inlined, and each direction then not be known.
+        let [a, b, c, d] = Direction::ALL;
+        [
+            self.shape(point, side, a),
+            self.shape(point, side, b),
+            self.shape(point, side, c),
+            self.shape(point, side, d),
+        ]
     }
 
     /// What those shapes come to.

@@ -85,7 +85,9 @@ impl Point {
     /// The other points of a line that are at most `reach` steps away.
     #[inline]
     pub fn along(self, direction: Direction, reach: isize) -> impl Iterator<Item = Point> {
-        (-reach..0).chain(1..reach + 1).filter_map(move |steps| self.step(direction, steps))
+        (-reach..reach + 1)
+            .filter(|&steps| steps != 0)
+            .filter_map(move |steps| self.step(direction, steps))
     }
 
     /// Its image in one of the board's eight symmetries.
@@ -179,6 +181,7 @@ impl FromIterator<Point> for PointSet {
 impl BitOr for PointSet {
     type Output = PointSet;
 
+    #[inline]
     fn bitor(self, other: PointSet) -> PointSet {
         PointSet(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
@@ -195,6 +198,7 @@ impl BitAnd for PointSet {
 impl Not for PointSet {
     type Output = PointSet;
 
+    #[inline]
     fn not(self) -> PointSet {
         PointSet(self.0.map(Not::not)) & PointSet::ALL
     }

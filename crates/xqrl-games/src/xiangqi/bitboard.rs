@@ -64,6 +64,13 @@ impl Bitboard {
         Bitboard(((1 << Square::ROWS) - 1) << (column * Square::ROWS))
     }
 
+    /// The squares on `side`'s bank of the river.
+    #[inline]
+    pub const fn half(side: Side) -> Bitboard {
+        let first_row = ((1 << Square::COUNT) - 1) / ((1 << Square::ROWS) - 1);
+        Bitboard((first_row * 0b11111) << (5 * (1 - side.index())))
+    }
+
     /// The nine squares of `side`'s palace.
     #[inline]
     pub const fn palace(side: Side) -> Bitboard {

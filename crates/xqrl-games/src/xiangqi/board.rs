@@ -78,6 +78,7 @@ impl Board {
     }
 
     /// Plays a legal move, and returns what it captured.
+    #[inline]
     pub fn make(&mut self, mv: Move) -> Option<Piece> {
         let captured = self.take(mv.to);
         self.shift(mv.from, mv.to);
@@ -86,6 +87,7 @@ impl Board {
     }
 
     /// Takes back the last [`Board::make`].
+    #[inline]
     pub fn unmake(&mut self, mv: Move, captured: Option<Piece>) {
         self.pass();
         self.shift(mv.to, mv.from);
@@ -95,6 +97,7 @@ impl Board {
     }
 
     /// Gives the turn to the other side.
+    #[inline]
     pub fn pass(&mut self) {
         self.side_to_move = !self.side_to_move;
         self.key ^= zobrist::BLACK_TO_MOVE;
@@ -135,6 +138,7 @@ impl Board {
         ATTACKS.lines_from(from, self.occupied(), self.rows[from.row()])
     }
 
+    #[inline]
     fn shift(&mut self, from: Square, to: Square) {
         let piece = self.take(from).expect("a legal move starts on a piece");
         self.put(to, piece);

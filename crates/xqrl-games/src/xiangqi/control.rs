@@ -11,6 +11,12 @@ impl Board {
         self.targets(&ATTACKS, piece, from)
     }
 
+    /// The number of squares that `piece` on `from` can go to.
+    #[inline]
+    pub fn mobility(&self, piece: Piece, from: Square) -> usize {
+        self.reach(&ATTACKS, piece, from).len()
+    }
+
     /// Where `piece` on `from` could capture, if an enemy stood there.
     #[inline]
     pub fn attacks(&self, piece: Piece, from: Square) -> Bitboard {

@@ -3,16 +3,18 @@
 use super::attacks::{ATTACKS, Attacks, open_leaps};
 use super::{Bitboard, Board, Kind, Move, Piece, Square};
 
-/// What the moves of one side could achieve.
+/// What the moves of some pieces could achieve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Threats {
-    /// The moves of its chariots, cannons and horses, pins aside.
+    /// The moves of the chariots, cannons and horses, pins aside.
     pub mobility: usize,
     /// The most that a legal capture wins by [`Board::exchange`], and the most on any other
     /// square; or 0.
     pub gains: [i32; 2],
     /// The legal checks that lose nothing by exchange.
     pub safe_checks: usize,
+    /// The pieces that have a legal check.
+    pub can_check: Bitboard,
     /// Whether a check is mate.
     pub has_mate: bool,
 }
@@ -32,9 +34,9 @@ struct Scan<'a> {
 }
 
 impl Board {
-    /// The threats of the side to move. After a [`Board::pass`] it may be giving check already:
+    /// The threats of those of `pieces` that are to move. After a [`Board::pass`] it may be giving check already:
     /// then the king is not taken, and no move counts as a check. The board is left as it was.
-    pub fn threats(&mut self, is_giving_check: bool) -> Threats {
+    pub fn threats(&mut self, pieces: Bitboard, is_giving_check: bool) -> Threats {
         let attacks: &Attacks = &ATTACKS;
         let side = self.side_to_move();
         let target = self.king(!side);
@@ -63,13 +65,17 @@ impl Board {
             scan.unmaskers = exposure.suspects;
             scan.screens = exposure.screens;
         }
-        scan.pieces(Kind::Soldier, steps);
-        scan.pieces(Kind::Advisor, Bitboard::EMPTY);
-        scan.pieces(Kind::Elephant, Bitboard::EMPTY);
-        scan.pieces(Kind::Horse, leaps);
-        scan.pieces(Kind::Cannon, far);
-        scan.pieces(Kind::Chariot, near);
-        scan.pieces(Kind::King, Bitboard::EMPTY);
+        let pieces = pieces & scan.board.of_side(side);
+        scan.visit(pieces, Kind::Soldier, steps);
+        scan.visit(pieces, Kind::Horse, leaps);
+        scan.visit(pieces, Kind::Cannon, far);
+        scan.visit(pieces, Kind::Chariot, near);
+        // The others cannot cross the river, and most often have nothing to do.
+        let is_quiet = ((scan.victims | scan.screens) & Bitboard::half(side)).is_empty();
+        let guards = if is_quiet { pieces & scan.unmaskers } else { pieces };
+        scan.visit(guards, Kind::Advisor, Bitboard::EMPTY);
+        scan.visit(guards, Kind::Elephant, Bitboard::EMPTY);
+        scan.visit(guards, Kind::King, Bitboard::EMPTY);
         scan.found
     }
 }
@@ -77,9 +83,9 @@ impl Board {
 impl Scan<'_> {
     /// Goes through the pieces of a kind, which check directly from `checking_squares`.
     #[inline(always)]
-    fn pieces(&mut self, kind: Kind, checking_squares: Bitboard) {
+    fn visit(&mut self, pieces: Bitboard, kind: Kind, checking_squares: Bitboard) {
         let side = self.board.side_to_move();
-        for from in self.board.of_side(side) & self.board.of_kind(kind) {
+        for from in pieces & self.board.of_kind(kind) {
             let reach = self.board.reach(self.attacks, Piece { side, kind }, from);
             if matches!(kind, Kind::Horse | Kind::Cannon | Kind::Chariot) {
                 self.found.mobility += reach.len();
@@ -116,6 +122,9 @@ impl Scan<'_> {
         let is_check = board.in_check() && !board.is_king_attacked(!board.side_to_move());
         found.has_mate = found.has_mate || is_check && !board.has_legal_move();
         board.unmake(mv, captured);
+        if is_check {
+            found.can_check |= Bitboard::of(mv.from);
+        }
         found.safe_checks += usize::from(is_check && board.exchange(mv) >= 0);
     }
 }

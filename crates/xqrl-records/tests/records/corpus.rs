@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::Path;
 
+use xqrl_games::Game;
 use xqrl_games::xiangqi::{BLACK, RED, Xiangqi};
 use xqrl_records::{Corpus, GameResult, Record, Split, to_pgn};
 
@@ -48,6 +49,23 @@ fn copies_are_dropped_and_their_results_pooled() {
     let values: Vec<_> =
         examples[..4].iter().map(|example| example.value.map(|value| value.0)).collect();
     assert_eq!((values, none.len()), (vec![Some(-1.0), Some(1.0), Some(-1.0), None], 0));
+}
+
+#[test]
+fn the_cache_keeps_each_positions_history() {
+    let root = tempfile::tempdir().unwrap();
+    let mut game = Xiangqi::new(Default::default());
+    let mut samples = Vec::new();
+    for mv in ["b0c2", "b9c7", "c2b0", "c7b9", "h2e2"] {
+        samples.push(game.sample());
+        game.play(mv.parse().unwrap());
+    }
+    store(root.path(), "a.pgn", [Record::of(&game)]);
+    build(root.path());
+    let corpus = cached(root.path()).unwrap();
+    let [all, _] = corpus.split(1.0, 0);
+    assert_eq!((0..5).map(|index| all.get(index).sample).collect::<Vec<_>>(), samples);
+    assert_ne!(samples[0], samples[4]);
 }
 
 #[test]

@@ -80,6 +80,8 @@ pub struct MatchResult {
     pub score: Score,
     /// Games by their [`Finished::cause`].
     pub endings: BTreeMap<&'static str, u32>,
+    /// The same for the games that the first player lost.
+    pub lost_by: BTreeMap<&'static str, u32>,
 }
 
 impl MatchResult {
@@ -87,7 +89,10 @@ impl MatchResult {
         *self.endings.entry(finished.cause()).or_default() += 1;
         match finished.result() {
             GameResult::Win(side) if side == finished.first_player => self.score.wins += 1,
-            GameResult::Win(_) => self.score.losses += 1,
+            GameResult::Win(_) => {
+                self.score.losses += 1;
+                *self.lost_by.entry(finished.cause()).or_default() += 1;
+            }
             _ => self.score.draws += 1,
         }
     }

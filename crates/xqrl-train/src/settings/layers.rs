@@ -12,6 +12,9 @@ use super::{Field, NetSettings, SettingsError};
 const FORMAT: i64 = 1;
 /// The section of a preset that holds for a run that starts from a checkpoint's weights.
 const FROM_CHECKPOINT: &str = "from_checkpoint";
+/// The settings that came with encodings, as runs from before them behaved.
+const BEFORE_ENCODINGS: &str =
+    "encoding = 'planes'\nreward_shaping_material = 0.0\nvalue_keep = 0.0";
 
 /// A built-in file's settings, with those of its `sections` over them.
 fn with_sections(text: &str, sections: &[&str]) -> Table {
@@ -70,6 +73,17 @@ impl Schema {
             text += &format!("{} = {}\n", field.key, settings[field.key]);
         }
         text
+    }
+
+    /// Keeps today's presets from changing a run that is older than some of their settings.
+    fn migrate(&self, run: &mut Table) {
+        if run.contains_key("arch") && !run.contains_key("encoding") {
+            let added = with_sections(BEFORE_ENCODINGS, &[]).into_iter();
+            for (key, value) in added.filter(|(key, _)| self.fields().any(|field| field.key == key))
+            {
+                run.entry(key).or_insert(value);
+            }
+        }
     }
 
     #[cfg(test)]
@@ -154,11 +168,10 @@ impl Layers {
         Ok(Layers { schema, preset, stored: Table::new(), explicit, has_start: false })
     }
 
-    /// Puts a resumed run's settings under the user's. A setting that is newer than the run takes
-    /// its default, which leaves the run as it was, whatever today's presets make of it.
+    /// Puts a resumed run's settings under the user's.
     pub fn restore(&mut self, stored: Table) -> Result<(), SettingsError> {
-        self.stored = with_sections(self.schema.defaults, &[]);
-        self.stored.extend(self.schema.check("the checkpoint's settings", stored)?);
+        self.stored = self.schema.check("the checkpoint's settings", stored)?;
+        self.schema.migrate(&mut self.stored);
         Ok(())
     }
 
@@ -256,12 +269,17 @@ fn read_file(schema: &Schema, path: &Path) -> Result<(Option<String>, Table), Se
     let text = xqrl_games::text::read(path).map_err(|error| refuse(error.to_string()))?;
     let mut table: Table =
         text.parse().map_err(|error: toml::de::Error| refuse(error.to_string()))?;
-    if let Some(format) = table.remove("format").filter(|format| *format != Value::Integer(FORMAT))
-    {
+    let format = table.remove("format");
+    if let Some(format) = format.as_ref().filter(|&format| *format != Value::Integer(FORMAT)) {
         return Err(refuse(xqrl_games::text::unknown_format(format, FORMAT)));
     }
     let preset = table
         .remove("preset")
         .map(|name| name.as_str().map_or_else(|| name.to_string(), str::to_owned));
-    Ok((preset, schema.check(&place, table)?))
+    let mut settings = schema.check(&place, table)?;
+    // A run's own file always has its format.
+    if format.is_some() {
+        schema.migrate(&mut settings);
+    }
+    Ok((preset, settings))
 }

@@ -7,8 +7,8 @@ use crate::harness::{Sandbox, devices, json_lines, test_data};
 /// Checks `predict` against lines that hold a position and the expected answer.
 fn assert_predicts(sandbox: &Sandbox, checkpoint: &str, expected: &str) {
     let expected = json_lines(expected);
-    let input: String =
-        expected.iter().map(|line| format!("{}\n", json!({"fen": line["fen"]}))).collect();
+    let position = |line: &Value| json!({"fen": line["fen"], "moves": line.get("played").unwrap_or(&json!([]))});
+    let input: String = expected.iter().map(|line| format!("{}\n", position(line))).collect();
     for device in devices() {
         let done = sandbox.feed(
             &format!("predict --checkpoint {checkpoint} --device {device}"),
@@ -47,6 +47,12 @@ fn a_run_folder_of_format_1_opens_whole() {
     assert_predicts(&sandbox, "ppo-1/last.safetensors", &sandbox.read("ppo-1.jsonl"));
     sandbox.run("train ppo --config ppo-1/config.toml --updates 0");
     let done = sandbox.run("train ppo --resume --save-dir ppo-1 --updates 1");
+    for run in ["runs", "ppo-1"] {
+        let settings = sandbox.read(&format!("{run}/config.toml"));
+        for line in ["encoding = \"planes\"", "value_keep = 0.0", "reward_shaping_material = 0.0"] {
+            assert!(settings.lines().any(|own| own == line), "{run}: {settings}");
+        }
+    }
     assert!(!done.stderr.contains("anew") && !done.stderr.contains("without"), "{}", done.stderr);
     assert_eq!(sandbox.metrics("ppo-1", "plies"), [8, 16, 24]);
 }
@@ -59,6 +65,28 @@ fn a_net_of_format_1_keeps_its_sight() {
     }
     assert_eq!(["ppo-1/last", "sight-1"].map(|net| sandbox.inspect(net)["sight"].clone()), [0, 2]);
     assert_predicts(&sandbox, "sight-1.safetensors", &sandbox.read("sight-1.jsonl"));
+}
+
+#[test]
+fn tactical_nets_of_format_2_are_told_what_they_learned() {
+    let sandbox = Sandbox::new();
+    for net in ["tactical-2", "tactical-renju-2"] {
+        let [checkpoint, answers] = ["safetensors", "jsonl"].map(|kind| format!("{net}.{kind}"));
+        sandbox.copy_golden(&checkpoint);
+        sandbox.copy_golden(&answers);
+        let header = sandbox.inspect(net);
+        assert_eq!(
+            json!(["format", "encoding", "encoding_version"].map(|key| &header[key])),
+            json!([2, "tactical", 1])
+        );
+        assert_predicts(&sandbox, &checkpoint, &sandbox.read(&answers));
+    }
+    let mut bytes = std::fs::read(sandbox.path("tactical-2.safetensors")).unwrap();
+    let key = br#"encoding_version\":"#;
+    let version = bytes.windows(key.len()).position(|bytes| bytes == key).unwrap() + key.len();
+    bytes[version] = b'7';
+    sandbox.write("newer.safetensors", bytes);
+    sandbox.refuses("inspect newer.safetensors", 2, "version 7 of the encoding `tactical`");
 }
 
 #[test]

@@ -108,6 +108,36 @@ fn labels_of_format_1_train_and_fit() {
 }
 
 #[test]
+fn a_label_keeps_the_moves_since_the_last_capture() {
+    let sandbox = Sandbox::new();
+    sandbox.write("games/one.jsonl", r#"{"moves": ["h2h9", "i9h9", "b0c2", "b9c7", "a0b0"]}"#);
+    sandbox.run(&format!("{LABEL} --out l.jsonl --threads 1"));
+    let labels = json_lines(&sandbox.read("l.jsonl"));
+    let before =
+        |played| &labels.iter().find(|label| label["played"] == played).unwrap()["history"];
+    assert_eq!([before("h2h9"), before("i9h9"), before("b0c2")], [&Value::Null; 3]);
+    assert_eq!(before("a0b0")["moves"], serde_json::json!(["b0c2", "b9c7"]));
+}
+
+#[test]
+fn labels_of_format_2_teach_with_their_history() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_golden("labels-2.jsonl");
+    let mut label = json_lines(&sandbox.read("labels-2.jsonl")).remove(0);
+    label["history"]["moves"].as_array_mut().unwrap().pop();
+    sandbox.write("astray.jsonl", format!("{label}\n"));
+    label.as_object_mut().unwrap().remove("history");
+    sandbox.write("bare.jsonl", format!("{label}\n"));
+    let train = "train sl --device cpu --blocks 1 --filters 8 --train-ratio 1 --epochs 1 --labels";
+    let [with, without] = ["labels-2", "bare"].map(|labels| {
+        sandbox.run(&format!("{train} {labels}.jsonl"));
+        sandbox.inspect("runs/last")["weights_sha256"].clone()
+    });
+    assert_ne!(with, without);
+    sandbox.refuses(&format!("{train} astray.jsonl"), 2, "its history: it leads to");
+}
+
+#[test]
 fn best_stays_the_start_until_a_net_beats_it() {
     let sandbox = Sandbox::new();
     sandbox.write_games();

@@ -3,6 +3,7 @@
 mod bad_input;
 mod checkpoints;
 mod commands;
+mod encodings;
 mod engine;
 mod experience;
 mod harness;

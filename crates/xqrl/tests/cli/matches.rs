@@ -1,10 +1,11 @@
 //! `match` and `rate`, with outside engines good and bad.
 
+use std::collections::HashSet;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, TINY, finish};
+use crate::harness::{Sandbox, TINY, TINY_SL, finish, json_lines};
 
 /// Runs a match whose players' names may hold spaces.
 fn play(sandbox: &Sandbox, players: [&str; 2], flags: &str) -> (Value, String) {
@@ -53,6 +54,7 @@ fn a_faulty_engine_loses_is_reported_and_is_not_left_running() {
             "--games 3 --concurrency 2",
         );
         assert_eq!((&result["losses"], &result["endings"]), (&json!(3), &json!({ending: 3})));
+        assert_eq!(result["lost_by"], result["endings"]);
         assert_eq!(log.matches(report).count(), 3, "{log}");
         for pid in sandbox.read("pids").lines() {
             let state =
@@ -92,7 +94,27 @@ fn a_sequential_test_stops_early_and_openings_come_from_a_file() {
         games < 100 && games.is_multiple_of(2) && result["sprt"]["verdict"] == "low",
         "{result}"
     );
+    let lost_by = result["lost_by"].as_object().unwrap().values().filter_map(Value::as_u64);
+    assert_eq!(result["losses"], lost_by.sum::<u64>());
     assert_eq!(sandbox.read("games.pgn").matches("\n1. C3-C4 G6-G5\n").count() as u64, games);
+}
+
+#[test]
+fn held_out_openings_come_from_the_games_that_validate() {
+    let sandbox = Sandbox::new();
+    sandbox.write_games();
+    let play = "match random random --games 80 --record-plies 30 --pgn played.pgn";
+    let openings = |flags: &str| -> HashSet<Vec<Value>> {
+        sandbox.run(&format!("{play} --openings games {flags}"));
+        let games = json_lines(&sandbox.run("records convert played.pgn --to jsonl").stdout);
+        std::fs::remove_file(sandbox.path("played.pgn")).unwrap();
+        games.iter().map(|game| game["moves"].as_array().unwrap()[..30].to_vec()).collect()
+    };
+    let (all, held_out) = (openings(""), openings("--held-out --train-ratio 0.8"));
+    let log = sandbox.run(&format!("{TINY_SL} --epochs 1")).stderr;
+    assert!(held_out.is_subset(&all) && held_out.len() < all.len());
+    assert!(log.contains(&format!("positions of {} games", held_out.len())), "{log}");
+    sandbox.refuses("match random random --held-out", 2, "needs records");
 }
 
 #[test]

@@ -68,6 +68,8 @@ enum Command {
     Fit(fit::Fit),
     /// Answer position lines with a net's policy and value
     Predict(positions::Predict),
+    /// Answer position lines with what a net is told about them
+    Encode(positions::Encode),
     /// Answer position lines with the legal moves and the result
     Position(positions::Position),
     /// Count the sequences of legal moves from a position
@@ -117,6 +119,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => print_completions(shell),
         Command::Fit(command) => command.run(),
         Command::Predict(command) => command.run(),
+        Command::Encode(command) => command.run(),
         Command::Position(command) => command.run(),
         Command::Perft(command) => command.run(),
         Command::Inspect(command) => command.run(),

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::{Args, value_parser};
+use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 use xqrl::Net;
+use xqrl_env::{Batch, Encodable, Encoding};
 use xqrl_games::{Game, GameName, PositionLine, Ruling, with_game};
 
 use crate::failure::Failure;
-use crate::options::{Machine, RuleOptions};
+use crate::options::{Machine, RuleOptions, word};
 use crate::output;
 
 #[derive(Args)]
@@ -56,6 +58,46 @@ impl Predict {
         }
         tracing::info!("device {}", net.device());
         answer_lines(|line| Ok(net.predict(&line)?))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  echo '{\"moves\": [\"h2e2\"]}' | xqrl encode")]
+pub struct Encode {
+    /// planes or tactical
+    #[arg(long, default_value = "tactical", value_parser = word::<Encoding>)]
+    encoding: Encoding,
+    #[command(flatten)]
+    rules: RuleOptions,
+}
+
+impl Encode {
+    pub fn run(self) -> Result<(), Failure> {
+        with_game!(self.rules.choice.game, G => {
+            let rules = self.rules.of::<G>()?;
+            answer_lines(|line| Ok(self.describe(&line.replay::<G>(rules)?)))
+        })
+    }
+
+    fn describe<G: Encodable>(&self, game: &G) -> impl Serialize + use<G> {
+        fn nested<T: Copy>(table: ArrayView2<'_, T>) -> Vec<Vec<T>> {
+            table.outer_iter().map(|row| row.to_vec()).collect()
+        }
+        let batch = Batch::of::<G>(self.encoding, &[game.sample()]);
+        let slots = &batch.legal_moves(0)[..game.legal_moves().len()];
+        let planes = batch.planes.slice(s![0, .., .., ..]);
+        json!({
+            "encoding": self.encoding,
+            "encoding_version": self.encoding.version(),
+            "tables": G::shape(self.encoding).tables,
+            "moves": game.legal_moves().iter().map(ToString::to_string).collect::<Vec<_>>(),
+            "from": slots.iter().map(|mv| mv.from).collect::<Vec<_>>(),
+            "to": slots.iter().map(|mv| mv.to).collect::<Vec<_>>(),
+            "planes": planes.outer_iter().map(nested).collect::<Vec<_>>(),
+            "position_features": batch.position_features.row(0).to_vec(),
+            "square_features": nested(batch.square_features.slice(s![0, .., ..])),
+            "slot_features": nested(batch.slot_features.slice(s![0, ..slots.len(), ..])),
+        })
     }
 }
 

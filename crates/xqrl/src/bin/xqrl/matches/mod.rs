@@ -69,6 +69,7 @@ impl Match {
             "elo_low": elo.low,
             "elo_high": elo.high,
             "endings": result.endings,
+            "lost_by": result.lost_by,
             "sprt": sprt,
         }))?;
         arena.close()
