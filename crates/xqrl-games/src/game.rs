@@ -246,6 +246,16 @@ pub trait Game: Clone + Send + Sync + 'static {
         bytemuck::bytes_of(sample)
     }
 
+    /// The part of a sample that says which moves repeat; empty if none does.
+    fn repetition_bytes(_sample: &Self::Sample) -> &[u8] {
+        &[]
+    }
+
+    /// Whether the move in `slot` loses by the rules on repetition, at once or on the reply.
+    fn loses_by_repetition(_sample: &Self::Sample, _slot: usize) -> bool {
+        false
+    }
+
     /// Whether anything but the position itself still matters to the rules.
     fn has_history(&self) -> bool {
         false

@@ -1,4 +1,4 @@
-//! Rules, input planes and rewards on small positions worked out by hand.
+//! Rules, samples and rewards on small positions worked out by hand.
 
 use xqrl_games::xiangqi::{BLACK, Fen, RED, Rules, START_FEN, Xiangqi};
 use xqrl_games::{Ending, Game, Outcome, PositionLine, Shaping};

@@ -108,7 +108,7 @@ impl Device {
         let picks = squares * rows.square as f64 + (need.config.slots * rows.slot) as f64;
         let picks = if matches!(self.engine(), Engine::Cpu) { 0.0 } else { 4.0 * picks };
         let tower = boards * squares * filters.max(32.0) * bytes_per_number;
-        (nets, tower + picks * need.training_batch as f64)
+        (nets, tower + picks * need.training_batch.max(INFERENCE_BATCH) as f64)
     }
 }
 

@@ -22,8 +22,8 @@ pub use error::{Fault, RecordsError};
 pub use formats::{to_cbf, to_jsonl, to_pgn};
 pub use journal::Journal;
 pub use labels::{
-    CheckedLabel, LABEL_MOVES, Label, LabelCount, LabelSet, Lesson, RatedMove, position_key,
-    read_labels,
+    CheckedLabel, LABEL_MOVES, Label, LabelCount, LabelSet, Lesson, RatedMove, label_key,
+    position_key, read_labels,
 };
 pub use openings::{holds_records, load_openings, load_openings_of};
 pub use record::{GameResult, Record, Recorded, Writer};

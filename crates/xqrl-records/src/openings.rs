@@ -37,9 +37,11 @@ pub fn load_openings_of<G: Recorded>(
         return Ok(read_openings(path, rules)?);
     }
     let (mut starts, mut seen) = (Vec::new(), HashSet::new());
+    let mut has_wanted = false;
     let listing = Source { paths: vec![path.to_owned()], ..Source::default() }.list::<G>()?;
     let summary = listing.scan(&|_| true, |games: &[Found<'_, G>]| {
         for Found { record, .. } in games.iter().filter(|found| is_wanted(&found.record)) {
+            has_wanted = true;
             let Some(moves) = record.moves().get(..plies) else { continue };
             let mut game = record.start(rules);
             moves.iter().for_each(|&mv| game.play(mv));
@@ -52,7 +54,12 @@ pub fn load_openings_of<G: Recorded>(
     })?;
     if starts.is_empty() {
         let path = path.display();
-        let reason = format!("none in {path} goes on after {plies} plies; found {summary}");
+        let fault = if has_wanted {
+            format!("goes on after {plies} plies")
+        } else {
+            "is of the kind asked for".to_owned()
+        };
+        let reason = format!("none in {path} {fault}; found {summary}");
         return Err(RecordsError::NoGames(reason));
     }
     Ok(starts)

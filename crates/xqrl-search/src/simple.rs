@@ -72,7 +72,8 @@ impl<G: Game> Player<G> for NetPlayer<G> {
 
     fn play_all(&mut self, turns: Vec<Turn<'_, G>>) -> Vec<Result<G::Move, Forfeit>> {
         let started = Instant::now();
-        let samples: Vec<_> = turns.iter().map(|turn| turn.game.sample()).collect();
+        let games: Vec<&G> = turns.iter().map(|turn| &*turn.game).collect();
+        let samples: Vec<_> = games.into_par_iter().map(G::sample).collect();
         let choose = |(view, turn): (Evaluation, Turn<'_, G>)| {
             let slots = turn.game.legal_moves().iter().zip(view.policy);
             let (moves, policy): (Vec<G::Move>, _) =

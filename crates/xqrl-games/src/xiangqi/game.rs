@@ -1,7 +1,9 @@
 use std::ops::Range;
 
 use super::history::QuietLine;
-use super::{BLACK, Board, Fen, FenError, Kind, Move, Notation, Piece, Sample, Square};
+use super::{
+    BLACK, Board, Due, Fen, FenError, Kind, Move, Notation, Piece, Sample, Square, Verdict,
+};
 use crate::{Ending, Game, GameSpec, Outcome, RuleBook, Shaping, Side};
 
 /// A side cannot check its way to the no-capture draw: only this many of its checks count.
@@ -243,6 +245,15 @@ impl Game for Xiangqi {
 
     fn position_bytes(sample: &Sample) -> &[u8] {
         &bytemuck::bytes_of(sample)[..std::mem::offset_of!(Sample, history)]
+    }
+
+    fn repetition_bytes(sample: &Sample) -> &[u8] {
+        sample.history.entries().as_flattened()
+    }
+
+    fn loses_by_repetition(sample: &Sample, slot: usize) -> bool {
+        let repetition = sample.history.repetition(slot);
+        repetition.is_some_and(|it| it.verdict == Verdict::Loss && it.due != Due::Later)
     }
 
     fn has_history(&self) -> bool {

@@ -51,13 +51,16 @@ pub struct History {
 impl History {
     /// The repetition that the move in `slot` is, if it is one.
     pub fn repetition(&self, slot: usize) -> Option<Repetition> {
-        let mut entries = self.entries[..usize::from(self.count)].iter();
-        let [_, bits] = entries.find(|[own, _]| usize::from(*own) == slot)?;
+        let [_, bits] = self.entries().iter().find(|[own, _]| usize::from(*own) == slot)?;
         Some(Repetition {
             due: [Due::Now, Due::OnReply, Due::Later][usize::from(bits >> 4)],
             verdict: [Verdict::Loss, Verdict::Draw, Verdict::Win][usize::from(bits >> 2 & 3)],
             times: bits & 3,
         })
+    }
+
+    pub(super) fn entries(&self) -> &[[u8; 2]] {
+        &self.entries[..usize::from(self.count)]
     }
 }
 

@@ -74,6 +74,12 @@ pub fn position_key<G: Game>(game: &G) -> u64 {
     xxh3_64(G::position_bytes(&game.sample()))
 }
 
+/// Tells apart what needs a label of its own: the position, and which of its moves repeat.
+pub fn label_key<G: Game>(game: &G) -> u64 {
+    let sample = game.sample();
+    xxh3_64(&[G::position_bytes(&sample), G::repetition_bytes(&sample)].concat())
+}
+
 /// Many programs that handle JSON would round a number of 64 bits.
 mod hex {
     use serde::de::{Deserialize, Deserializer, Error};

@@ -5,7 +5,7 @@ use std::path::Path;
 use xqrl_games::Game;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{CheckedLabel, LABEL_MOVES, LabelCount, position_key, read_labels};
+use super::{CheckedLabel, LABEL_MOVES, LabelCount, label_key, read_labels};
 use crate::corpus::validates;
 use crate::{Example, RecordsError};
 
@@ -64,8 +64,7 @@ impl<S: Copy> LabelSet<S> {
         let mut both: [Vec<_>; 2] = Default::default();
         let count = read_labels::<G, RecordsError>(path, |labels| {
             for checked in labels {
-                let (key, lesson) =
-                    (position_key(&checked.game), Lesson::of(&checked, temperature));
+                let (key, lesson) = (label_key(&checked.game), Lesson::of(&checked, temperature));
                 both[usize::from(checked.label.review)].push((
                     key,
                     checked.label.split_key,

@@ -131,13 +131,15 @@ impl<G: Game> Tree<G> {
         if self.nodes[at].proof.is_none() && !is_collision {
             self.expand(at, game, if at == ROOT { banned } else { &[] });
         }
-        let sample = game.sample();
+        let sample = (self.nodes[at].proof.is_none() && !is_collision).then(|| game.sample());
         path[1..].iter().for_each(|_| _ = game.undo());
         if is_collision {
             return Descent::Collision;
         }
         path.iter().for_each(|&node| self.nodes[node].waiting += 1);
-        let Some(proof) = self.nodes[at].proof else { return Descent::Leaf(path, sample) };
+        let Some(proof) = self.nodes[at].proof else {
+            return Descent::Leaf(path, sample.expect("an open leaf was sampled"));
+        };
         path.iter().rev().skip(1).for_each(|&node| self.try_to_prove(node));
         self.back_up(&path, proof.value());
         Descent::Proven

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
+use xqrl_env::{EnvSpec, Environment, Workers};
 use xqrl_games::{Game, GameName, LineError, PositionLine, Seed, Shaping};
 use xqrl_net::{Adam, Checkpoint, Device, JointPolicyValueNet, MemoryNeed, Progress, Weights};
 use xqrl_records::{Recorded, load_openings};
@@ -20,7 +21,6 @@ use super::strength::{Anchor, Strength, Trial};
 use crate::TrainError;
 use crate::ranks::Ranks;
 use crate::session::{Resumed, Snapshot};
-use xqrl_env::{EnvSpec, Environment, Workers};
 
 /// The branches of a run's seed. Their numbers are part of what makes a resumed run exact.
 #[derive(Clone, Copy)]

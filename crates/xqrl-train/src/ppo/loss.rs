@@ -63,18 +63,19 @@ pub(super) fn terms<S>(
 ) -> Terms<Tensor<1>> {
     let row = |target: &Target<S>| {
         let Target { slot, is_on_policy, old_log_probability, advantage, .. } = *target;
-        let Target { value_target, value_weight, .. } = *target;
+        let Target { value_target, policy_weight, value_weight, .. } = *target;
         [
             slot.into(),
             is_on_policy.into(),
             old_log_probability,
             advantage,
             value_target,
+            policy_weight,
             value_weight,
         ]
     };
-    let table = device.upload(targets.iter().flat_map(row).collect(), [targets.len(), 6]);
-    let [slot, on_policy, old_log_probability, advantage, value_target, value_weight] =
+    let table = device.upload(targets.iter().flat_map(row).collect(), [targets.len(), 7]);
+    let [slot, on_policy, old_log_probability, advantage, value_target, weight, value_weight] =
         std::array::from_fn(|column| table.clone().narrow(1, column, 1));
     let clip = settings.clip as f32;
 
@@ -93,7 +94,7 @@ pub(super) fn terms<S>(
         }
     };
     let ratio_excess = ratio.without_autodiff() - 1.0;
-    let policy = log_policy.clone().exp();
+    let policy = log_policy.clone().exp() * weight.clone();
     let start_kl = start.map_or_else(
         || device.upload(vec![0.0], [1]),
         |start| {
@@ -103,12 +104,12 @@ pub(super) fn terms<S>(
     );
     Terms {
         start_kl,
-        policy: -surrogate.sum(),
+        policy: -(surrogate * weight.clone()).sum(),
         value: (value_loss * value_weight).sum(),
         entropy: -(policy * log_policy).sum(),
-        clipped: ratio_excess.clone().abs().greater_scalar(clip).float().sum(),
-        kl: (ratio_excess.clone() - log_ratio.without_autodiff()).sum(),
-        ratio_excess: ratio_excess.sum(),
+        clipped: (ratio_excess.clone().abs().greater_scalar(clip).float() * weight.clone()).sum(),
+        kl: ((ratio_excess.clone() - log_ratio.without_autodiff()) * weight.clone()).sum(),
+        ratio_excess: (ratio_excess * weight).sum(),
     }
 }
 
@@ -137,6 +138,7 @@ mod tests {
             old_value: 0.0,
             advantage,
             value_target: 3.0,
+            policy_weight: 1.0,
             value_weight: 1.0,
         };
         let outputs = (log_policy, device.upload(vec![0.0], [1, 1]));

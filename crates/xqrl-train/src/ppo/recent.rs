@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use xqrl_env::SHOWN_GAMES;
 use xqrl_games::Game;
 use xqrl_records::GameResult;
 use xqrl_run::Entry;
 
 use crate::TrainError;
 use crate::session::Session;
-use xqrl_env::SHOWN_GAMES;
 
 /// The version of a line, in its key `format`.
 const FORMAT: u64 = 1;

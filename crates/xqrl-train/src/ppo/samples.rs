@@ -21,7 +21,8 @@ pub(super) struct Target<S> {
     pub old_value: f32,
     pub advantage: f32,
     pub value_target: f32,
-    /// How much it counts for the value; the mean is 1.
+    /// How much it counts for the policy's terms, and for the value; each has a mean of 1.
+    pub policy_weight: f32,
     pub value_weight: f32,
 }
 
@@ -78,6 +79,7 @@ pub(super) fn prepare<S: Copy>(
                 old_value,
                 advantage: total - old_value,
                 value_target: total.clamp(-limit, limit),
+                policy_weight: 1.0,
                 value_weight: 1.0,
             })
         }));
@@ -111,12 +113,15 @@ fn keep_for_value<S>(targets: &mut Vec<Target<S>>, kept: usize, share: f64, seed
     if drawn == 0 {
         return;
     }
-    let weight = targets.len() as f32 / total as f32;
-    let (policy, value) = targets.split_at_mut(kept);
-    policy.iter_mut().for_each(|target| target.value_weight = weight);
-    for target in value {
-        target.is_on_policy = false;
-        target.value_weight = weight * others as f32 / drawn as f32;
+    let len = targets.len() as f32;
+    let (both, value_only) = targets.split_at_mut(kept);
+    for target in both {
+        target.policy_weight = len / kept as f32;
+        target.value_weight = len / total as f32;
+    }
+    for target in value_only {
+        target.policy_weight = 0.0;
+        target.value_weight = len / total as f32 * others as f32 / drawn as f32;
     }
 }
 
@@ -183,7 +188,9 @@ mod tests {
             let (plies, settings) =
                 ((0..10_000).map(ply).collect(), Settings::for_test(flags).learn);
             let (kept, _) = prepare(vec![plies], &settings, 9.0, Ranks::ALONE, Seed::new(0));
-            assert_eq!(kept.iter().filter(|target| target.is_on_policy).count(), 1000);
+            let for_policy = kept.iter().filter(|target| target.policy_weight > 0.0);
+            let weights: Vec<_> = for_policy.map(|target| target.policy_weight).collect();
+            assert_eq!(weights, [kept.len() as f32 / 1000.0; 1000]);
             let sum: f32 =
                 kept.iter().map(|target| target.value_weight * target.value_target).sum();
             (kept.len(), sum / kept.len() as f32)

@@ -77,7 +77,8 @@ impl Schema {
 
     /// Keeps today's presets from changing a run that is older than some of their settings.
     fn migrate(&self, run: &mut Table) {
-        if run.contains_key("arch") && !run.contains_key("encoding") {
+        // A run stores them all; a file that names a few is a person's, and follows the presets.
+        if 2 * run.len() > self.fields().count() && !run.contains_key("encoding") {
             let added = with_sections(BEFORE_ENCODINGS, &[]).into_iter();
             for (key, value) in added.filter(|(key, _)| self.fields().any(|field| field.key == key))
             {
@@ -201,8 +202,11 @@ impl Layers {
         let NetSettings { arch, encoding, .. } = self.get(is_cuda);
         if !arch.reads(encoding) {
             if self.is_explicit("encoding") {
-                let reason = format!("the classic arch cannot read `{encoding}`");
-                return Err(SettingsError::Value { place: "--encoding".to_owned(), reason });
+                let reason = format!("the classic arch cannot read `{encoding}`; use `planes`");
+                return Err(SettingsError::Value {
+                    place: "the setting `encoding`".to_owned(),
+                    reason,
+                });
             }
             self.set("encoding", arch.usual_encoding().to_string());
         }

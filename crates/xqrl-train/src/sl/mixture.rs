@@ -4,7 +4,7 @@ use std::fmt;
 
 use xqrl_env::{Batch, Encodable, Encoding};
 use xqrl_games::{Game, Seed, Symmetry};
-use xqrl_records::{Corpus, LabelSet, Lesson, Recorded, Shuffle, Split};
+use xqrl_records::{Corpus, Example, LabelSet, Lesson, Recorded, Shuffle, Split};
 
 use super::settings::{DataSettings, Settings};
 use crate::ranks::Ranks;
@@ -104,6 +104,17 @@ pub(super) struct Epoch<'a, G: Game> {
 }
 
 impl<G: Encodable> Epoch<'_, G> {
+    /// Referees let players repeat for longer than our rules do. A net that can see a move lose
+    /// by that must not learn to play it.
+    fn lesson(&self, origin: Origin, index: u64) -> Lesson<G::Sample> {
+        let mut lesson = self.mixture.get(origin, index);
+        let Example { sample, slot, .. } = &lesson.example;
+        if self.encoding != Encoding::Planes && G::loses_by_repetition(sample, usize::from(*slot)) {
+            lesson.policy = Default::default();
+        }
+        lesson
+    }
+
     /// The batches from position `start` on.
     pub fn batches(&self, start: u64) -> impl Iterator<Item = Step<G::Sample>> {
         let (mixture, len) = (self.mixture, self.mixture.len());
@@ -118,10 +129,8 @@ impl<G: Encodable> Epoch<'_, G> {
             };
             let (turn, size) = (self.number * mixture.quota(origin) + nth, mixture.size(origin));
             let index = rings[origin as usize].at(turn % size);
-            (
-                (origin, mixture.get(origin, index)),
-                Symmetry::in_turn(G::SPEC, self.mirror_share, index, turn / size),
-            )
+            let symmetry = Symmetry::in_turn(G::SPEC, self.mirror_share, index, turn / size);
+            ((origin, self.lesson(origin, index)), symmetry)
         };
         (start..len).step_by(self.batch_size).map(move |first| {
             let size = self.batch_size.min((len - first) as usize);
@@ -134,5 +143,39 @@ impl<G: Encodable> Epoch<'_, G> {
                 size,
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use xqrl_games::xiangqi::Xiangqi;
+
+    use super::*;
+
+    #[test]
+    fn a_move_that_is_seen_to_lose_by_perpetual_check_teaches_no_policy() {
+        let mut game = Xiangqi::from_fen("3k5/R8/9/9/9/9/9/9/9/5K3 w", Default::default()).unwrap();
+        let mut labels = Vec::new();
+        for mv in ["a8a9", "d9d8", "a9a8", "d8d9", "a8a9", "d9d8", "a9a8"] {
+            let mv = mv.parse().unwrap();
+            let slot = game.slot_of(mv).unwrap() as u16;
+            labels.push(Example { sample: game.sample(), slot, value: None }.into());
+            game.play(mv);
+        }
+        let mixture = &Mixture::<Xiangqi> { records: None, labels, weights: [1.0; 2] };
+        let untaught = |encoding| -> Vec<u64> {
+            let (ranks, seed) = (Ranks::ALONE, Seed::new(0));
+            let epoch = Epoch {
+                mixture,
+                number: 0,
+                encoding,
+                batch_size: 1,
+                mirror_share: 0.0,
+                ranks,
+                seed,
+            };
+            (0..7).filter(|&ply| epoch.lesson(Origin::Teacher, ply).policy[0].1 == 0.0).collect()
+        };
+        assert_eq!(Encoding::ALL.map(untaught), [vec![], vec![6]]);
     }
 }

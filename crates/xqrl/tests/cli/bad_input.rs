@@ -22,7 +22,7 @@ fn bad_requests_are_refused_before_the_run_folder_changes() {
     sandbox.write("text", "This is not a checkpoint.");
     sandbox.write("foreign", b"\x02\0\0\0\0\0\0\0{}");
     sandbox.write("broken.pt", b"PK\x03\x04 and no more");
-    sandbox.write("newer", with(br#"{\"format\":1"#, br#"{\"format\":2"#));
+    sandbox.write("newer", with(br#"{\"format\":2"#, br#"{\"format\":3"#));
     sandbox.write("shapeless", with(br#"\"rows\":10"#, br#"\"rows\":0 "#));
     sandbox
         .write("renju", with(br#"\"game\":\"xiangqi\",\"rows"#, br#"\"game\":\"renju\"  ,\"rows"#));
@@ -39,9 +39,10 @@ fn bad_requests_are_refused_before_the_run_folder_changes() {
         ("--checkpoint text", "not an xqrl checkpoint"),
         ("--checkpoint foreign", "has no xqrl metadata"),
         ("--checkpoint broken.pt", "truncated"),
-        ("--checkpoint newer", "format 2"),
+        ("--checkpoint newer", "format 3"),
         ("--checkpoint shapeless", "impossible net"),
-        ("--checkpoint renju", "renju"),
+        ("--checkpoint renju", "impossible net"),
+        ("--checkpoint bundled:renju --game xiangqi", "renju"),
         ("--checkpoint runs", "it is a folder"),
         ("--checkpoint missing", "cannot load missing"),
         ("--resume --save-dir nowhere", "no such file"),

@@ -120,6 +120,17 @@ fn a_label_keeps_the_moves_since_the_last_capture() {
 }
 
 #[test]
+fn a_position_is_labelled_again_once_a_move_in_it_repeats() {
+    let sandbox = Sandbox::new();
+    sandbox.write("games/one.jsonl", r#"{"moves": ["b0c2", "b9c7", "c2b0", "c7b9", "h2e2"]}"#);
+    assert_eq!(
+        [(); 2].map(|()| sandbox.json(&format!("{LABEL} --out l.jsonl"))["added"].clone()),
+        [5, 0]
+    );
+    assert_eq!(fens(&json_lines(&sandbox.read("l.jsonl"))).len(), 4);
+}
+
+#[test]
 fn labels_of_format_2_teach_with_their_history() {
     let sandbox = Sandbox::new();
     sandbox.copy_golden("labels-2.jsonl");

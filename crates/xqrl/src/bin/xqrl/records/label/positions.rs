@@ -9,7 +9,7 @@ use anyhow::anyhow;
 use clap::Args;
 use xqrl_games::{Game, Seed};
 use xqrl_net::Device;
-use xqrl_records::{CheckedLabel, Record, load_openings, position_key, read_labels};
+use xqrl_records::{CheckedLabel, Record, label_key, load_openings, position_key, read_labels};
 use xqrl_search::{Cancel, Contestant, Match, Openings, Question, Searchable};
 use xqrl_train::prepare_player;
 
@@ -179,10 +179,12 @@ impl<G: Game> Sieve<'_, G> {
         // The high bits decide the share, and the low ones the shard.
         let is_ours =
             (key >> 32) as f64 / 2_f64.powi(32) < *share && key % shard.count == shard.index;
-        if self.wanted == Some(0) || !is_ours || !self.labelled.insert(key) {
+        if self.wanted == Some(0) || !is_ours {
             return self.wanted != Some(0);
         }
-        let Some(question) = Question::new(game, self.rules, played, split_key) else {
+        let question = Question::new(game, self.rules, played, split_key);
+        let Some(question) = question.filter(|new| self.labelled.insert(label_key(&new.game)))
+        else {
             return true;
         };
         self.wanted = self.wanted.map(|wanted| wanted - 1);

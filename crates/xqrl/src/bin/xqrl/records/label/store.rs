@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::anyhow;
 use serde::Serialize;
 use xqrl_games::Game;
-use xqrl_records::{Journal, Label, LabelCount, position_key, read_labels};
+use xqrl_records::{Journal, Label, LabelCount, label_key, read_labels};
 
 use crate::failure::Failure;
 
@@ -35,7 +35,7 @@ pub struct Summary {
 /// Adds the keys of the positions that some labels are for.
 pub fn add_positions<G: Game>(path: &Path, keys: &mut HashSet<u64>) -> Result<LabelCount, Failure> {
     let count = read_labels::<G, Failure>(path, |labels| {
-        keys.extend(labels.iter().map(|checked| position_key(&checked.game)));
+        keys.extend(labels.iter().map(|checked| label_key(&checked.game)));
         Ok(())
     })?;
     count.warning().inspect(|warning| tracing::warn!("{warning}"));
