@@ -57,7 +57,8 @@ def check_numbers(xqrl: Xqrl, device: str) -> None:
             errors = xqrl.json(f"verify --device {device} {net}")
             print(
                 f"{arch} ({encoding}) on {errors['device']}: relative error "
-                f"{errors['output_error']:.1e} in outputs, {errors['gradient_error']:.1e} in gradients",
+                f"{errors['output_error']:.1e} in outputs, "
+                f"{errors['gradient_error']:.1e} in gradients",
                 flush=True,
             )
 

@@ -23,7 +23,7 @@ Encoded = dict[str, Any]
 
 @dataclass(frozen=True)
 class Batch:
-    """Positions as a net reads them. Features are rows of tables; those of squares are multi-hot."""
+    """Positions as a net reads them. Features are rows of tables; a square's are multi-hot."""
 
     planes: Tensor
     position_features: Tensor
