@@ -42,7 +42,13 @@ class Comparison:
             self._net_size(*size, "planes", infer_goal=2, train_goal=None)
 
     def _net_size(
-        self, blocks: int, filters: int, batch: int, encoding: str, infer_goal: float, train_goal: float | None
+        self,
+        blocks: int,
+        filters: int,
+        batch: int,
+        encoding: str,
+        infer_goal: float,
+        train_goal: float | None,
     ) -> None:
         setup = timing.Setup(blocks, filters, self.xqrl.encoded(encoding), "cpu", self.seconds)
 
