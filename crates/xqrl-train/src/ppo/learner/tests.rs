@@ -141,7 +141,8 @@ fn the_mini_batch_does_not_change_the_gradient() {
         ));
         let rollout = roll_out(&mut learner, None);
         let settings = &learner.settings.learn;
-        let (targets, _) = samples::prepare(rollout.trajectories, settings, 1.0, Ranks::ALONE);
+        let (targets, _) =
+            samples::prepare(rollout.trajectories, settings, 1.0, Ranks::ALONE, Seed::new(0));
         let optimisation = Optimisation {
             settings,
             schedule: settings.scheduled(0),
