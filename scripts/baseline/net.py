@@ -139,7 +139,8 @@ class Net(nn.Module):
             biases.add_(_sum_rows(self.position_features, batch.position_features).unsqueeze(1))
         else:
             biases = batch.square_features @ self.sight_bias.flatten(0, 1)
-        return biases.add_(self.square_bias).unflatten(1, (ROWS, COLUMNS)).permute(0, 3, 1, 2)
+        biases.add_(self.square_bias)
+        return biases.view(len(biases), ROWS, COLUMNS, -1).permute(0, 3, 1, 2)
 
     def _move_logits(self, features: Tensor, batch: Batch) -> Tensor:
         def at(vectors: Tensor, squares: Tensor) -> Tensor:
