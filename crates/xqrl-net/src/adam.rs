@@ -8,7 +8,7 @@ const BETA_2: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 
 /// Adam with decoupled weight decay and clipping by the global norm, on the flat parameters.
-pub struct Adam {
+pub struct Optimizer {
     steps: u64,
     mean: Tensor<1>,
     square: Tensor<1>,
@@ -16,7 +16,7 @@ pub struct Adam {
 
 /// An optimiser in main memory, laid out as the parameters are.
 #[derive(Clone, Debug, PartialEq)]
-pub struct AdamState {
+pub struct OptimizerState {
     pub(crate) steps: u64,
     pub(crate) mean: Vec<f32>,
     pub(crate) square: Vec<f32>,
@@ -26,7 +26,7 @@ pub struct AdamState {
 /// can change from one to the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Optimizer {
+pub enum OptimizerKind {
     /// Adam for every tensor.
     #[serde(alias = "adamw")]
     Adam,
@@ -36,18 +36,18 @@ pub enum Optimizer {
 
 /// The settings of one step.
 #[derive(Clone, Copy, Debug)]
-pub struct AdamStep {
+pub struct OptimizerStep {
     /// The rule.
-    pub optimizer: Optimizer,
+    pub kind: OptimizerKind,
     /// The learning rate.
     pub lr: f32,
     /// The share of each weight removed, per unit of learning rate.
     pub weight_decay: f32,
-    /// Multiplies the gradient; see [`AdamStep::clipping`].
+    /// Multiplies the gradient; see [`OptimizerStep::clipping`].
     pub gradient_scale: f32,
 }
 
-impl AdamStep {
+impl OptimizerStep {
     /// The scale that brings a gradient of this global `norm` down to `max_norm`; 0 is no limit.
     pub fn clipping(norm: f32, max_norm: f32) -> f32 {
         if max_norm > 0.0 && norm > max_norm { max_norm / norm } else { 1.0 }
@@ -74,21 +74,21 @@ impl Recurrence {
     }
 }
 
-impl Adam {
+impl Optimizer {
     /// An optimiser for `net`, new or as it was saved.
-    pub fn new(net: &JointPolicyValueNet, saved: Option<AdamState>) -> Adam {
+    pub fn new(net: &JointPolicyValueNet, saved: Option<OptimizerState>) -> Optimizer {
         let shape = net.parameters().dims();
         let zeros = || vec![0.0; shape[0]];
-        let AdamState { steps, mean, square } =
-            saved.unwrap_or_else(|| AdamState { steps: 0, mean: zeros(), square: zeros() });
+        let OptimizerState { steps, mean, square } =
+            saved.unwrap_or_else(|| OptimizerState { steps: 0, mean: zeros(), square: zeros() });
         let device = net.device();
-        Adam { steps, mean: device.upload(mean, shape), square: device.upload(square, shape) }
+        Optimizer { steps, mean: device.upload(mean, shape), square: device.upload(square, shape) }
     }
 
     /// Copies the optimiser to main memory.
-    pub fn state(&self) -> AdamState {
+    pub fn state(&self) -> OptimizerState {
         let [mean, square] = [self.mean.clone(), self.square.clone()].map(Device::download);
-        AdamState { steps: self.steps, mean, square }
+        OptimizerState { steps: self.steps, mean, square }
     }
 
     /// Steps taken so far.
@@ -97,7 +97,12 @@ impl Adam {
     }
 
     /// Moves `net` against `gradient`.
-    pub fn step(&mut self, net: &mut JointPolicyValueNet, gradient: Tensor<1>, step: AdamStep) {
+    pub fn step(
+        &mut self,
+        net: &mut JointPolicyValueNet,
+        gradient: Tensor<1>,
+        step: OptimizerStep,
+    ) {
         self.steps += 1;
         let [mean_bias, square_bias] =
             [BETA_1, BETA_2].map(|beta| 1.0 - beta.powf(self.steps as f32));
@@ -108,8 +113,7 @@ impl Adam {
             rate: -step.lr * square_bias.sqrt() / mean_bias,
             epsilon: EPSILON * square_bias.sqrt(),
         };
-        let lookahead =
-            (step.optimizer == Optimizer::Muon).then(|| gradient.clone() * rule.mean[1]);
+        let lookahead = (step.kind == OptimizerKind::Muon).then(|| gradient.clone() * rule.mean[1]);
         // Taken out, so that nothing else holds them and they can change in place.
         let [mean, square] = [&mut self.mean, &mut self.square]
             .map(|moment| std::mem::replace(moment, net.parameters()));

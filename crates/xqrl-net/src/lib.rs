@@ -20,14 +20,14 @@ mod trunk;
 mod verify;
 mod weights;
 
-pub use adam::{Adam, AdamState, AdamStep, Optimizer};
-pub use checkpoint::{Checkpoint, CheckpointError, FORMAT, Origin, Progress, Training};
+pub use adam::{Optimizer, OptimizerKind, OptimizerState, OptimizerStep};
+pub use checkpoint::{Checkpoint, CheckpointError, FORMAT, Origin, Progress, TrainingState};
 pub use config::{Arch, NetConfig};
 pub use device::{
     Device, DeviceChoice, DeviceError, DeviceOptions, Kernels, Precision, set_threads,
 };
 pub use memory::{MemoryError, MemoryNeed, MemoryUse};
 pub use net::{JointPolicyValueNet, Norm, TrainingPass};
-pub use survey::Survey;
+pub use survey::SystemInfo;
 pub use verify::Deviation;
 pub use weights::{Weights, WrongGame};

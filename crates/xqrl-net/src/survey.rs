@@ -9,7 +9,7 @@ use crate::{DeviceChoice, cpu, memory, nvidia};
 
 /// What this build finds on this machine.
 #[derive(Clone, Debug)]
-pub struct Survey {
+pub struct SystemInfo {
     /// The values of `--device` that work.
     pub devices: Vec<String>,
     /// The cards that the driver shows, whether or not they can be used.
@@ -26,9 +26,9 @@ pub struct Survey {
     pub free_bytes: u64,
 }
 
-impl Survey {
+impl SystemInfo {
     /// Looks.
-    pub fn take() -> Survey {
+    pub fn read() -> SystemInfo {
         let has_libtorch = cfg!(feature = "tch");
         let devices =
             [DeviceChoice::Cpu].into_iter().chain(has_libtorch.then_some(DeviceChoice::TchCpu));
@@ -36,7 +36,7 @@ impl Survey {
         let system =
             System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
         let threads = thread::available_parallelism().map_or(1, usize::from);
-        Survey {
+        SystemInfo {
             devices: devices.map(|device| device.to_string()).collect(),
             cards: (0..).map_while(nvidia::card).map(|card| card.name).collect(),
             has_libtorch,

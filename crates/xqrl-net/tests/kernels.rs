@@ -6,8 +6,8 @@ use rand::RngExt;
 use xqrl_env::{Batch, Encoding, Groups, MoveSquares};
 use xqrl_games::{GameName, Seed};
 use xqrl_net::{
-    Adam, AdamStep, Arch, Device, DeviceChoice, DeviceOptions, JointPolicyValueNet, Kernels,
-    NetConfig, Norm, Precision, Weights,
+    Arch, Device, DeviceChoice, DeviceOptions, JointPolicyValueNet, Kernels, NetConfig, Norm,
+    Optimizer, OptimizerStep, Precision, Weights,
 };
 
 fn open(device: DeviceChoice, kernels: Kernels, precision: Precision) -> Device {
@@ -135,14 +135,14 @@ fn adam_takes_the_steps_worked_out_by_hand() {
     for device in devices() {
         let mut net = JointPolicyValueNet::new(&weights, &device);
         net.set_parameters(net.parameters().ones_like());
-        let mut adam = Adam::new(&net, None);
+        let mut adam = Optimizer::new(&net, None);
         let mut step = |gradient: f32, weight_decay, gradient_scale| {
             let gradient: Tensor<1> = net.parameters().ones_like() * gradient;
             adam.step(
                 &mut net,
                 gradient,
-                AdamStep {
-                    optimizer: xqrl_net::Optimizer::Adam,
+                OptimizerStep {
+                    kind: xqrl_net::OptimizerKind::Adam,
                     lr: 0.1,
                     weight_decay,
                     gradient_scale,
@@ -152,7 +152,7 @@ fn adam_takes_the_steps_worked_out_by_hand() {
         };
         assert!((step(2.0, 0.0, 1.0) - 0.9).abs() < 1e-5);
         // Clipped to -1: the means are 0.08 / 0.19 and 0.004996 / 0.001999, so the step is 0.26634.
-        let second = step(-4.0, 0.5, AdamStep::clipping(4.0, 1.0));
+        let second = step(-4.0, 0.5, OptimizerStep::clipping(4.0, 1.0));
         assert!((second - (0.9 * 0.95 - 0.026634)).abs() < 1e-5, "{second}");
     }
 }

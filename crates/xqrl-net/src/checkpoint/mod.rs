@@ -1,39 +1,24 @@
 //! Checkpoints: our safetensors format, and MyCChessRL's `.pt` files.
 
+mod progress;
 mod pytorch;
 mod safetensors;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde::{Deserialize, Serialize};
 use xqrl_env::Encoding;
 use xqrl_games::GameName;
 
+pub use self::progress::Progress;
 use crate::layout::{self, TensorSpec};
-use crate::{AdamState, NetConfig, Weights};
+use crate::{NetConfig, OptimizerState, Weights};
 
 /// The version of the format that this build writes, and the newest that it reads.
 pub const FORMAT: u64 = 2;
 
 #[cfg(target_endian = "big")]
 compile_error!("checkpoints are little-endian, and are written straight from memory");
-
-/// Which trainer made a checkpoint, and its last finished round: 0 is the first, -1 none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-pub enum Progress {
-    /// Self-play.
-    Ppo {
-        /// The last finished update.
-        update: i64,
-    },
-    /// Supervised learning.
-    Sl {
-        /// The last finished epoch.
-        epoch: i64,
-    },
-}
 
 /// The format that a checkpoint was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +31,9 @@ pub enum Origin {
 
 /// What a run needs besides its weights to go on exactly where it was.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Training {
+pub struct TrainingState {
     /// The optimiser.
-    pub optimizer: AdamState,
+    pub optimizer: OptimizerState,
     /// The weights that learn, if the checkpoint's own are an average of them.
     pub live: Option<Weights>,
     /// The trainer's settings and counters, which it alone interprets.
@@ -65,7 +50,7 @@ pub struct Checkpoint {
     /// How far it was trained.
     pub progress: Progress,
     /// Absent from exported and imported checkpoints.
-    pub training: Option<Training>,
+    pub training: Option<TrainingState>,
     /// Where it was read from.
     pub origin: Origin,
 }
@@ -120,14 +105,14 @@ impl Checkpoint {
     /// each was made.
     pub fn bundled(game: GameName) -> Checkpoint {
         Checkpoint::built_in(match game {
-            GameName::Xiangqi => include_bytes!("../../../../nets/xiangqi.safetensors"),
-            GameName::Renju => include_bytes!("../../../../nets/renju.safetensors"),
+            GameName::Xiangqi => include_bytes!("../../nets/xiangqi.safetensors"),
+            GameName::Renju => include_bytes!("../../nets/renju.safetensors"),
         })
     }
 
     /// The built-in net that has learned only from people's moves, if the game has one.
     pub fn human_prior(game: GameName) -> Option<Checkpoint> {
-        let bytes = include_bytes!("../../../../nets/xiangqi-human.safetensors");
+        let bytes = include_bytes!("../../nets/xiangqi-human.safetensors");
         (game == GameName::Xiangqi).then(|| Checkpoint::built_in(bytes))
     }
 
@@ -135,7 +120,7 @@ impl Checkpoint {
         safetensors::read(bytes).expect("a bundled net is a checkpoint")
     }
 
-    /// Reads only [`Training::state`], from the header of a file of ours.
+    /// Reads only [`TrainingState::state`], from the header of a file of ours.
     pub fn load_state(path: &Path) -> Result<Option<serde_json::Value>, CheckpointError> {
         safetensors::read_state(path)
             .map_err(|fault| CheckpointError { path: path.to_owned(), fault })

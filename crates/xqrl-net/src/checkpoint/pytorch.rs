@@ -45,9 +45,9 @@ pub(super) fn read(path: &Path) -> Result<Checkpoint, Fault> {
     let counter = |key| if let Some(&PickleValue::Int(count)) = root.get(key) { count } else { -1 };
     let progress = if root.get("kind") == Some(&PickleValue::String("sl".to_owned())) {
         config.win_value = config.value_scale;
-        Progress::Sl { epoch: counter("epoch") }
+        Progress::new("sl", "epoch", counter("epoch"))
     } else {
-        Progress::Ppo { update: counter("update") }
+        Progress::new("ppo", "update", counter("update"))
     };
     Ok(Checkpoint {
         weights: tensors.weights("", config)?,

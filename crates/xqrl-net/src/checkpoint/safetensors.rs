@@ -10,8 +10,8 @@ use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Checkpoint, FORMAT, Fault, Origin, Progress, Tensors, Training};
-use crate::{AdamState, NetConfig, Weights, layout};
+use super::{Checkpoint, FORMAT, Fault, Origin, Progress, Tensors, TrainingState};
+use crate::{NetConfig, OptimizerState, Weights, layout};
 
 const METADATA_KEY: &str = "xqrl";
 const MODEL: &str = "model.";
@@ -47,7 +47,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
         |dtype, shape, bytes| TensorView::new(dtype, shape, bytes).expect("bytes of this shape");
     let mut floats: Vec<_> = weights.tensors().map(|tensor| (MODEL, tensor)).collect();
     let mut tensors = Vec::new();
-    if let Some(Training { optimizer, live, games, .. }) = training {
+    if let Some(TrainingState { optimizer, live, games, .. }) = training {
         floats.extend(live.iter().flat_map(Weights::tensors).map(|tensor| (LIVE, tensor)));
         for (prefix, moments) in [(ADAM_MEAN, &optimizer.mean), (ADAM_SQUARE, &optimizer.square)] {
             let parts = layout::split(layout::parameters(&weights.config), moments);
@@ -63,7 +63,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
     }));
     let header = Header {
         format: FORMAT,
-        progress: *progress,
+        progress: progress.clone(),
         net: weights.config.clone(),
         weights_sha256: weights.sha256(),
         training: training.as_ref().map(|training| TrainingHeader {
@@ -94,8 +94,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Checkpoint, Fault> {
             (tensors.gather(ADAM_MEAN, &specs)?, tensors.gather(ADAM_SQUARE, &specs)?);
         let games = tensors.tensor(GAMES).map_err(damaged)?;
         let games = String::from_utf8_lossy(games.data()).into_owned();
-        Ok::<_, Fault>(Training {
-            optimizer: AdamState { steps: optimizer_steps, mean, square },
+        Ok::<_, Fault>(TrainingState {
+            optimizer: OptimizerState { steps: optimizer_steps, mean, square },
             live: is_averaged.then(|| tensors.weights(LIVE, weights.config.clone())).transpose()?,
             state,
             games,
