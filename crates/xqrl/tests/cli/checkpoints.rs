@@ -24,7 +24,8 @@ fn assert_predicts(sandbox: &Sandbox, checkpoint: &str, expected: &str) {
                     .map(|number| number.as_f64().unwrap())
                     .collect::<Vec<_>>()
             };
-            let (actual, wanted) = (numbers(answer), numbers(expected));
+            let actual = numbers(answer);
+            let wanted = numbers(expected);
             assert_eq!((&answer["moves"], actual.len()), (&expected["moves"], wanted.len()));
             assert!(
                 actual.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4),
@@ -106,7 +107,8 @@ fn an_export_is_the_weights_alone() {
     let sandbox = Sandbox::new();
     sandbox.copy_golden("ppo-1");
     sandbox.run("export ppo-1/last.safetensors net.safetensors");
-    let (whole, exported) = (sandbox.inspect("ppo-1/last"), sandbox.inspect("net"));
+    let whole = sandbox.inspect("ppo-1/last");
+    let exported = sandbox.inspect("net");
     assert_eq!(exported["weights_sha256"], whole["weights_sha256"]);
     assert_eq!((&whole["resumable"], &exported["resumable"]), (&json!(true), &json!(false)));
     assert_eq!(

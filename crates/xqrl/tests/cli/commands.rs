@@ -79,7 +79,9 @@ fn benchmarks_report_their_rates() {
 
 #[test]
 fn every_command_has_an_example_in_its_help() {
-    let (sandbox, mut commands, mut seen) = (Sandbox::new(), vec![String::new()], 0);
+    let sandbox = Sandbox::new();
+    let mut commands = vec![String::new()];
+    let mut seen = 0;
     while let Some(command) = commands.pop() {
         let help = sandbox.run(&format!("{command} --help")).stdout;
         assert!(help.contains("Example"), "xqrl{command}");
@@ -102,7 +104,8 @@ fn every_command_has_an_example_in_its_help() {
 #[test]
 fn the_build_describes_itself() {
     let sandbox = Sandbox::new();
-    let (report, version) = (sandbox.json("doctor"), sandbox.run("--version").stdout);
+    let report = sandbox.json("doctor");
+    let version = sandbox.run("--version").stdout;
     assert_eq!(
         report["devices"].as_array().unwrap()[..crate::harness::devices().len()],
         *crate::harness::devices()

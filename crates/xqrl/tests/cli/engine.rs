@@ -78,7 +78,8 @@ fn uci_reports_its_search_and_takes_options() {
 
 #[test]
 fn ucci_bans_moves_until_the_next_position_and_says_goodbye() {
-    let (mut gui, position) = (Gui::start("ab"), "position fen 3k5/9/9/9/9/9/9/9/9/r3K4 w");
+    let mut gui = Gui::start("ab");
+    let position = "position fen 3k5/9/9/9/9/9/9/9/9/r3K4 w";
     assert!(gui.ask("ucci", "ucciok").contains("option usemillisec type check"));
     assert_eq!(
         gui.ask(

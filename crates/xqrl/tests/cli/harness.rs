@@ -148,7 +148,8 @@ pub fn finish(command: &mut Command, stdin: &[u8]) -> Done {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut pipe, stdin) = (child.stdin.take().unwrap(), stdin.to_vec());
+    let mut pipe = child.stdin.take().unwrap();
+    let stdin = stdin.to_vec();
     let feeder = std::thread::spawn(move || drop(pipe.write_all(&stdin)));
     let output = child.wait_with_output().unwrap();
     feeder.join().unwrap();

@@ -48,7 +48,8 @@ fn a_signal_saves_and_exits_with_130_and_the_folder_has_one_owner_until_then() {
 
 #[test]
 fn supervised_learning_resumes_exactly_after_signals_and_kills_inside_an_epoch() {
-    let (sandbox, train) = (Sandbox::new(), format!("{TINY_SL} --batch-size 4 --log-every 10"));
+    let sandbox = Sandbox::new();
+    let train = format!("{TINY_SL} --batch-size 4 --log-every 10");
     sandbox.write_games();
     let mut child = start(&sandbox, &format!("{train} --epochs 1000"), "position 40/");
     assert!(Command::new("kill").arg(child.id().to_string()).status().unwrap().success());

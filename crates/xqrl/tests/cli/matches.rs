@@ -16,7 +16,8 @@ fn play(sandbox: &Sandbox, players: [&str; 2], flags: &str) -> (Value, String) {
 
 #[test]
 fn our_engine_plays_the_same_games_through_either_protocol() {
-    let (sandbox, flags) = (Sandbox::new(), "--games 4 --seed 3");
+    let sandbox = Sandbox::new();
+    let flags = "--games 4 --seed 3";
     let (direct, _) =
         play(&sandbox, ["ab:depth=2", "ab:depth=1"], &format!("{flags} --pgn direct.pgn"));
     let remote = |protocol, depth| {
@@ -110,7 +111,8 @@ fn held_out_openings_come_from_the_games_that_validate() {
         std::fs::remove_file(sandbox.path("played.pgn")).unwrap();
         games.iter().map(|game| game["moves"].as_array().unwrap()[..30].to_vec()).collect()
     };
-    let (all, held_out) = (openings(""), openings("--held-out --train-ratio 0.8"));
+    let all = openings("");
+    let held_out = openings("--held-out --train-ratio 0.8");
     let log = sandbox.run(&format!("{TINY_SL} --epochs 1")).stderr;
     assert!(held_out.is_subset(&all) && held_out.len() < all.len());
     assert!(log.contains(&format!("positions of {} games", held_out.len())), "{log}");

@@ -129,7 +129,8 @@ mod with_mpi {
 
     #[test]
     fn ranks_with_different_settings_refuse_to_start() {
-        let (sandbox, binary) = (Sandbox::new(), env!("CARGO_BIN_EXE_xqrl"));
+        let sandbox = Sandbox::new();
+        let binary = env!("CARGO_BIN_EXE_xqrl");
         let done = finish(
             &mut mpirun(&sandbox, 1, &format!("{TINY} : -n 1 {binary} {TINY} --ppo-epochs 3")),
             b"",

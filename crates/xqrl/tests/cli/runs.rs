@@ -51,7 +51,8 @@ fn four_updates_equal_two_and_two_more() {
     for (device, arch) in
         devices().iter().flat_map(|device| [(device, "default"), (device, "classic")])
     {
-        let (sandbox, train) = (Sandbox::new(), format!("{TINY} --device {device} --arch {arch}"));
+        let sandbox = Sandbox::new();
+        let train = format!("{TINY} --device {device} --arch {arch}");
         sandbox.run(&format!("{train} --updates 4 --save-dir whole"));
         sandbox.run(&format!("{train} --updates 2"));
         let half_way = sandbox.inspect("runs/last")["weights_sha256"].clone();
@@ -92,8 +93,8 @@ fn a_new_run_archives_the_old_one_and_can_start_from_its_weights() {
 fn resuming_from_a_snapshot_archives_what_came_after_it() {
     let sandbox = Sandbox::new();
     sandbox.run(&format!("{TINY} --updates 6"));
-    let (sixth, fourth) =
-        (sandbox.inspect("runs/last"), sandbox.inspect("runs/weights/upd_000003"));
+    let sixth = sandbox.inspect("runs/last");
+    let fourth = sandbox.inspect("runs/weights/upd_000003");
     sandbox.run("train ppo --resume runs/weights/upd_000001.safetensors --updates 2");
     assert_eq!(sandbox.inspect("runs/last")["weights_sha256"], fourth["weights_sha256"]);
     assert_eq!(sandbox.metrics("runs", "update"), [0, 1, 2, 3]);

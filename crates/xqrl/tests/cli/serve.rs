@@ -164,7 +164,8 @@ fn bad_requests_are_refused_with_the_reason() {
 fn a_run_is_followed_and_played_and_never_written_to() {
     let sandbox = Sandbox::new();
     sandbox.run(&format!("{TINY} --updates 3 --save-dir runs/one"));
-    let (server, before) = (Server::start(&sandbox, "--save-dir runs"), sandbox.files("runs"));
+    let server = Server::start(&sandbox, "--save-dir runs");
+    let before = sandbox.files("runs");
     assert_eq!(
         server.get("runs")["runs"],
         json!([{"id": "one", "game": "xiangqi", "kind": "ppo"}])

@@ -64,7 +64,8 @@ fn stopping_between_and_inside_epochs_changes_nothing() {
     for (device, arch) in
         devices().iter().flat_map(|device| [(device, "default"), (device, "classic")])
     {
-        let (sandbox, train) = (with_games(), format!("{TINY_SL} --device {device} --arch {arch}"));
+        let sandbox = with_games();
+        let train = format!("{TINY_SL} --device {device} --arch {arch}");
         sandbox.run(&format!("{train} --epochs 3 --save-dir whole"));
         sandbox.run(&format!("{train} --epochs 1"));
         assert!(
