@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use xqrl_games::{Game, GameName, Symmetry, with_game};
 
 use crate::Input;
-use crate::feature::{Feature, table_size};
+use crate::feature::Table;
 
 /// A way to tell a net about a position: binary planes, the legal moves, and *features*, each of
-/// which picks a row of a table that the net learns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// which picks a row of a table that the net learns. Each encoding says all that those before it do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Encoding {
     /// The planes, and in xiangqi what each square sees along its row and its column.
@@ -64,14 +64,22 @@ pub struct InputShape {
 }
 
 impl InputShape {
-    /// Makes room for more features, given by an example of each group.
-    pub(crate) fn add(&mut self, position: &[Feature], square: &[Feature], slot: &[Feature]) {
-        self.features.position += position.len();
-        self.features.square += square.len();
-        self.features.slot += slot.len();
-        self.tables.position += table_size(position);
-        self.tables.square += table_size(square);
-        self.tables.slot += table_size(slot);
+    /// Makes room for the features that an example of each group adds to its table.
+    pub(crate) fn add(
+        &mut self,
+        encoding: Encoding,
+        position: impl FnOnce(&mut Table<'_>),
+        square: impl FnOnce(&mut Table<'_>),
+        slot: impl FnOnce(&mut Table<'_>),
+    ) {
+        let grow = |features: &mut usize, rows: &mut usize, more: (usize, usize)| {
+            *features += more.0;
+            *rows += more.1;
+        };
+        let InputShape { features, tables, .. } = self;
+        grow(&mut features.position, &mut tables.position, Table::measure(encoding, position));
+        grow(&mut features.square, &mut tables.square, Table::measure(encoding, square));
+        grow(&mut features.slot, &mut tables.slot, Table::measure(encoding, slot));
     }
 }
 
@@ -84,4 +92,24 @@ pub trait Encodable: Game {
     ///
     /// A symmetry moves the squares but not the slots, so a stored slot stays valid.
     fn encode(sample: &Self::Sample, encoding: Encoding, symmetry: Symmetry, input: Input<'_>);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Checkpoints depend on these. A new feature belongs to a new encoding.
+    #[test]
+    fn released_encodings_keep_their_sizes() {
+        let sizes = |Groups { position, square, slot }| [position, square, slot];
+        for (encoding, game, features, tables) in [
+            (Encoding::Planes, GameName::Xiangqi, [0, 8, 0], [0, 120, 0]),
+            (Encoding::Planes, GameName::Renju, [0, 0, 0], [0, 0, 0]),
+            (Encoding::Tactical, GameName::Xiangqi, [13, 13, 16], [187, 184, 422]),
+            (Encoding::Tactical, GameName::Renju, [6, 3, 8], [76, 18, 257]),
+        ] {
+            let shape = encoding.shape(game);
+            assert_eq!([shape.features, shape.tables].map(sizes), [features, tables], "{encoding}");
+        }
+    }
 }

@@ -131,7 +131,8 @@ impl<G: Encodable> Environment<G> {
             .with_min_len(task);
         games
             .map(|(index, (game, finished, sample, &slot, input))| {
-                let (number, transition) = (self.first + index, play(&self.spec, game, slot));
+                let number = self.first + index;
+                let transition = play(&self.spec, game, slot);
                 if transition.end.is_some() {
                     let old =
                         std::mem::replace(game, self.spec.new_game(seed.child(number as u64)));
@@ -168,7 +169,18 @@ mod tests {
 
     use super::*;
 
-    /// Plays the last of `moves` through an environment whose new games are the initial position.
+    /// New games are the initial position, and a soldier's capture earns 0.5.
+    fn spec(max_plies: usize) -> EnvSpec<Xiangqi> {
+        EnvSpec {
+            starts: Arc::from([Xiangqi::new(Default::default())]),
+            shaping: Shaping { capture: 0.5, ..Shaping::default() },
+            encoding: Encoding::Tactical,
+            max_plies,
+            mirror_share: 0.0,
+        }
+    }
+
+    /// Plays the last of `moves` through an environment.
     fn step(
         fen: &str,
         moves: &str,
@@ -180,44 +192,79 @@ mod tests {
         };
         let mut game: Xiangqi = line.replay(Default::default()).unwrap();
         let last = game.undo().unwrap();
-        let slot = game.legal_moves().binary_search(&last).unwrap();
-        let starts = Arc::from([Xiangqi::new(Default::default())]);
-        let spec = EnvSpec {
-            starts,
-            shaping: Shaping { capture: 0.5, ..Shaping::default() },
-            encoding: Encoding::Tactical,
-            max_plies,
-            mirror_share: 0.0,
-        };
-        let mut env = Environment::new(spec, 0, vec![game]);
+        let slot = game.slot_of(last).unwrap();
+        let mut env = Environment::new(spec(max_plies), 0, vec![game]);
         (env.step(&[slot], Seed::new(0), true)[0], env)
     }
 
     #[test]
-    fn the_mover_gets_the_result_without_shaping_and_a_new_game_starts() {
-        let (mate, env) = step("3k4c/R8/9/9/9/9/9/9/8R/4K4 w", "i1i9", 0);
-        assert_eq!(mate, Transition { reward: 1.0, end: Some(End::Terminal(Ending::Checkmate)) });
-        assert_eq!((env.games()[0].moves().len(), env.observation().legal[0]), (0, 44));
-        let (own_perpetual, _) =
-            step("R2k5/9/9/9/9/9/9/9/9/5K3 b", &["d9d8 a9a8 d8d9 a8a9"; 2].join(" "), 0);
-        assert_eq!(own_perpetual.reward, -1.0);
-        let (draw, _) = step("3k5/9/9/9/9/9/9/9/R8/5K3 w - - 119 1", "a1a2", 0);
-        assert_eq!(
-            draw,
-            Transition { reward: 0.0, end: Some(End::Terminal(Ending::NoCaptureLimit)) }
-        );
+    fn either_mover_gets_its_own_result_without_shaping_even_at_the_ply_cap() {
+        let red_checks = ["d9d8 a9a8 d8d9 a8a9"; 2].join(" ");
+        let black_checks = ["d0d1 a0a1 d1d0 a1a0"; 2].join(" ");
+        for (fen, moves, reward, ending) in [
+            ("3k4c/R8/9/9/9/9/9/9/8R/4K4 w", "i1i9", 1.0, Ending::Checkmate),
+            ("4k4/8r/9/9/9/9/9/9/r8/3K4C b", "i8i0", 1.0, Ending::Checkmate),
+            ("R2k5/9/9/9/9/9/9/9/9/5K3 b", red_checks.as_str(), -1.0, Ending::PerpetualCheck),
+            ("5k3/9/9/9/9/9/9/9/9/r2K5 w", black_checks.as_str(), -1.0, Ending::PerpetualCheck),
+            ("3k5/9/9/9/9/9/9/9/R8/5K3 w - - 119 1", "a1a2", 0.0, Ending::NoCaptureLimit),
+        ] {
+            for max_plies in [0, moves.split(' ').count()] {
+                let expected = Transition { reward, end: Some(End::Terminal(ending)) };
+                assert_eq!(step(fen, moves, max_plies).0, expected, "{fen}");
+            }
+        }
     }
 
     #[test]
     fn a_game_that_is_cut_off_keeps_its_shaping_and_the_position_reached() {
-        let fen = "3k5/9/9/9/9/p8/9/9/R8/5K3 w";
-        let (going_on, env) = step(fen, "a1a4", 2);
-        assert_eq!(going_on, Transition { reward: 0.5, end: None });
-        let reached = env.games()[0].sample();
-        assert_eq!(env.observation(), &Batch::of::<Xiangqi>(Encoding::Tactical, &[reached]));
-        assert_eq!(
-            step(fen, "a1a4", 1).0,
-            Transition { reward: 0.5, end: Some(End::Truncated(reached)) }
-        );
+        for (fen, mv) in
+            [("3k5/9/9/9/9/p8/9/9/R8/5K3 w", "a1a4"), ("5k3/r8/9/9/P8/9/9/9/9/3K5 b", "a8a5")]
+        {
+            assert_eq!(step(fen, mv, 0).0, Transition { reward: 0.5, end: None });
+            let (going_on, env) = step(fen, mv, 2);
+            assert_eq!(going_on, Transition { reward: 0.5, end: None });
+            let reached = env.games()[0].sample();
+            assert_eq!(env.observation(), &Batch::of::<Xiangqi>(Encoding::Tactical, &[reached]));
+            let cut_off = Transition { reward: 0.5, end: Some(End::Truncated(reached)) };
+            assert_eq!(step(fen, mv, 1).0, cut_off);
+        }
+    }
+
+    #[test]
+    fn a_game_that_stops_is_handed_over_once_and_a_new_one_is_observed() {
+        let start = [Xiangqi::new(Default::default()).sample()];
+        for (mv, max_plies) in [("i1i9", 0), ("i1i2", 1)] {
+            let (_, mut env) = step("3k4c/R8/9/9/9/9/9/9/8R/4K4 w", mv, max_plies);
+            assert_eq!(env.samples(), start);
+            assert_eq!(env.observation(), &Batch::of::<Xiangqi>(Encoding::Tactical, &start));
+            let finished = env.take_finished().map(|game| game.moves()[0].to_string());
+            assert_eq!(finished.collect::<Vec<_>>(), [mv]);
+            assert_eq!(env.take_finished().count(), 0);
+        }
+    }
+
+    #[test]
+    fn a_games_starts_and_symmetries_follow_from_its_number_alone() {
+        let start = |seed| {
+            let mut game = Xiangqi::new(Default::default());
+            game.play_randomly(1, &mut Seed::new(seed).random());
+            game
+        };
+        let spec = EnvSpec { starts: (0..8).map(start).collect(), mirror_share: 0.5, ..spec(3) };
+        let games: Vec<_> = (0..40).map(start).collect();
+        let mut whole = Environment::new(spec.clone(), 0, games.clone());
+        let mut part = Environment::new(spec, 25, games[25..].to_vec());
+        let shared: Vec<_> = part.numbers().collect();
+        for ply in 0..4 {
+            let symmetries: Vec<_> = (0..40).map(|index| whole.symmetry(index)).collect();
+            assert!(symmetries.contains(&Symmetry(0)) && symmetries.contains(&Symmetry(1)));
+            let seen = whole.samples().iter().zip(symmetries);
+            let expected = Batch::transformed::<Xiangqi>(Encoding::Tactical, seen);
+            assert!(whole.observation() == &expected, "ply {ply}");
+            assert!(part.observation() == &expected.select(&shared), "ply {ply}");
+            assert!(whole.samples().iter().any(|sample| *sample != whole.samples()[0]));
+            whole.step(&[0; 40], Seed::new(ply), true);
+            part.step(&[0; 15], Seed::new(ply), false);
+        }
     }
 }

@@ -63,6 +63,12 @@ mod tests {
     }
 
     #[test]
+    fn the_first_of_equal_moves_is_the_top_one() {
+        let evaluation = Evaluation { policy: vec![0.2, 0.4, 0.4], value: MoverValue(0.0) };
+        assert_eq!(evaluation.draw_slot(0.0, &mut Seed::new(1).random()), 1);
+    }
+
+    #[test]
     fn temperature_sharpens_the_draw() {
         assert!((share_of_first(1.0) - 0.25).abs() < 0.015);
         assert!((share_of_first(0.5) - 0.1).abs() < 0.015);

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use rand::seq::IndexedRandom;
 
-use crate::{Ending, Outcome, Random, RuleBook};
+use crate::{Ending, Outcome, Random, RuleBook, Shaping};
 
 /// One of the two players.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,17 +96,6 @@ impl Symmetry {
     }
 }
 
-/// Weights of the rewards for non-terminal plies. A term is off at 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Shaping {
-    /// For approaching and checking the enemy king.
-    pub king: f32,
-    /// For captures.
-    pub capture: f32,
-    /// For captures too, by their worth in an exchange: this much for a chariot.
-    pub material: f32,
-}
-
 /// A two-player, zero-sum board game in progress: a position and the moves that led to it.
 pub trait Game: Clone + Send + Sync + 'static {
     /// A move, written and parsed in the game's plain notation.
@@ -187,6 +176,20 @@ pub trait Game: Clone + Send + Sync + 'static {
     /// Plays one of [`Game::legal_moves`].
     fn play(&mut self, mv: Self::Move);
 
+    /// Plays legal moves one after another, without listing the legal moves between them.
+    fn play_line(&mut self, line: &[Self::Move]) {
+        line.iter().for_each(|&mv| self.play(mv));
+    }
+
+    /// The [`Game::outcome`] that a legal move would lead to, without listing the replies to it.
+    /// The game is left as it was.
+    fn outcome_after(&mut self, mv: Self::Move) -> Option<Outcome> {
+        self.play(mv);
+        let outcome = self.outcome();
+        self.undo();
+        outcome
+    }
+
     /// Plays uniformly random moves, and stops short of one that would end the game.
     fn play_randomly(&mut self, plies: usize, random: &mut Random) {
         for _ in 0..plies {
@@ -263,4 +266,21 @@ pub trait Game: Clone + Send + Sync + 'static {
 
     /// The game from the earliest position that still matters to the rules.
     fn abridged(&self) -> Self;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::renju::Renju;
+
+    #[test]
+    fn each_key_gets_its_share_of_every_other_symmetry() {
+        for key in 0..20 {
+            let mut counts = [0; 8];
+            for lap in 0..280 {
+                counts[usize::from(Symmetry::in_turn(Renju::SPEC, 0.25, key, lap).0)] += 1;
+            }
+            assert_eq!(counts, [210, 10, 10, 10, 10, 10, 10, 10], "{key}");
+        }
+    }
 }

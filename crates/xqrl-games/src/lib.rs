@@ -10,13 +10,15 @@ mod outcome;
 mod random;
 pub mod renju;
 mod ruling;
+mod shaping;
 pub mod text;
 pub mod xiangqi;
 
 pub use catalogue::{ForeignRule, GameName, RuleBook};
-pub use game::{Game, GameSpec, Shaping, Side, Symmetry};
+pub use game::{Game, GameSpec, Side, Symmetry};
 pub use line::{LineError, PositionLine};
 pub use openings::{OpeningsError, read_openings};
 pub use outcome::{Ending, MoverValue, Outcome};
 pub use random::{Random, Seed};
 pub use ruling::Ruling;
+pub use shaping::Shaping;

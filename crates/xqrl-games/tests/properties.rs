@@ -39,6 +39,21 @@ proptest! {
     }
 
     #[test]
+    fn shortcuts_agree_with_playing_each_move(mut game in games()) {
+        let mut replayed = game.start();
+        prop_assert_eq!(replayed.legal_moves().len(), 44);
+        replayed.play_line(game.moves());
+        for &mv in replayed.legal_moves() {
+            let foreseen = game.outcome_after(mv);
+            prop_assert_eq!(game.legal_moves(), replayed.legal_moves());
+            game.play(mv);
+            prop_assert_eq!(game.outcome(), foreseen);
+            game.undo();
+        }
+        prop_assert_eq!(replayed.sample(), game.sample());
+    }
+
+    #[test]
     fn fen_gives_back_the_board_and_its_incremental_key(game in games()) {
         let fen: Fen = game.fen().parse().unwrap();
         prop_assert_eq!(fen.board.key(), game.board().key());

@@ -14,7 +14,8 @@ fn games() -> impl Iterator<Item = Renju> {
 #[test]
 fn undo_and_a_fen_both_give_the_position_back() {
     for mut game in games() {
-        let (sample, legal) = (game.sample(), game.legal_moves().to_vec());
+        let sample = game.sample();
+        let legal = game.legal_moves().to_vec();
         game.play(legal[0]);
         game.undo();
         for copy in [Renju::from_fen(&game.fen(), Rules::default()).unwrap(), game] {

@@ -39,7 +39,8 @@ fn perpetual_check_loses() {
 
 #[test]
 fn perpetual_chase_loses_unless_the_prey_is_protected_or_the_rule_is_off() {
-    let (fen, chase) = ("3k5/9/9/1c7/9/9/9/9/R8/5K3 w", "a1b1 b6a6 b1a1 a6b6 ".repeat(2));
+    let fen = "3k5/9/9/1c7/9/9/9/9/R8/5K3 w";
+    let chase = "a1b1 b6a6 b1a1 a6b6 ".repeat(2);
     let draw = Some(Outcome::draw(Ending::Repetition));
     assert_eq!(outcome(fen, &chase), Some(Outcome::loss(RED, Ending::PerpetualChase)));
     assert_eq!(outcome("3k5/9/9/1c6r/9/9/9/9/R8/5K3 w", &chase), draw);
@@ -101,17 +102,37 @@ fn a_misspelt_key_does_not_pass_for_the_initial_position() {
 }
 
 #[test]
-fn shaping_pays_for_proximity_checks_and_captures() {
-    let reward = |mv, king, capture| {
-        let game = play("3k5/9/9/9/9/3c5/9/9/3R5/5K3 w", mv, Rules::default());
-        game.shaping_reward(Shaping { king, capture, material: 0.0 })
-    };
-    // d1d4 takes the cannon and checks from 5 squares away; d1a1 lands 11 squares away.
+fn shaping_pays_either_mover_for_proximity_and_checks() {
+    // The first move checks from 5 squares away, and the second lands 11 squares away.
     let near = 12.0 / 17.0;
-    assert!((reward("d1d4", 1.0, 0.0) - (near + 0.4 + 0.6 * near)).abs() < 1e-6);
-    assert!((reward("d1a1", 0.5, 1.0) - 0.5 * 6.0 / 17.0).abs() < 1e-6);
-    assert_eq!(reward("d1d4", 0.0, 0.5), 1.3);
-    let game = play("3k5/9/9/9/9/3c5/9/9/3R5/5K3 w", "d1d4", Rules::default());
-    assert_eq!(game.shaping_reward(Shaping { material: 2.0, ..Shaping::default() }), 0.9);
-    assert_eq!(reward("d1d4", 0.0, 0.0), 0.0);
+    for (fen, moves) in [
+        ("3k5/9/9/9/9/3c5/9/9/3R5/5K3 w", ["d1d4", "d1a1"]),
+        ("5k3/3r5/9/9/3C5/9/9/9/9/3K5 b", ["d8d5", "d8a8"]),
+    ] {
+        let games = moves.map(|mv| play(fen, mv, Rules::default()));
+        for (game, expected) in games.iter().zip([near + 0.4 + 0.6 * near, 6.0 / 17.0]) {
+            let reward = game.shaping_reward(Shaping { king: 0.5, ..Shaping::default() });
+            assert!((reward - 0.5 * expected).abs() < 1e-6, "{fen}: {reward}");
+            assert_eq!(game.shaping_reward(Shaping::default()), 0.0);
+        }
+    }
+}
+
+#[test]
+fn shaping_pays_for_a_capture_by_the_kind_taken() {
+    let by_capture = Shaping { capture: 0.5, ..Shaping::default() };
+    let by_material = Shaping { material: 2.0, ..Shaping::default() };
+    for (fen, mv, capture, material) in [
+        ("3k5/9/9/9/9/p8/9/9/R8/5K3 w", "a1a2", 0.0, 0.0),
+        ("3k5/9/9/9/9/p8/9/9/R8/5K3 w", "a1a4", 1.0, 0.1),
+        ("3k5/R3a4/9/9/9/9/9/9/9/5K3 w", "a8e8", 1.35, 0.17),
+        ("3k5/9/b8/9/9/9/9/9/R8/5K3 w", "a1a7", 1.35, 0.17),
+        ("3k5/9/9/9/9/n8/9/9/R8/5K3 w", "a1a4", 1.85, 0.45),
+        ("3k5/9/9/9/9/c8/9/9/R8/5K3 w", "a1a4", 2.6, 0.45),
+        ("3k5/9/9/9/9/r8/9/9/R8/5K3 b", "a4a1", 3.2, 1.0),
+    ] {
+        let game = play(fen, mv, Rules::default());
+        assert_eq!(game.shaping_reward(by_capture), 0.5 * capture, "{fen}");
+        assert_eq!(game.shaping_reward(by_material), 2.0 * material, "{fen}");
+    }
 }

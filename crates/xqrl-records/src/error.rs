@@ -49,6 +49,8 @@ impl Fault {
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum RecordsError {
+    #[error("name the records with --cbf-root DIR, --cbf-manifest FILE or --records PATH")]
+    Unnamed,
     #[error("cannot read {}: {cause}", path.display())]
     Source { path: PathBuf, cause: io::Error },
     #[error("no usable game: {0}")]

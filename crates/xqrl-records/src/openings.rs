@@ -36,7 +36,8 @@ pub fn load_openings_of<G: Recorded>(
     if !holds_records::<G>(path) {
         return Ok(read_openings(path, rules)?);
     }
-    let (mut starts, mut seen) = (Vec::new(), HashSet::new());
+    let mut starts = Vec::new();
+    let mut seen = HashSet::new();
     let mut has_wanted = false;
     let listing = Source { paths: vec![path.to_owned()], ..Source::default() }.list::<G>()?;
     let summary = listing.scan(&|_| true, |games: &[Found<'_, G>]| {

@@ -140,7 +140,8 @@ impl<G: Game> Record<G> {
 
     /// The same, with the result of a resignation if the rules have not ended the game.
     pub fn given_up(game: &G, loser: Option<Side>) -> Record<G> {
-        let (record, loser) = (Record::of(game), loser.filter(|_| game.outcome().is_none()));
+        let record = Record::of(game);
+        let loser = loser.filter(|_| game.outcome().is_none());
         Record { result: loser.map_or(record.result, |loser| GameResult::Win(!loser)), ..record }
     }
 

@@ -122,7 +122,8 @@ impl Listing {
         watcher: Watcher<'_>,
         mut visit: impl FnMut(&[Found<'_, G>]) -> Result<(), E>,
     ) -> Result<Summary, E> {
-        let (ignored, skipped) = (self.ignored.clone(), self.skipped.clone());
+        let ignored = self.ignored.clone();
+        let skipped = self.skipped.clone();
         let mut tally = Tally {
             summary: Summary { ignored, skipped, ..Summary::default() },
             numbers: HashMap::new(),
@@ -191,7 +192,8 @@ impl Tally {
             return;
         }
         summary.files += 1;
-        let (file, has_several) = (file.path.as_path(), games.len() > 1);
+        let file = file.path.as_path();
+        let has_several = games.len() > 1;
         for (index, game) in games.into_iter().enumerate() {
             let skip = |fault| Skipped::new(file, has_several.then_some(index + 1), &fault);
             match game {

@@ -47,9 +47,17 @@ pub(crate) struct RecordFile {
 }
 
 impl Source {
+    /// Whether it names nothing to read.
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty() && self.manifest.is_none()
+    }
+
     /// Looks for the files. A path of the source itself must exist; a line of a manifest that
     /// does not is listed as skipped.
     pub fn list<G: Recorded>(&self) -> Result<Listing, RecordsError> {
+        if self.is_empty() {
+            return Err(RecordsError::Unnamed);
+        }
         let unreadable = |path: &Path, cause| RecordsError::Source { path: path.to_owned(), cause };
         let mut roots = Vec::new();
         for path in &self.paths {
@@ -85,7 +93,8 @@ impl Listing {
     fn add<G: Recorded>(&mut self, root: &Path, shallow: bool) {
         let depth = if shallow { 1 } else { usize::MAX };
         let walk = WalkDir::new(root).follow_links(true).max_depth(depth).sort_by_file_name();
-        let (mut walk, mut real_folders) = (walk.into_iter(), Vec::<PathBuf>::new());
+        let mut walk = walk.into_iter();
+        let mut real_folders = Vec::<PathBuf>::new();
         while let Some(entry) = walk.next() {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -154,7 +163,8 @@ fn read_manifest(path: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
     if fs::metadata(path)?.len() > limits::FILE_BYTES {
         return Err(io::Error::other(Fault::TooLarge));
     }
-    let (bytes, folder) = (fs::read(path)?, path.parent().unwrap_or(Path::new("")));
+    let bytes = fs::read(path)?;
+    let folder = path.parent().unwrap_or(Path::new(""));
     let lines = crate::encoding::decode(&bytes);
     let lines =
         lines.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));

@@ -11,20 +11,20 @@ use xqrl_games::renju::{Point, Renju, Sample};
 
 use self::moves::MoveFacts;
 use self::points::{PointFacts, PositionFacts};
-use crate::feature::write_rows;
+use crate::feature::Table;
 use crate::{Encodable, Encoding, Input, InputShape, MoveSquares};
 
 impl Encodable for Renju {
     fn shape(encoding: Encoding) -> InputShape {
         let mut shape = InputShape { planes: planes::PLANES, ..InputShape::default() };
-        if encoding == Encoding::Tactical {
-            let (position, point) = (PositionFacts::default(), PointFacts::default());
-            shape.add(
-                &position.features(),
-                &point.features(),
-                &MoveFacts::default().features(&point, &position),
-            );
-        }
+        let position = PositionFacts::default();
+        let point = PointFacts::default();
+        shape.add(
+            encoding,
+            |table| position.features(table),
+            |table| point.features(table),
+            |table| MoveFacts::default().features(&point, &position, table),
+        );
         shape
     }
 
@@ -44,14 +44,15 @@ impl Encodable for Renju {
         let points = PointFacts::of_all(&board, mover);
         let width = input.square_features.len() / Point::COUNT;
         for (point, facts) in Point::all().zip(&points) {
-            write_rows(facts.features(), 0, &mut input.square_features[seen(point) * width..]);
+            let rows = &mut input.square_features[seen(point) * width..];
+            facts.features(&mut Table::new(encoding, 0, rows));
         }
         let position = PositionFacts::of(&points);
-        write_rows(position.features(), 0, input.position_features);
+        position.features(&mut Table::new(encoding, 0, input.position_features));
         let width = input.slot_features.len() / input.slots.len();
         let moves = MoveFacts::of_all(board, mover, &points, &legal).zip(&legal);
         for ((facts, point), rows) in moves.zip(input.slot_features.chunks_exact_mut(width)) {
-            write_rows(facts.features(&points[point.index()], &position), 0, rows);
+            facts.features(&points[point.index()], &position, &mut Table::new(encoding, 0, rows));
         }
     }
 }

@@ -6,7 +6,8 @@ use xqrl_games::Side;
 use xqrl_games::renju::{BLACK, Board, Direction, Point, Prospect, Shape, Threat};
 
 use super::points::{PointFacts, PositionFacts, legal_threat, threat, winning};
-use crate::feature::Feature;
+use crate::Encoding;
+use crate::feature::{Feature, Table};
 
 /// The farthest that two stones of one five stand apart.
 const REACH: isize = 4;
@@ -96,9 +97,9 @@ impl MoveFacts {
     }
 
     #[inline(always)]
-    pub fn features(&self, point: &PointFacts, before: &PositionFacts) -> [Feature; 8] {
+    pub fn features(&self, point: &PointFacts, before: &PositionFacts, table: &mut Table<'_>) {
         let [made, blocked] = point.threats.map(threat);
-        [
+        let tactical = [
             made * threat(self.reply),
             made * threat(self.follow_up),
             made * threat(before.best[0]),
@@ -107,6 +108,7 @@ impl MoveFacts {
             point.support(1),
             Feature::steps(self.forcing_points as i32, [1, 3, 5, 7, 10, 13]),
             Feature::signed_steps(self.new_fouls, [1]) * Feature::flag(self.is_trap),
-        ]
+        ];
+        table.add(Encoding::Tactical, tactical);
     }
 }

@@ -30,8 +30,9 @@ pub(super) fn write(board: &Board, mover: Side, seen: impl Fn(Point) -> usize, p
 /// three then carries over to a five, which a net that has begun to attack would never try.
 fn features(shapes: [Shape; 4]) -> [bool; FEATURES] {
     let at_least = |least| shapes.iter().filter(|&&shape| shape >= least).count();
-    let (twos, threes, fours) =
-        (at_least(Shape::OpenTwo), at_least(Shape::OpenThree), at_least(Shape::Four));
+    let twos = at_least(Shape::OpenTwo);
+    let threes = at_least(Shape::OpenThree);
+    let fours = at_least(Shape::Four);
     let is_unstoppable = fours > 1 || at_least(Shape::TwoFours) > 0;
     [
         twos > 0,

@@ -3,7 +3,8 @@
 use xqrl_games::Side;
 use xqrl_games::renju::{BLACK, Board, Foul, Point, Prospect, Shape, Threat};
 
-use crate::feature::Feature;
+use crate::Encoding;
+use crate::feature::{Feature, Table};
 
 const THREATS: usize = Threat::Five as usize + 1;
 
@@ -54,9 +55,9 @@ impl PointFacts {
     }
 
     #[inline(always)]
-    pub fn features(&self) -> [Feature; 3] {
+    pub fn features(&self, table: &mut Table<'_>) {
         let foul = Feature::optional(self.foul.map(|foul| foul as usize), 3);
-        [threat(self.threats[0]), threat(self.threats[1]), foul]
+        table.add(Encoding::Tactical, [threat(self.threats[0]), threat(self.threats[1]), foul]);
     }
 }
 
@@ -86,16 +87,17 @@ impl PositionFacts {
         facts
     }
 
-    pub fn features(&self) -> [Feature; 6] {
+    pub fn features(&self, table: &mut Table<'_>) {
         let points = |side: usize, threat: Threat| self.points[side][threat as usize];
         let stock = |side, threat| Feature::steps(points(side, threat) as i32, [1, 3, 5, 8, 12]);
-        [
+        let tactical = [
             threat(self.best[0]) * threat(self.best[1]),
             Feature::count(points(1, Threat::Five), 2),
             stock(0, Threat::Three),
             stock(0, Threat::Four),
             stock(1, Threat::Three),
             stock(1, Threat::Four),
-        ]
+        ];
+        table.add(Encoding::Tactical, tactical);
     }
 }

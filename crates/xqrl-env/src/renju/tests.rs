@@ -43,7 +43,8 @@ fn best(board: &Board, side: Side) -> Threat {
 fn point_and_position_facts_are_those_found_point_by_point() {
     let mut fouls = HashSet::new();
     for game in positions() {
-        let (board, sides) = (game.board(), [game.side_to_move(), !game.side_to_move()]);
+        let board = game.board();
+        let sides = [game.side_to_move(), !game.side_to_move()];
         let all = PointFacts::of_all(board, sides[0]);
         for (point, &facts) in Point::all().zip(&all) {
             let expected = board.stone_at(point).is_none().then(|| PointFacts {
@@ -68,9 +69,12 @@ fn point_and_position_facts_are_those_found_point_by_point() {
 
 #[test]
 fn move_facts_are_those_found_by_playing_each_stone() {
-    let (mut traps, mut foul_changes) = (0, HashSet::new());
+    let mut traps = 0;
+    let mut foul_changes = HashSet::new();
     for game in positions() {
-        let (before, mover, legal) = (*game.board(), game.side_to_move(), game.legal_moves());
+        let before = *game.board();
+        let mover = game.side_to_move();
+        let legal = game.legal_moves();
         let points = PointFacts::of_all(&before, mover);
         for (&stone, facts) in legal.iter().zip(MoveFacts::of_all(before, mover, &points, legal)) {
             let mut board = before;
@@ -120,8 +124,8 @@ fn a_turned_game_is_the_game_seen_through_that_symmetry() {
         for (index, (_, symmetry)) in symmetries.enumerate() {
             let mut twin = Renju::new(game.rules());
             game.moves().iter().for_each(|point| twin.play(point.transformed(symmetry)));
-            let (seen, played) =
-                (seen.select(&[index]), Batch::of::<Renju>(Encoding::Tactical, &[twin.sample()]));
+            let seen = seen.select(&[index]);
+            let played = Batch::of::<Renju>(Encoding::Tactical, &[twin.sample()]);
             assert_eq!((&seen.planes, &seen.legal), (&played.planes, &played.legal));
             assert_eq!(seen.position_features, played.position_features);
             assert_eq!(seen.square_features, played.square_features);

@@ -13,7 +13,7 @@ use xqrl_games::xiangqi::{Kind, Sample, Square, Xiangqi};
 use self::moves::MoveFacts;
 use self::position::{PositionFacts, Tension};
 use self::squares::SquareFacts;
-use crate::feature::{Feature, write_rows};
+use crate::feature::{Feature, Table};
 use crate::{Encodable, Encoding, Groups, Input, InputShape, MoveSquares};
 
 const KINDS: usize = Kind::ALL.len();
@@ -43,20 +43,20 @@ impl Encodable for Xiangqi {
             features: Groups { square: sight::PLACES, ..Groups::default() },
             tables: Groups { square: sight::ROWS, ..Groups::default() },
         };
-        if encoding == Encoding::Tactical {
-            let position = PositionFacts::default();
-            shape.add(
-                &position.features(),
-                &SquareFacts::default().features(),
-                &MoveFacts::default().features(&position),
-            );
-        }
+        let position = PositionFacts::default();
+        shape.add(
+            encoding,
+            |table| position.features(table),
+            |table| SquareFacts::default().features(table),
+            |table| MoveFacts::default().features(&position, table),
+        );
         shape
     }
 
     fn encode(sample: &Sample, encoding: Encoding, symmetry: Symmetry, input: Input<'_>) {
         let mut board = sample.board();
-        let (mover, legal) = (board.side_to_move(), board.legal_moves());
+        let mover = board.side_to_move();
+        let legal = board.legal_moves();
         // The mover's back rank is always the last row; Black's columns are not flipped.
         let seen = |square: Square| {
             let square = if symmetry == Symmetry::IDENTITY { square } else { square.mirrored() };
@@ -80,17 +80,17 @@ impl Encodable for Xiangqi {
         let width = input.square_features.len() / Square::COUNT;
         for (square, facts) in Square::all().zip(SquareFacts::of_all(&board)) {
             let rows = &mut input.square_features[seen(square) * width + sight::PLACES..];
-            write_rows(facts.features(), sight::ROWS, rows);
+            facts.features(&mut Table::new(encoding, sight::ROWS, rows));
         }
         let tension = Tension::of(&mut board);
         let facts =
             |(slot, &mv)| MoveFacts::of(&mut board, &tension, mv, sample.history.repetition(slot));
         let moves: Vec<_> = legal.iter().enumerate().map(facts).collect();
         let position = PositionFacts::of(&board, tension, &sample.history, &moves);
-        write_rows(position.features(), 0, input.position_features);
+        position.features(&mut Table::new(encoding, 0, input.position_features));
         let width = input.slot_features.len() / input.slots.len();
         for (facts, rows) in moves.iter().zip(input.slot_features.chunks_exact_mut(width)) {
-            write_rows(facts.features(&position), 0, rows);
+            facts.features(&position, &mut Table::new(encoding, 0, rows));
         }
     }
 }

@@ -4,7 +4,8 @@ use xqrl_games::xiangqi::{Bitboard, Board, Due, Kind, Move, Repetition, Square, 
 
 use super::position::{PositionFacts, Tension};
 use super::{KINDS, balance, gain};
-use crate::feature::Feature;
+use crate::Encoding;
+use crate::feature::{Feature, Table};
 
 pub(super) const MANY_ESCAPES: usize = 3;
 /// A side with more moves than this, pins aside, is taken not to be stalemated.
@@ -43,8 +44,10 @@ impl MoveFacts {
         repetition: Option<Repetition>,
     ) -> MoveFacts {
         let piece = board.piece_at(mv.from).expect("a legal move starts on a piece");
-        let ([own, other], king) = (before.threats, board.king(!piece.side));
-        let (exchange, mobility) = (board.exchange(mv), board.mobility(piece, mv.from));
+        let [own, other] = before.threats;
+        let king = board.king(!piece.side);
+        let exchange = board.exchange(mv);
+        let mobility = board.mobility(piece, mv.from);
         let captured = board.make(mv);
         let is_check = board.in_check();
         let mut facts = MoveFacts {
@@ -97,7 +100,7 @@ impl MoveFacts {
     }
 
     #[inline(always)]
-    pub fn features(&self, before: &PositionFacts) -> [Feature; 16] {
+    pub fn features(&self, before: &PositionFacts, table: &mut Table<'_>) {
         let MoveFacts { replies, follow_ups, repetition, .. } = *self;
         let [own, other] = before.tension.threats;
         let kind = Feature::of(self.kind, KINDS);
@@ -108,7 +111,7 @@ impl MoveFacts {
             Feature::optional(verdict.map(|verdict| verdict as usize), 3)
         };
         let times = repetition.map_or(0, |repetition| repetition.times.into());
-        [
+        let tactical = [
             kind * Feature::optional(self.captured.map(Kind::index), KINDS),
             kind * Feature::of(self.rank / 2, Square::ROWS / 2),
             kind * Feature::signed_steps(self.approach, [1]),
@@ -127,6 +130,7 @@ impl MoveFacts {
                 * Feature::count(times, 2)
                 * lead,
             Feature::steps(before.clock.into(), [30, 60, 85]) * capture * lead,
-        ]
+        ];
+        table.add(Encoding::Tactical, tactical);
     }
 }

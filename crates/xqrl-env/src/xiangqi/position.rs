@@ -4,7 +4,8 @@ use xqrl_games::xiangqi::{Board, History, Kind, Threats, Verdict};
 
 use super::moves::MoveFacts;
 use super::{KINDS, balance, gain};
-use crate::feature::Feature;
+use crate::Encoding;
+use crate::feature::{Feature, Table};
 
 /// What both sides threaten before the move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +18,8 @@ pub(super) struct Tension {
 impl Tension {
     /// `board` is left as it was.
     pub fn of(board: &mut Board) -> Tension {
-        let (in_check, own) = (board.in_check(), board.threats(board.occupied(), false));
+        let in_check = board.in_check();
+        let own = board.threats(board.occupied(), false);
         board.pass();
         let threats = [own, board.threats(board.occupied(), in_check)];
         board.pass();
@@ -62,14 +64,14 @@ impl PositionFacts {
         }
     }
 
-    pub fn features(&self) -> [Feature; 13] {
+    pub fn features(&self, table: &mut Table<'_>) {
         let [own, other] = self.tension.threats;
         let pieces = |kind: Kind, most| {
             let [own, other] = self.pieces.map(|pieces| Feature::count(pieces[kind.index()], most));
             own * other
         };
         let settled_lead = self.lead + self.best_net_gain;
-        [
+        let tactical = [
             pieces(Kind::Chariot, 2),
             pieces(Kind::Cannon, 2),
             pieces(Kind::Horse, 2),
@@ -85,6 +87,7 @@ impl PositionFacts {
                 * Feature::flag(self.tension.in_check)
                 * Feature::flag(other.has_mate),
             Feature::steps(self.clock.into(), [10, 20, 35, 50, 70, 85, 95]),
-        ]
+        ];
+        table.add(Encoding::Tactical, tactical);
     }
 }

@@ -22,7 +22,8 @@ pub(super) fn write(occupants: &[Option<u8>; Square::COUNT], features: &mut [u16
     // Those that look up at a piece lie below it, so that sweep goes down; and so on.
     let mut sweep = |direction: usize, start: usize, step: isize, length: usize| {
         let first = (direction * DEPTH * CASES) as u16;
-        let (mut square, mut cases) = (start, [0; DEPTH]);
+        let mut square = start;
+        let mut cases = [0; DEPTH];
         for _ in 0..length {
             let rows = [first + cases[0], first + CASES as u16 + cases[1]];
             features[square * width + direction * DEPTH..][..DEPTH].copy_from_slice(&rows);

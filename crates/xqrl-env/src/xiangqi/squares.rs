@@ -3,7 +3,8 @@
 use xqrl_games::xiangqi::{Board, Kind, Move, Square};
 
 use super::{KINDS, gain};
-use crate::feature::Feature;
+use crate::Encoding;
+use crate::feature::{Feature, Table};
 
 /// Pins play no part in these. Pairs have the mover's first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,17 +48,18 @@ impl SquareFacts {
     }
 
     #[inline(always)]
-    pub fn features(&self) -> [Feature; 5] {
+    pub fn features(&self, table: &mut Table<'_>) {
         let cheapest =
             |side: usize| Feature::optional(self.cheapest_attackers[side].map(Kind::index), KINDS);
         let attackers = |side: usize| Feature::count(self.attackers[side].into(), 2);
         let owner = Feature::optional(self.owner, 2);
-        [
+        let tactical = [
             cheapest(0),
             cheapest(1),
             attackers(0) * attackers(1),
             owner * gain(self.loss),
             owner * Feature::steps(self.mobility as i32, [1, 2, 3, 5, 7, 10]),
-        ]
+        ];
+        table.add(Encoding::Tactical, tactical);
     }
 }

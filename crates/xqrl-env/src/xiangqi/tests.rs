@@ -16,7 +16,8 @@ fn positions() -> impl Iterator<Item = Xiangqi> {
     (0..40).flat_map(|seed| {
         let repetition_count = if seed % 4 == 0 { 4 } else { 3 };
         let rules = Rules { repetition_count, chase_rule: seed % 5 > 0, no_capture_limit: 120 };
-        let (mut game, mut random) = (Xiangqi::new(rules), Seed::new(seed).random());
+        let mut game = Xiangqi::new(rules);
+        let mut random = Seed::new(seed).random();
         game.play_randomly(4 * seed as usize, &mut random);
         std::iter::repeat_with(move || {
             let legal = game.legal_moves().iter().copied();
@@ -141,7 +142,8 @@ fn repetition(game: &Xiangqi, mv: Move) -> Option<Repetition> {
 }
 
 fn move_facts(game: &Xiangqi) -> Vec<MoveFacts> {
-    let (history, mut board) = (game.sample().history, game.board().clone());
+    let history = game.sample().history;
+    let mut board = game.board().clone();
     let before = Tension::of(&mut board);
     let facts = |(slot, &mv)| MoveFacts::of(&mut board, &before, mv, history.repetition(slot));
     game.legal_moves().iter().enumerate().map(facts).collect()
@@ -149,12 +151,15 @@ fn move_facts(game: &Xiangqi) -> Vec<MoveFacts> {
 
 #[test]
 fn move_facts_are_those_found_by_playing_each_move() {
-    let (mut repetitions, mut mates) = (HashSet::new(), [0; 3]);
+    let mut repetitions = HashSet::new();
+    let mut mates = [0; 3];
     for game in positions() {
-        let (board, mover) = (game.board(), game.side_to_move());
+        let board = game.board();
+        let mover = game.side_to_move();
         let Tension { in_check, threats: [own, other] } = tension(board);
         for (&mv, facts) in game.legal_moves().iter().zip(move_facts(&game)) {
-            let (next, king) = (made(board, mv), board.king(!mover));
+            let next = made(board, mv);
+            let king = board.king(!mover);
             let mut expected = MoveFacts {
                 kind: board.piece_at(mv.from).unwrap().kind.index(),
                 captured: board.piece_at(mv.to).map(|piece| piece.kind),
@@ -179,7 +184,8 @@ fn move_facts_are_those_found_by_playing_each_move() {
                 && ![expected.is_check, in_check, other.has_mate].contains(&true)
             {
                 let loss = best_capture(&next, mv.to).max(other.gains[0]);
-                (expected.replies, expected.escapes) = (Threats { gains: [loss, 0], ..other }, 1);
+                expected.replies = Threats { gains: [loss, 0], ..other };
+                expected.escapes = 1;
             }
             assert_eq!(facts, expected, "{mv} in {:?}", PositionLine::of(&game));
             repetitions.extend(facts.repetition.map(|it| (it.due as u8, it.verdict as u8)));
@@ -196,7 +202,8 @@ fn move_facts_are_those_found_by_playing_each_move() {
 #[test]
 fn square_facts_are_those_found_square_by_square() {
     for game in positions() {
-        let (board, mover) = (game.board(), game.side_to_move());
+        let board = game.board();
+        let mover = game.side_to_move();
         for (square, facts) in Square::all().zip(SquareFacts::of_all(board)) {
             let both = [mover, !mover].map(|side| attackers(board, square, side));
             let piece = board.piece_at(square);
@@ -219,7 +226,9 @@ fn square_facts_are_those_found_square_by_square() {
 #[test]
 fn position_facts_are_those_counted_piece_by_piece() {
     for game in positions() {
-        let (board, mover, moves) = (game.board(), game.side_to_move(), move_facts(&game));
+        let board = game.board();
+        let mover = game.side_to_move();
+        let moves = move_facts(&game);
         let count =
             |side, kind| board.pieces().filter(|&(_, piece)| piece == Piece { side, kind }).count();
         let signed = |piece: Piece| {
@@ -317,7 +326,8 @@ fn the_check_that_would_lose_by_repetition_counts_as_a_loss() {
         let last = game.undo().unwrap();
         move_facts(&game)[game.slot_of(last).unwrap()].verdict()
     };
-    let (before_check, in_check) = ("3k5/R8/9/9/9/9/9/9/9/5K3 w", "R2k5/9/9/9/9/9/9/9/9/5K3 b");
+    let before_check = "3k5/R8/9/9/9/9/9/9/9/5K3 w";
+    let in_check = "R2k5/9/9/9/9/9/9/9/9/5K3 b";
     assert_eq!(verdict(in_check, &["d9d8 a9a8 d8d9 a8a9"; 2].join(" ")), Some(Verdict::Loss));
     assert_eq!(verdict(before_check, "a8a9 d9d8 a9a8 d8d9 a8a9"), None);
     assert_eq!(verdict(before_check, "a8a9 d9d8 a9a8 d8d9 a8a9 d9d8 a9a8"), Some(Verdict::Loss));

@@ -21,7 +21,8 @@ static WALLS: [[u32; LINES]; 4] = {
 /// A point's line in one direction, and its place on that line.
 #[inline]
 const fn locate(point: Point, direction: Direction) -> (usize, usize) {
-    let (column, row) = (point.column(), point.row());
+    let column = point.column();
+    let row = point.row();
     match direction {
         Direction::Across => (row, column),
         Direction::Down => (column, row),

@@ -38,7 +38,8 @@ pub(super) fn read(text: &str, rules: Rules) -> Result<(Board, Side), FenError> 
     }
     let mut board = Board::new(Rules { freestyle });
     for (row, text) in rows.into_iter().enumerate() {
-        let (mut column, mut gap) = (0, 0);
+        let mut column = 0;
+        let mut gap = 0;
         let wrong_length = || FenError::RowLength(Point::SIDE - row);
         for glyph in text.chars() {
             let side = match (glyph.to_ascii_lowercase(), glyph.to_digit(10)) {
@@ -51,7 +52,8 @@ pub(super) fn read(text: &str, rules: Rules) -> Result<(Board, Side), FenError> 
                 _ => return Err(FenError::Glyph(glyph)),
             };
             board.toggle(Point::new(column + gap, row).ok_or_else(wrong_length)?, side);
-            (column, gap) = (column + gap + 1, 0);
+            column += gap + 1;
+            gap = 0;
         }
         if column + gap != Point::SIDE {
             return Err(wrong_length());

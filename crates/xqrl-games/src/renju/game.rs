@@ -105,12 +105,15 @@ impl Game for Renju {
         self.is_won = self.board.makes_five(point, self.mover);
         self.board.toggle(point, self.mover);
         self.moves.push(point);
-        (self.mover, self.legal) = (!self.mover, OnceLock::new());
+        self.mover = !self.mover;
+        self.legal = OnceLock::new();
     }
 
     fn undo(&mut self) -> Option<Point> {
         let point = self.moves.pop()?;
-        (self.mover, self.legal, self.is_won) = (!self.mover, OnceLock::new(), false);
+        self.mover = !self.mover;
+        self.legal = OnceLock::new();
+        self.is_won = false;
         self.board.toggle(point, self.mover);
         Some(point)
     }

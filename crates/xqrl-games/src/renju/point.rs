@@ -94,7 +94,8 @@ impl Point {
     pub fn transformed(self, Symmetry(bits): Symmetry) -> Point {
         let flip =
             |line: usize, bit: u8| if bits & bit == 0 { line } else { Point::SIDE - 1 - line };
-        let (column, row) = (flip(self.column(), 1), flip(self.row(), 2));
+        let column = flip(self.column(), 1);
+        let row = flip(self.row(), 2);
         let (column, row) = if bits & 4 == 0 { (column, row) } else { (row, column) };
         Point((row * Point::SIDE + column) as u8)
     }
@@ -147,7 +148,8 @@ impl PointSet {
     /// Puts `point` in, or takes it out.
     #[inline]
     pub fn set(&mut self, point: Point, is_in: bool) {
-        let (word, bit) = (&mut self.0[point.index() / 64], point.index() % 64);
+        let word = &mut self.0[point.index() / 64];
+        let bit = point.index() % 64;
         *word = *word & !(1 << bit) | u64::from(is_in) << bit;
     }
 

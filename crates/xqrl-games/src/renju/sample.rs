@@ -13,8 +13,8 @@ pub struct Sample {
 
 impl Sample {
     pub(super) fn of(board: &Board, mover: Side) -> Sample {
-        let (stones, freestyle) =
-            (Side::BOTH.map(|side| board.stones(side)), board.rules().freestyle);
+        let stones = Side::BOTH.map(|side| board.stones(side));
+        let freestyle = board.rules().freestyle;
         Sample { stones, mover: mover.index() as u8, freestyle: freestyle.into() }
     }
 

@@ -96,7 +96,8 @@ impl Table {
         if let Some(shape) = self.shapes[index(own, blocked)] {
             return shape;
         }
-        let (mut fives, mut best) = (0_u32, Shape::Nothing);
+        let mut fives = 0_u32;
+        let mut best = Shape::Nothing;
         for point in (0..WIDTH).map(|bit| 1 << bit).filter(|point| (own | blocked) & point == 0) {
             match self.shape(own | point, blocked) {
                 Shape::Five => fives |= point,

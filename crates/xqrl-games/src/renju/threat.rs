@@ -38,9 +38,11 @@ impl Prospect {
     #[inline]
     pub fn of(shapes: [Shape; 4], can_foul: bool) -> Prospect {
         let count = Shape::counter(shapes);
-        let (open_fours, threes) = (count(Shape::OpenFour), count(Shape::OpenThree));
+        let open_fours = count(Shape::OpenFour);
+        let threes = count(Shape::OpenThree);
         let fours = count(Shape::Four) + open_fours + 2 * count(Shape::TwoFours);
-        let (twos, closed_threes) = (count(Shape::OpenTwo), count(Shape::Three));
+        let twos = count(Shape::OpenTwo);
+        let closed_threes = count(Shape::Three);
         let support = 3 * twos + 4 * closed_threes + count(Shape::Two);
         let (threat, points) = match (fours, threes) {
             _ if count(Shape::Five) > 0 => (Threat::Five, 250),

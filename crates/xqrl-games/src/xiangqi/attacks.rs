@@ -106,7 +106,8 @@ impl Attacks {
         occupied: Bitboard,
         row_bits: u16,
     ) -> Bitboard {
-        let (side, at) = (piece.side.index(), from.index());
+        let side = piece.side.index();
+        let at = from.index();
         match piece.kind {
             Kind::King => self.king[side][at],
             Kind::Advisor => self.advisor[side][at],
@@ -167,7 +168,8 @@ impl Attacks {
         row_bits: u16,
         reach: impl Fn(Slide) -> u16,
     ) -> Bitboard {
-        let (column, row) = (from.column(), from.row());
+        let column = from.column();
+        let row = from.row();
         let top = column * Square::ROWS;
         let column_bits = (occupied.0 >> top) as usize % (1 << Square::ROWS);
         let vertical = reach(self.slides[row][column_bits]);
@@ -179,7 +181,8 @@ impl Attacks {
     /// The squares strictly between two that share a row or a column.
     #[inline]
     pub fn between(&self, a: Square, b: Square) -> Bitboard {
-        let (low, high) = (Bitboard::of(a.min(b)).0, Bitboard::of(a.max(b)).0);
+        let low = Bitboard::of(a.min(b)).0;
+        let high = Bitboard::of(a.max(b)).0;
         self.lines[a.index()] & self.lines[b.index()] & Bitboard(high - low)
     }
 }

@@ -16,7 +16,8 @@ impl Bitboard {
     pub fn of(square: Square) -> Bitboard {
         // A load is quicker than a shift of 128 bits.
         static SQUARES: [u128; 256] = {
-            let (mut bits, mut index) = ([0; 256], 0);
+            let mut bits = [0; 256];
+            let mut index = 0;
             while index < Square::COUNT {
                 bits[index] = 1 << index;
                 index += 1;

@@ -36,7 +36,8 @@ impl Board {
 
     /// The pieces of `side` that could capture on `target`, if only `occupied` were on the board.
     pub fn attackers(&self, target: Square, side: Side, occupied: Bitboard) -> Bitboard {
-        let (attacks, at): (&Attacks, _) = (&ATTACKS, target.index());
+        let attacks: &Attacks = &ATTACKS;
+        let at = target.index();
         let own = self.of_side(side) & occupied;
         let mut found = attacks.soldier_origins[side.index()][at] & self.of_kind(Kind::Soldier)
             | attacks.horses_attacking(target, own & self.of_kind(Kind::Horse), occupied)

@@ -80,7 +80,8 @@ impl Fen {
         if let Some((square, piece)) = board.pieces().find(|&(at, piece)| !piece.can_stand_on(at)) {
             return Err(FenError::Misplaced { piece, square });
         }
-        let (red_king, black_king) = (board.king(RED), board.king(BLACK));
+        let red_king = board.king(RED);
+        let black_king = board.king(BLACK);
         // Squares are in order down each column, so facing kings are consecutive pieces.
         let below_black_king = board.occupied().find(|&square| square > black_king);
         if red_king.column() == black_king.column() && below_black_king == Some(red_king) {

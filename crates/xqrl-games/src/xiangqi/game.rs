@@ -1,4 +1,4 @@
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::history::QuietLine;
 use super::{
@@ -21,6 +21,13 @@ pub struct Rules {
     pub no_capture_limit: u32,
 }
 
+impl Rules {
+    /// The values that a user may give [`Rules::repetition_count`].
+    pub const REPETITION_COUNTS: RangeInclusive<u32> = 3..=4;
+    /// The values that a user may give [`Rules::no_capture_limit`].
+    pub const NO_CAPTURE_LIMITS: RangeInclusive<u32> = 1..=10_000;
+}
+
 impl Default for Rules {
     fn default() -> Rules {
         Rules { repetition_count: 3, chase_rule: true, no_capture_limit: 120 }
@@ -35,12 +42,12 @@ pub struct Xiangqi {
     legal: Vec<Move>,
     moves: Vec<Move>,
     /// One entry for each of `moves`.
-    history: Vec<Before>,
+    history: Vec<Undo>,
 }
 
-/// What a move destroyed.
+/// What it takes to undo a move.
 #[derive(Clone, Copy, Debug)]
-struct Before {
+struct Undo {
     key: u64,
     quiet_plies: u32,
     move_number: u32,
@@ -65,9 +72,46 @@ impl Xiangqi {
         &self.position.board
     }
 
+    /// Plays a move, and leaves the list of legal moves stale.
+    #[inline]
+    fn make(&mut self, mv: Move) {
+        let Fen { quiet_plies, move_number, .. } = self.position;
+        let key = self.board().key();
+        let mover = self.side_to_move();
+        let was_in_check = self.in_check();
+        let captured = self.position.board.make(mv);
+        self.position.quiet_plies =
+            if captured.is_some() { 0 } else { quiet_plies.saturating_add(1) };
+        self.position.move_number = move_number.saturating_add((mover == BLACK).into());
+        self.moves.push(mv);
+        self.history.push(Undo { key, quiet_plies, move_number, captured, was_in_check });
+    }
+
+    /// Takes back a move, and leaves the list of legal moves stale.
+    fn unmake(&mut self) -> Option<Move> {
+        let (mv, undo) = self.moves.pop().zip(self.history.pop())?;
+        self.position.board.unmake(mv, undo.captured);
+        self.position.quiet_plies = undo.quiet_plies;
+        self.position.move_number = undo.move_number;
+        Some(mv)
+    }
+
     fn refresh_legal_moves(&mut self) {
         self.legal.clear();
         self.position.board.for_each_legal(|mv| self.legal.push(mv));
+    }
+
+    /// The outcome, found without the list of legal moves.
+    #[inline]
+    fn adjudicate(&self, has_legal_move: bool) -> Option<Outcome> {
+        if !has_legal_move {
+            let ending = if self.in_check() { Ending::Checkmate } else { Ending::Stalemate };
+            Some(Outcome::loss(self.side_to_move(), ending))
+        } else if let Some(cycle) = self.repetition_cycle() {
+            Some(self.board().rule_repetition(cycle, self.rules.chase_rule))
+        } else {
+            self.has_reached_no_capture_limit().then(|| Outcome::draw(Ending::NoCaptureLimit))
+        }
     }
 
     fn plies_since_capture(&self) -> Range<usize> {
@@ -78,7 +122,8 @@ impl Xiangqi {
         let Some(spare) = self.position.quiet_plies.checked_sub(self.rules.no_capture_limit) else {
             return false;
         };
-        let (mut checks, mut uncounted) = ([0; 2], 0);
+        let mut checks = [0; 2];
+        let mut uncounted = 0;
         for ply in self.plies_since_capture() {
             let reply = self.history.get(ply + 1);
             if reply.map_or_else(|| self.in_check(), |reply| reply.was_in_check) {
@@ -150,6 +195,13 @@ impl Game for Xiangqi {
         self.rules
     }
 
+    fn start(&self) -> Xiangqi {
+        let mut start = self.clone();
+        while start.unmake().is_some() {}
+        start.refresh_legal_moves();
+        start
+    }
+
     fn moves(&self) -> &[Move] {
         &self.moves
     }
@@ -173,35 +225,28 @@ impl Game for Xiangqi {
     }
 
     fn play(&mut self, mv: Move) {
-        let Fen { quiet_plies, move_number, .. } = self.position;
-        let (key, mover, was_in_check) = (self.board().key(), self.side_to_move(), self.in_check());
-        let captured = self.position.board.make(mv);
-        self.position.quiet_plies =
-            if captured.is_some() { 0 } else { quiet_plies.saturating_add(1) };
-        self.position.move_number = move_number.saturating_add((mover == BLACK).into());
-        self.moves.push(mv);
-        self.history.push(Before { key, quiet_plies, move_number, captured, was_in_check });
+        self.make(mv);
         self.refresh_legal_moves();
+    }
+
+    fn play_line(&mut self, line: &[Move]) {
+        line.iter().for_each(|&mv| self.make(mv));
+        self.refresh_legal_moves();
+    }
+
+    fn outcome_after(&mut self, mv: Move) -> Option<Outcome> {
+        self.make(mv);
+        let outcome = self.adjudicate(self.board().has_legal_move());
+        self.unmake();
+        outcome
     }
 
     fn undo(&mut self) -> Option<Move> {
-        let (mv, before) = self.moves.pop().zip(self.history.pop())?;
-        self.position.board.unmake(mv, before.captured);
-        self.position.quiet_plies = before.quiet_plies;
-        self.position.move_number = before.move_number;
-        self.refresh_legal_moves();
-        Some(mv)
+        self.unmake().inspect(|_| self.refresh_legal_moves())
     }
 
     fn outcome(&self) -> Option<Outcome> {
-        if self.legal.is_empty() {
-            let ending = if self.in_check() { Ending::Checkmate } else { Ending::Stalemate };
-            Some(Outcome::loss(self.side_to_move(), ending))
-        } else if let Some(cycle) = self.repetition_cycle() {
-            Some(self.board().rule_repetition(cycle, self.rules.chase_rule))
-        } else {
-            self.has_reached_no_capture_limit().then(|| Outcome::draw(Ending::NoCaptureLimit))
-        }
+        self.adjudicate(!self.legal.is_empty())
     }
 
     fn in_check(&self) -> bool {
@@ -209,7 +254,7 @@ impl Game for Xiangqi {
     }
 
     fn has_captured(&self) -> bool {
-        self.history.last().is_some_and(|before| before.captured.is_some())
+        self.history.last().is_some_and(|undo| undo.captured.is_some())
     }
 
     fn perft(&mut self, depth: u32) -> u64 {
@@ -217,15 +262,8 @@ impl Game for Xiangqi {
     }
 
     fn shaping_reward(&self, weights: Shaping) -> f32 {
-        const FARTHEST: f32 = (Square::ROWS - 1 + Square::COLUMNS - 1) as f32;
-        let Some((mv, before)) = self.moves.last().zip(self.history.last()) else { return 0.0 };
-        let enemy_king = self.board().king(self.side_to_move());
-        let proximity = 1.0 - mv.to.distance(enemy_king) as f32 / FARTHEST;
-        let check = if self.in_check() { 0.4 + 0.6 * proximity } else { 0.0 };
-        let capture = before.captured.map_or(0.0, |piece| capture_reward(piece.kind));
-        let worth = before.captured.map_or(0, |piece| piece.kind.worth());
-        let material = worth as f32 / Kind::Chariot.worth() as f32;
-        weights.king * (proximity + check) + weights.capture * capture + weights.material * material
+        let Some((&mv, undo)) = self.moves.last().zip(self.history.last()) else { return 0.0 };
+        weights.reward(self.board(), mv, undo.captured.map(|piece| piece.kind))
     }
 
     fn greedy_score(&self, mv: Move) -> i32 {
@@ -238,7 +276,7 @@ impl Game for Xiangqi {
             rules: self.rules,
             board: self.board().clone(),
             moves: self.moves[plies.clone()].to_vec(),
-            keys: self.history[plies].iter().map(|before| before.key).collect(),
+            keys: self.history[plies].iter().map(|undo| undo.key).collect(),
         };
         Sample::of(self.board(), line.history(&self.legal, self.position.quiet_plies))
     }
@@ -261,22 +299,12 @@ impl Game for Xiangqi {
     }
 
     fn abridged(&self) -> Xiangqi {
-        let (plies, mut start) = (self.plies_since_capture(), self.clone());
+        let plies = self.plies_since_capture();
+        let mut start = self.clone();
         plies.clone().for_each(|_| _ = start.undo());
         let mut game = Xiangqi::starting_at(start.position, self.rules);
         self.moves[plies].iter().for_each(|&mv| game.play(mv));
         game
-    }
-}
-
-fn capture_reward(kind: Kind) -> f32 {
-    match kind {
-        Kind::King => 0.0,
-        Kind::Soldier => 1.0,
-        Kind::Advisor | Kind::Elephant => 1.35,
-        Kind::Horse => 1.85,
-        Kind::Cannon => 2.6,
-        Kind::Chariot => 3.2,
     }
 }
 

@@ -101,7 +101,8 @@ impl QuietLine {
 
     /// Judges the move that has just been made. `fatal` has the keys that a reply would be ruled at.
     fn judge(&mut self, fatal: &[u64]) -> Option<Repetition> {
-        let (key, opponent) = (self.board.key(), self.board.side_to_move());
+        let key = self.board.key();
+        let opponent = self.board.side_to_move();
         let verdict = |outcome: Outcome| match outcome.winner {
             None => Verdict::Draw,
             Some(winner) if winner == opponent => Verdict::Loss,

@@ -141,7 +141,8 @@ impl Board {
 
     fn danger(&self, attacks: &Attacks, king: Square) -> Danger {
         let enemy = !self.side_to_move();
-        let (enemies, occupied) = (self.of_side(enemy), self.occupied());
+        let enemies = self.of_side(enemy);
+        let occupied = self.occupied();
         if self.is_attacked(attacks, king, enemy, enemies, occupied) {
             return Danger { suspects: occupied, screens: Bitboard::EMPTY };
         }

@@ -122,8 +122,8 @@ fn moves_straight(kind: Kind) -> bool {
 }
 
 fn target(piece: Piece, from: Square, action: Action, number: u8) -> Option<Square> {
-    let (number, mut files) = (isize::from(number), -isize::from(file(from, piece.side)));
-    files += number;
+    let number = isize::from(number);
+    let mut files = number - isize::from(file(from, piece.side));
     let ranks = match (action, piece.kind) {
         (Action::Traverse, _) => 0,
         (_, Kind::Advisor) => 1,
@@ -169,7 +169,8 @@ fn read_relative(text: &str, length: usize) -> Option<(Form, &str)> {
         rest = glyphs.as_str();
         Some(glyph)
     };
-    let (first, second) = (next()?, next()?);
+    let first = next()?;
+    let second = next()?;
     let subject = match length {
         2 => subject(first, second)?,
         _ => Subject {
@@ -240,7 +241,8 @@ impl Board {
     /// A legal move in simplified Chinese notation, in a form that has only one reading.
     pub fn chinese(&self, mv: Move) -> String {
         let piece = self.piece_at(mv.from).expect("a legal move starts on a piece");
-        let (side, name) = (piece.side, piece.glyph());
+        let side = piece.side;
+        let name = piece.glyph();
         let numeral = |n: u8| [CHINESE_NUMERALS, WIDE_DIGITS][side.index()][usize::from(n) - 1];
         let like = in_counting_order(self, piece.kind);
         let stacks = like.chunk_by(|a, b| a.column() == b.column()).filter(|s| s.len() > 1);
@@ -254,7 +256,8 @@ impl Board {
             (Some(place), 3) => [['前', '中', '后'][place], name],
             (Some(place), _) => [CHINESE_NUMERALS[place], name],
         };
-        let (from, to) = (mv.from.rank(side), mv.to.rank(side));
+        let from = mv.from.rank(side);
+        let to = mv.to.rank(side);
         let action = ['退', '平', '进'][usize::from(to >= from) + usize::from(to > from)];
         let counts_steps = moves_straight(piece.kind) && from != to;
         let number = if counts_steps { from.abs_diff(to) as u8 } else { file(mv.to, side) };

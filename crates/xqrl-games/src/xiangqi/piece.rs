@@ -93,7 +93,8 @@ impl Piece {
 
     /// Whether any game can bring this piece to `square`.
     pub(super) fn can_stand_on(self, square: Square) -> bool {
-        let (column, rank) = (square.column(), square.rank(self.side));
+        let column = square.column();
+        let rank = square.rank(self.side);
         match self.kind {
             Kind::King => square.is_in_palace(self.side),
             Kind::Advisor => matches!((column, rank), (3 | 5, 0 | 2) | (4, 1)),

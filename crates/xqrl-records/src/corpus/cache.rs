@@ -56,7 +56,8 @@ impl GameEntry {
         if self.result == unknown || self.result == other.code() {
             self.result = other.code();
         } else {
-            (self.result, self.is_disputed) = (unknown, 1);
+            self.result = unknown;
+            self.is_disputed = 1;
         }
     }
 }
@@ -121,17 +122,17 @@ impl Cache {
     ) -> Result<Cache, RecordsError> {
         let failed = |cause| RecordsError::Cache { path: path.to_owned(), cause };
         // Processes that share a cache take turns, and write over what a killed one left.
-        let (partial, lock) = (path.with_extension("partial"), path.with_extension("lock"));
+        let partial = path.with_extension("partial");
         path.parent().map(fs::create_dir_all).transpose().map_err(failed)?;
-        let lock = File::create(lock).map_err(failed)?;
+        let lock = File::create(path.with_extension("lock")).map_err(failed)?;
         lock.lock().map_err(failed)?;
         let write = || {
-            let mut packer = Packer::new(&partial).map_err(failed)?;
+            let mut writer = CacheWriter::new(&partial).map_err(failed)?;
             let summary = listing.scan(watcher, |games: &[Found<'_, G>]| {
-                packer.add(games, player).map_err(failed)
+                writer.add(games, player).map_err(failed)
             })?;
             summary.accept(false)?;
-            let cache = packer.finish(fingerprint(listing), summary).map_err(failed)?;
+            let cache = writer.finish(fingerprint(listing), summary).map_err(failed)?;
             fs::rename(&partial, path).map_err(failed)?;
             Ok(cache)
         };
@@ -170,7 +171,7 @@ fn map(file: &File) -> io::Result<Mmap> {
     unsafe { Mmap::map(file) }
 }
 
-struct Packer {
+struct CacheWriter {
     file: BufWriter<File>,
     checksum: Xxh3,
     digest: Xxh3,
@@ -179,10 +180,10 @@ struct Packer {
     bytes: usize,
 }
 
-impl Packer {
-    fn new(path: &Path) -> io::Result<Packer> {
+impl CacheWriter {
+    fn new(path: &Path) -> io::Result<CacheWriter> {
         let file = File::options().read(true).write(true).create(true).truncate(true).open(path)?;
-        Ok(Packer {
+        Ok(CacheWriter {
             file: BufWriter::new(file),
             checksum: Xxh3::new(),
             digest: Xxh3::new(),
@@ -225,7 +226,8 @@ impl Packer {
     }
 
     fn finish(mut self, fingerprint: u64, summary: Summary) -> io::Result<Cache> {
-        let (table_start, games) = (self.bytes, std::mem::take(&mut self.games));
+        let table_start = self.bytes;
+        let games = std::mem::take(&mut self.games);
         self.digest.update(bytemuck::cast_slice(&games));
         self.write(bytemuck::cast_slice(&games))?;
         let trailer = Trailer {

@@ -41,7 +41,8 @@ fn read_record(text: &str, draft: &mut Draft<'_>) -> Result<(), Fault> {
     reader.config_mut().allow_dangling_amp = true;
     reader.config_mut().expand_empty_elements = true;
     // For each open element, where its content starts.
-    let (mut open, mut is_main_line) = (Vec::new(), true);
+    let mut open = Vec::new();
+    let mut is_main_line = true;
     loop {
         let before = reader.buffer_position() as usize;
         match reader.read_event().map_err(malformed)? {

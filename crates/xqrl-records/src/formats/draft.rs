@@ -127,7 +127,8 @@ impl<'a> Draft<'a> {
     fn resolve(&self, mut board: Board) -> Result<Vec<Move>, Fault> {
         let mut moves = Vec::with_capacity(self.moves.len());
         let mut untried: Vec<(usize, Board, Move)> = Vec::new();
-        let (mut furthest, mut rereadings) = (None::<(usize, Board)>, 0);
+        let mut furthest: Option<(usize, Board)> = None;
+        let mut rereadings = 0;
         while let Some((notation, _)) = self.moves.get(moves.len()) {
             let ply = moves.len();
             let mv = match notation.readings(&board)[..] {
@@ -145,7 +146,8 @@ impl<'a> Draft<'a> {
                         return Err(self.illegal(stuck.0, stuck.1));
                     };
                     moves.truncate(ply);
-                    (furthest, board) = (Some(stuck), before);
+                    furthest = Some(stuck);
+                    board = before;
                     other
                 }
             };

@@ -141,7 +141,8 @@ impl<'a> Tokens<'a> {
     }
 
     fn skip_variation(&mut self) -> Result<(), Fault> {
-        let (mut depth, mut deepest) = (0, 0);
+        let mut depth = 0;
+        let mut deepest = 0;
         while let Some(glyph) = self.rest.chars().next().filter(|_| !self.is_at_next_game()) {
             match half_width(glyph) {
                 '{' => self.skip_comment("}")?,

@@ -17,7 +17,7 @@ const ROSTER: [&str; 6] = ["Game", "Event", "Red", "Black", "Result", "FEN"];
 
 /// A game, while it is being read.
 #[derive(Default)]
-struct Open<'a> {
+struct OpenGame<'a> {
     draft: Draft<'a>,
     has_tags: bool,
     roster: Vec<&'a str>,
@@ -29,7 +29,8 @@ pub(super) fn opens_with_tag(text: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Vec<Draft<'_>> {
-    let (mut games, mut open) = (Vec::new(), None::<Open<'_>>);
+    let mut games = Vec::new();
+    let mut open: Option<OpenGame<'_>> = None;
     let mut follows_later_number = false;
     for token in (Tokens { rest: text }) {
         if open.as_ref().is_some_and(|game| game.ends_before(&token)) {
@@ -61,7 +62,7 @@ fn is_damaged_tag(word: &str) -> bool {
     word.strip_prefix('[').is_some_and(|name| ROSTER.contains(&name))
 }
 
-impl<'a> Open<'a> {
+impl<'a> OpenGame<'a> {
     fn ends_before(&self, token: &Token<'_>) -> bool {
         match *token {
             Token::Tag(name, _) => self.has_movetext || self.roster.contains(&name),

@@ -70,7 +70,9 @@ fn words(line: &str) -> Vec<String> {
 }
 
 fn read_lines(lines: &[&str], rules: Rules) -> Result<Record<Renju>, Fault> {
-    let (mut fen, mut result, mut tags) = (None, None, Vec::new());
+    let mut fen = None;
+    let mut result = None;
+    let mut tags = Vec::new();
     for (name, value) in lines.iter().filter_map(|line| tag(line)) {
         match &*name.to_lowercase() {
             "format" if value.parse() == Ok(FORMAT) => {}
@@ -121,7 +123,8 @@ fn replay<'a>(
     let unknown = |word| Fault::Malformed(format!("`{word}` is not a result"));
     let result =
         result.map(|word| GameResult::named(word, Renju::SPEC).ok_or_else(|| unknown(word)));
-    let (mut result, mut moves) = (result.transpose()?, moves.zip(1..).peekable());
+    let mut result = result.transpose()?;
+    let mut moves = moves.zip(1..).peekable();
     while let Some((text, ply)) = moves.next() {
         let text: String = text.chars().take(20).collect();
         let Ok(point) = text.parse() else { return Err(Fault::NotAMove { ply, text }) };

@@ -45,7 +45,9 @@ struct Keys {
 
 impl Keys {
     fn of(header: &[u8]) -> Keys {
-        let (mask, extra, seeds) = (header[3], &header[8..12], &header[12..16]);
+        let mask = header[3];
+        let extra = &header[8..12];
+        let seeds = &header[12..16];
         let mix = |seed: u8, factor: u8| {
             seed.wrapping_mul(seed).wrapping_mul(54).wrapping_add(221).wrapping_mul(factor)
         };
@@ -86,7 +88,8 @@ pub(super) fn read(bytes: &[u8], draft: &mut Draft<'_>) -> Result<(), Fault> {
     let stream = keys.stream.iter().cycle();
     let body: Vec<u8> =
         body.iter().zip(stream).map(|(byte, key)| byte.wrapping_sub(*key)).collect();
-    let (mut cursor, mut is_root) = (Cursor(&body), true);
+    let mut cursor = Cursor(&body);
+    let mut is_root = true;
     while !draft.has_failed() {
         let [from, to, flags, _] = cursor.four_bytes()?;
         if !std::mem::take(&mut is_root) {

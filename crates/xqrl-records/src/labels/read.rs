@@ -63,7 +63,8 @@ pub fn read_labels<G: Game, E: From<RecordsError>>(
         let refuse = |fault| RecordsError::Labels { path: file.clone(), fault };
         let reader = BufReader::new(File::open(&file).map_err(unreadable)?);
         let mut lines = reader.split(b'\n').zip(1..).map(|(line, number)| Ok((number, line?)));
-        let (before, mut foreign) = (count.labels, None);
+        let before = count.labels;
+        let mut foreign = None;
         loop {
             let round = lines.by_ref().take(ROUND).collect::<io::Result<Vec<(usize, _)>>>();
             let round = round.map_err(unreadable)?;

@@ -31,7 +31,8 @@ impl<S> From<Example<S>> for Lesson<S> {
 impl<S> Lesson<S> {
     /// A move's share goes with its odds of winning, to the power `1 / temperature`.
     fn of<G: Game<Sample = S>>(checked: &CheckedLabel<G>, temperature: f32) -> Lesson<S> {
-        let (slot, value) = (checked.slots[0], Some(checked.value()));
+        let slot = checked.slots[0];
+        let value = Some(checked.value());
         let mut lesson = Lesson::from(Example { sample: checked.game.sample(), slot, value });
         if temperature > 0.0 {
             let odds = |win: f32| win.max(LEAST_CHANCE) / (1.0 - win).max(LEAST_CHANCE);
@@ -64,7 +65,8 @@ impl<S: Copy> LabelSet<S> {
         let mut both: [Vec<_>; 2] = Default::default();
         let count = read_labels::<G, RecordsError>(path, |labels| {
             for checked in labels {
-                let (key, lesson) = (label_key(&checked.game), Lesson::of(&checked, temperature));
+                let key = label_key(&checked.game);
+                let lesson = Lesson::of(&checked, temperature);
                 both[usize::from(checked.label.review)].push((
                     key,
                     checked.label.split_key,

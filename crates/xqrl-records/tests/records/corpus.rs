@@ -52,6 +52,17 @@ fn copies_are_dropped_and_their_results_pooled() {
 }
 
 #[test]
+fn values_are_the_movers_when_black_starts() {
+    let root = tempfile::tempdir().unwrap();
+    let pgn = "[FEN \"3k5/9/9/9/9/9/9/9/R8/5K3 b\"]\n1. ... d9d8 2. a1a2 d8d9 0-1";
+    write(&root.path().join("games/a.pgn"), pgn);
+    let corpus = build(root.path());
+    let [all, _] = corpus.split(1.0, 0);
+    let values = [0, 1, 2].map(|index| all.get(index).value.map(|value| value.0));
+    assert_eq!(values, [1.0, -1.0, 1.0].map(Some));
+}
+
+#[test]
 fn the_cache_keeps_each_positions_history() {
     let root = tempfile::tempdir().unwrap();
     let mut game = Xiangqi::new(Default::default());

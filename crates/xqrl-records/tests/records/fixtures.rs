@@ -61,7 +61,8 @@ pub fn xqf(version: u8) -> Vec<u8> {
 pub fn cbr() -> Vec<u8> {
     let mut bytes = b"CCBridge Record\0".to_vec();
     bytes.resize(2214, 0);
-    (bytes[2076], bytes[2116]) = (1, 1);
+    bytes[2076] = 1;
+    bytes[2116] = 1;
     let index = |square: Square| square.row() * 9 + square.column();
     for (square, piece) in Fen::default().board.pieces() {
         let kind = "RNBAKCP".find(piece.letter().to_ascii_uppercase()).unwrap();
@@ -100,7 +101,8 @@ pub fn lines(bytes: impl AsRef<[u8]>) -> Vec<String> {
 }
 
 pub fn random_game(seed: u64, plies: usize) -> Record<Xiangqi> {
-    let (mut game, mut random) = (Xiangqi::new(Default::default()), Seed::new(seed).random());
+    let mut game = Xiangqi::new(Default::default());
+    let mut random = Seed::new(seed).random();
     for _ in 0..plies {
         let Some(&mv) = game.legal_moves().choose(&mut random) else { break };
         game.play(mv);

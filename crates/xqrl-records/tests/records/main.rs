@@ -4,5 +4,6 @@ mod conformance;
 mod corpus;
 mod fixtures;
 mod formats;
+mod labels;
 mod mutations;
 mod sources;

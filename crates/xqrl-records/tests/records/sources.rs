@@ -1,7 +1,7 @@
 use std::fs::File;
 
 use xqrl_games::xiangqi::Xiangqi;
-use xqrl_records::{Source, limits};
+use xqrl_records::{RecordsError, Source, limits};
 
 use crate::fixtures::{CBF, PGN, scan, source, write};
 
@@ -53,7 +53,9 @@ fn a_manifest_names_files_and_folders_beside_it() {
     assert_eq!(names(&manifest), ["no #1.cbf", "b.cbf", "c.cbf", "d.cbf"]);
     assert_eq!(names(&source(&list)), names(&manifest));
     assert!(scan(&manifest, |_| ()).skipped[0].file.ends_with("gone.cbf"));
-    assert!(source(&root.path().join("nowhere")).list::<Xiangqi>().is_err());
+    let missing = source(&root.path().join("nowhere")).list::<Xiangqi>();
+    assert!(matches!(missing, Err(RecordsError::Source { .. })));
+    assert!(matches!(Source::default().list::<Xiangqi>(), Err(RecordsError::Unnamed)));
 }
 
 #[cfg(unix)]
