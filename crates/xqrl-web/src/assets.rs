@@ -4,15 +4,15 @@ use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
 
-use crate::error::Refusal;
+use crate::error::ApiError;
 
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/ui/assets");
 
-pub(crate) async fn file(uri: Uri) -> Result<Response, Refusal> {
+pub(crate) async fn file(uri: Uri) -> Result<Response, ApiError> {
     let path = Some(uri.path().trim_start_matches('/'))
         .filter(|path| !path.is_empty())
         .unwrap_or("index.html");
-    let file = ASSETS.get_file(path).ok_or_else(|| Refusal::missing("such page or route"))?;
+    let file = ASSETS.get_file(path).ok_or_else(|| ApiError::missing("such page or route"))?;
     let kind = match path.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",

@@ -7,45 +7,45 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 /// What a route answers.
-pub(crate) type Answer = Result<Value, Refusal>;
+pub(crate) type ApiResult = Result<Value, ApiError>;
 
 /// Why a request was not carried out.
 #[derive(Debug)]
-pub(crate) struct Refusal(pub StatusCode, pub String);
+pub(crate) struct ApiError(pub StatusCode, pub String);
 
-impl Refusal {
-    pub fn bad(reason: impl Display) -> Refusal {
-        Refusal(StatusCode::BAD_REQUEST, reason.to_string())
+impl ApiError {
+    pub fn bad(reason: impl Display) -> ApiError {
+        ApiError(StatusCode::BAD_REQUEST, reason.to_string())
     }
 
-    pub fn missing(what: impl Display) -> Refusal {
-        Refusal(StatusCode::NOT_FOUND, format!("there is no {what}"))
+    pub fn missing(what: impl Display) -> ApiError {
+        ApiError(StatusCode::NOT_FOUND, format!("there is no {what}"))
     }
 
     /// The cause may name the server's files, so only the log gets it.
-    pub fn failed(what: &str, cause: impl Display) -> Refusal {
+    pub fn failed(what: &str, cause: impl Display) -> ApiError {
         tracing::warn!("{cause}");
-        Refusal(
+        ApiError(
             StatusCode::INTERNAL_SERVER_ERROR,
             format!("cannot {what}; the server's log says why"),
         )
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         (self.0, Json(json!({"error": self.1}))).into_response()
     }
 }
 
-macro_rules! refuse_as_json {
+macro_rules! from_rejections {
     ($($rejection:ty),+) => {$(
-        impl From<$rejection> for Refusal {
-            fn from(rejection: $rejection) -> Refusal {
-                Refusal(rejection.status(), rejection.body_text())
+        impl From<$rejection> for ApiError {
+            fn from(rejection: $rejection) -> ApiError {
+                ApiError(rejection.status(), rejection.body_text())
             }
         }
     )+};
 }
 
-refuse_as_json!(BytesRejection, JsonRejection, QueryRejection);
+from_rejections!(BytesRejection, JsonRejection, QueryRejection);

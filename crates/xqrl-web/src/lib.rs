@@ -4,8 +4,8 @@
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
 mod assets;
-mod desk;
 mod error;
+mod game_api;
 pub mod limits;
 mod nets;
 mod queue;
@@ -19,12 +19,12 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use xqrl_arena::Searchable;
+use xqrl_arena::knowledge::Knowledge;
 use xqrl_games::GameName;
 use xqrl_net::{Device, Weights};
-use xqrl_search::Searchable;
-use xqrl_search::knowledge::Knowledge;
 
-use self::desk::{Desk, GameDesk};
+use self::game_api::{GameApi, GameService};
 use self::nets::Nets;
 use self::queue::Queue;
 use self::requests::Defaults;
@@ -54,7 +54,7 @@ pub struct Settings {
 pub struct Server {
     game: GameName,
     defaults: Defaults,
-    desks: HashMap<GameName, Box<dyn Desk>>,
+    games: HashMap<GameName, Box<dyn GameApi>>,
     learns: bool,
     nets: Arc<Nets>,
     runs: Runs,
@@ -70,7 +70,7 @@ impl Server {
         Server {
             game,
             defaults: Defaults { simulations, c_puct },
-            desks: HashMap::new(),
+            games: HashMap::new(),
             learns: false,
             nets: Arc::new(Nets::new(given.map(|weights| (game, weights)), runs.clone(), device)),
             runs,
@@ -81,8 +81,9 @@ impl Server {
     /// Lets visitors play `G`, against searches that have this knowledge.
     pub fn offer<G: Searchable>(&mut self, knowledge: Knowledge<G>) {
         self.learns |= knowledge.experience.as_ref().is_some_and(|experience| experience.learns());
-        let desk = GameDesk { knowledge, nets: Arc::clone(&self.nets), defaults: self.defaults };
-        self.desks.insert(GameName::of::<G>(), Box::new(desk));
+        let service =
+            GameService { knowledge, nets: Arc::clone(&self.nets), defaults: self.defaults };
+        self.games.insert(GameName::of::<G>(), Box::new(service));
     }
 
     /// Answers requests until the process ends.

@@ -10,7 +10,7 @@ use xqrl_games::GameName;
 use xqrl_net::{Checkpoint, Device, JointPolicyValueNet, Weights};
 use xqrl_run::Entry;
 
-use crate::error::Refusal;
+use crate::error::ApiError;
 use crate::runs::Runs;
 
 const BUNDLED: &str = "bundled";
@@ -20,7 +20,7 @@ const KEPT: usize = 6;
 
 /// A net on offer. A checkpoint that has been written again is another.
 #[derive(Clone, PartialEq, Serialize)]
-pub(crate) struct Offer {
+pub(crate) struct NetEntry {
     id: String,
     game: GameName,
     run: Option<String>,
@@ -36,7 +36,7 @@ pub(crate) struct Nets {
     runs: Runs,
     device: Device,
     /// Newest first.
-    loaded: Mutex<VecDeque<(Offer, Arc<JointPolicyValueNet>)>>,
+    loaded: Mutex<VecDeque<(NetEntry, Arc<JointPolicyValueNet>)>>,
 }
 
 impl Nets {
@@ -45,13 +45,13 @@ impl Nets {
     }
 
     /// The id of the net that plays a game unless another is named.
-    pub fn usual(&self, game: GameName) -> &'static str {
+    pub fn default_id(&self, game: GameName) -> &'static str {
         if self.given.as_ref().is_some_and(|(own, _)| *own == game) { GIVEN } else { BUNDLED }
     }
 
-    /// The run folders are only looked into for those who get that far.
-    pub fn offers(&self) -> impl Iterator<Item = Offer> {
-        let plain = |(id, game): (&str, GameName)| Offer {
+    /// The built-in nets come first; the run folders are read only if the caller iterates past them.
+    pub fn list(&self) -> impl Iterator<Item = NetEntry> {
+        let plain = |(id, game): (&str, GameName)| NetEntry {
             id: id.to_owned(),
             game,
             run: None,
@@ -65,8 +65,8 @@ impl Nets {
         built_in.chain(std::iter::once_with(|| self.checkpoints()).flatten())
     }
 
-    fn checkpoints(&self) -> Vec<Offer> {
-        let mut offers = Vec::new();
+    fn checkpoints(&self) -> Vec<NetEntry> {
+        let mut nets = Vec::new();
         for run in self.runs.list() {
             let mut entries = run.folder.entries();
             entries.retain(Entry::is_checkpoint);
@@ -76,60 +76,58 @@ impl Nets {
                 Entry::Snapshot(update) => update.saturating_neg(),
                 _ => i64::MAX,
             });
-            offers.extend(entries.iter().map(|entry| {
+            nets.extend(entries.iter().map(|entry| {
                 let path = run.folder.path(entry);
                 let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
                 let modified = path.metadata().and_then(|file| file.modified()).ok();
                 let modified =
                     modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-                let (id, modified) =
-                    (format!("{}/{name}", run.id), modified.map(|time| time.as_secs_f64()));
-                Offer {
-                    id,
+                NetEntry {
+                    id: format!("{}/{name}", run.id),
                     game: run.game,
                     run: Some(run.id.clone()),
                     name,
-                    modified,
+                    modified: modified.map(|time| time.as_secs_f64()),
                     path: Some(path),
                 }
             }));
         }
-        offers
+        nets
     }
 
     pub fn get(
         &self,
         game: GameName,
         id: Option<&str>,
-    ) -> Result<Arc<JointPolicyValueNet>, Refusal> {
-        let id = id.unwrap_or(self.usual(game));
-        let offer = self.offers().find(|offer| offer.id == id && offer.game == game);
-        let offer = offer.ok_or_else(|| Refusal::missing(format!("{game} checkpoint `{id}`")))?;
+    ) -> Result<Arc<JointPolicyValueNet>, ApiError> {
+        let id = id.unwrap_or(self.default_id(game));
+        let entry = self.list().find(|entry| entry.id == id && entry.game == game);
+        let entry = entry.ok_or_else(|| ApiError::missing(format!("{game} checkpoint `{id}`")))?;
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let known =
-            loaded().iter().find(|(known, _)| *known == offer).map(|(_, net)| Arc::clone(net));
+            loaded().iter().find(|(known, _)| *known == entry).map(|(_, net)| Arc::clone(net));
         // Without the lock, so that reading a large file keeps no other visitor waiting.
         let net = match known {
             Some(net) => net,
-            None => Arc::new(JointPolicyValueNet::new(&self.weights(&offer)?, &self.device)),
+            None => Arc::new(JointPolicyValueNet::new(&self.weights(&entry)?, &self.device)),
         };
         let mut loaded = loaded();
-        loaded.retain(|(known, _)| *known != offer);
-        loaded.push_front((offer, Arc::clone(&net)));
+        loaded.retain(|(known, _)| *known != entry);
+        loaded.push_front((entry, Arc::clone(&net)));
         loaded.truncate(KEPT);
         Ok(net)
     }
 
-    fn weights(&self, offer: &Offer) -> Result<Weights, Refusal> {
+    fn weights(&self, entry: &NetEntry) -> Result<Weights, ApiError> {
         const LOAD: &str = "load the checkpoint";
-        let weights = match (&offer.path, &self.given) {
+        let weights = match (&entry.path, &self.given) {
             (Some(path), _) => {
-                Checkpoint::load(path).map_err(|cause| Refusal::failed(LOAD, cause))?.weights
+                Checkpoint::load(path).map_err(|cause| ApiError::failed(LOAD, cause))?.weights
             }
-            (None, Some((_, weights))) if offer.id == GIVEN => weights.clone(),
-            (None, _) => Checkpoint::bundled(offer.game).weights,
+            (None, Some((_, weights))) if entry.id == GIVEN => weights.clone(),
+            (None, _) => Checkpoint::bundled(entry.game).weights,
         };
-        weights.check_game(offer.game.spec()).map_err(|cause| Refusal::failed(LOAD, cause))?;
+        weights.check_game(entry.game.spec()).map_err(|cause| ApiError::failed(LOAD, cause))?;
         Ok(weights)
     }
 }

@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use tokio::sync::Semaphore;
 use xqrl_search::Cancel;
 
-use crate::error::{Answer, Refusal};
+use crate::error::{ApiError, ApiResult};
 
 /// Searches, so many at once and so many waiting.
 pub(crate) struct Queue {
@@ -31,9 +31,12 @@ impl Queue {
         }
     }
 
-    pub async fn search(&self, work: impl FnOnce(Cancel) -> Answer + Send + 'static) -> Answer {
+    pub async fn search(
+        &self,
+        work: impl FnOnce(Cancel) -> ApiResult + Send + 'static,
+    ) -> ApiResult {
         let full = || {
-            Refusal(
+            ApiError(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "too many searches are waiting; try again".to_owned(),
             )
@@ -43,7 +46,7 @@ impl Queue {
         let guard = CancelOnDrop(Cancel::default());
         let cancel = guard.0.clone();
         // The permits go with the work, which outlives a dropped request by a moment.
-        aside(move || {
+        run_blocking(move || {
             let _permits = (place, worker);
             work(cancel)
         })
@@ -52,6 +55,6 @@ impl Queue {
 }
 
 /// Runs blocking work on a thread of its own.
-pub(crate) async fn aside(work: impl FnOnce() -> Answer + Send + 'static) -> Answer {
-    tokio::task::spawn_blocking(work).await.map_err(|cause| Refusal::failed("answer", cause))?
+pub(crate) async fn run_blocking(work: impl FnOnce() -> ApiResult + Send + 'static) -> ApiResult {
+    tokio::task::spawn_blocking(work).await.map_err(|cause| ApiError::failed("answer", cause))?
 }

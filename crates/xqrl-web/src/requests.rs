@@ -5,13 +5,14 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::Deserialize;
+use xqrl_arena::PlayerSpec;
 use xqrl_games::{Game, GameName, PositionLine, Side};
-use xqrl_search::{AlphaBetaSpec, Limits, MctsSpec, PlayerSpec};
+use xqrl_search::{AlphaBetaSpec, Limits, MctsSpec};
 
-use crate::error::Refusal;
+use crate::error::ApiError;
 use crate::limits;
 
-const USUAL_THINK_MS: u64 = 1000;
+const DEFAULT_THINK_MS: u64 = 1000;
 
 /// A game, and what else a route needs.
 #[derive(Deserialize)]
@@ -20,26 +21,26 @@ pub(crate) struct Request<T> {
     #[serde(flatten)]
     pub line: PositionLine,
     #[serde(flatten)]
-    pub rest: T,
+    pub params: T,
 }
 
 impl<T> Request<T> {
-    pub fn replay<G: Game>(&self) -> Result<G, Refusal> {
+    pub fn replay<G: Game>(&self) -> Result<G, ApiError> {
         within("the number of moves", self.line.moves.len(), 0..=limits::PLIES)?;
-        self.line.replay(G::Rules::default()).map_err(Refusal::bad)
+        self.line.replay(G::Rules::default()).map_err(ApiError::bad)
     }
 
     /// The same for a game that needs a next move.
-    pub fn ongoing<G: Game>(&self) -> Result<G, Refusal> {
+    pub fn ongoing<G: Game>(&self) -> Result<G, ApiError> {
         let game: G = self.replay()?;
         game.outcome().map_or(Ok(game), |outcome| {
-            Err(Refusal::bad(format!("the game is over: {}", outcome.ending)))
+            Err(ApiError::bad(format!("the game is over: {}", outcome.ending)))
         })
     }
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Nothing {}
+pub(crate) struct NoParams {}
 
 #[derive(Deserialize)]
 pub(crate) struct Move {
@@ -95,9 +96,9 @@ pub(crate) struct Defaults {
 }
 
 impl Player {
-    pub fn spec(&self, defaults: Defaults) -> Result<PlayerSpec, Refusal> {
+    pub fn spec(&self, defaults: Defaults) -> Result<PlayerSpec, ApiError> {
         let think_ms =
-            within("think_ms", self.think_ms.unwrap_or(USUAL_THINK_MS), 1..=limits::THINK_MS)?;
+            within("think_ms", self.think_ms.unwrap_or(DEFAULT_THINK_MS), 1..=limits::THINK_MS)?;
         let limits = Limits::movetime(Duration::from_millis(think_ms));
         Ok(match self.kind {
             Kind::Net => PlayerSpec::Net { path: None, temperature: 0.0 },
@@ -110,7 +111,7 @@ impl Player {
 }
 
 impl NetChoice {
-    pub fn mcts(&self, defaults: Defaults) -> Result<MctsSpec, Refusal> {
+    pub fn mcts(&self, defaults: Defaults) -> Result<MctsSpec, ApiError> {
         let simulations = within(
             "simulations",
             self.simulations.unwrap_or(defaults.simulations),
@@ -130,19 +131,19 @@ pub(crate) fn within<T: PartialOrd + Display>(
     name: &str,
     value: T,
     range: RangeInclusive<T>,
-) -> Result<T, Refusal> {
-    let refusal = Refusal::bad(format!(
+) -> Result<T, ApiError> {
+    let error = ApiError::bad(format!(
         "{name} must be from {} to {}, not {value}",
         range.start(),
         range.end()
     ));
-    if range.contains(&value) { Ok(value) } else { Err(refusal) }
+    if range.contains(&value) { Ok(value) } else { Err(error) }
 }
 
-pub(crate) fn side_named<G: Game>(name: Option<&str>) -> Result<Option<Side>, Refusal> {
+pub(crate) fn side_named<G: Game>(name: Option<&str>) -> Result<Option<Side>, ApiError> {
     let side = |name| {
         let side = G::SPEC.side_named(name);
-        side.ok_or_else(|| Refusal::bad(format!("`{name}` is no side in {}", G::SPEC.name)))
+        side.ok_or_else(|| ApiError::bad(format!("`{name}` is no side in {}", G::SPEC.name)))
     };
     name.map(side).transpose()
 }

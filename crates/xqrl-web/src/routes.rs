@@ -15,9 +15,9 @@ use serde_json::json;
 use xqrl_games::GameName;
 use xqrl_search::Cancel;
 
-use crate::desk::Desk;
-use crate::error::{Answer, Refusal};
-use crate::queue::aside;
+use crate::error::{ApiError, ApiResult};
+use crate::game_api::GameApi;
+use crate::queue::run_blocking;
 use crate::requests::Request;
 use crate::runs::Run;
 use crate::{Server, assets, limits};
@@ -30,31 +30,29 @@ pub(crate) fn all(server: Arc<Server>) -> Router {
         .route("/api/info", of_server(Server::info))
         .route(
             "/api/checkpoints",
-            of_server(|server| {
-                Ok(json!({"checkpoints": server.nets.offers().collect::<Vec<_>>()}))
-            }),
+            of_server(|server| Ok(json!({"checkpoints": server.nets.list().collect::<Vec<_>>()}))),
         )
         .route("/api/runs", of_server(|server| Ok(json!({"runs": server.runs.list()}))))
         .route("/api/metrics", of_run(Run::metrics))
         .route("/api/log", of_run(|run, _| run.log()))
         .route("/api/games", of_run(|run, _| run.games()))
-        .route("/api/position", of_game(|desk, request| desk.position(request)))
-        .route("/api/export", of_game(|desk, request| desk.export(request)))
-        .route("/api/learn", of_game(|desk, request| desk.learn(request)))
-        .route("/api/move", of_search(|desk, request, cancel| desk.choose_move(request, cancel)))
-        .route("/api/analyse", of_search(|desk, request, cancel| desk.analyse(request, cancel)))
+        .route("/api/position", of_game(|api, request| api.position(request)))
+        .route("/api/export", of_game(|api, request| api.export(request)))
+        .route("/api/learn", of_game(|api, request| api.learn(request)))
+        .route("/api/move", of_search(|api, request, cancel| api.choose_move(request, cancel)))
+        .route("/api/analyse", of_search(|api, request, cancel| api.analyse(request, cancel)))
         .route("/api/import", post(import))
         .method_not_allowed_fallback(async || {
-            Refusal(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method".to_owned())
+            ApiError(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method".to_owned())
         })
         .fallback(assets::file)
         .layer(DefaultBodyLimit::max(limits::BODY_BYTES))
-        .layer(middleware::map_response(confine))
+        .layer(middleware::map_response(add_security_headers))
         .with_state(server)
 }
 
 /// The page may load nothing from elsewhere, and runs no text as a script.
-async fn confine(mut response: Response) -> Response {
+async fn add_security_headers(mut response: Response) -> Response {
     let headers = [
         (header::CONTENT_SECURITY_POLICY, "default-src 'self'; img-src 'self' data:"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
@@ -67,29 +65,38 @@ async fn confine(mut response: Response) -> Response {
 }
 
 impl Server {
-    fn desk(&self, game: Option<GameName>) -> Result<&dyn Desk, Refusal> {
+    fn api(&self, game: Option<GameName>) -> Result<&dyn GameApi, ApiError> {
         let game = game.unwrap_or(self.game);
-        self.desks
+        self.games
             .get(&game)
             .map(Box::as_ref)
-            .ok_or_else(|| Refusal::missing(format!("{game} here")))
+            .ok_or_else(|| ApiError::missing(format!("{game} here")))
     }
 
-    fn info(&self) -> Answer {
+    fn info(&self) -> ApiResult {
         Ok(json!({
             "version": env!("CARGO_PKG_VERSION"),
             "game": self.game,
-            "defaults": {"checkpoint": self.nets.usual(self.game), "simulations": self.defaults.simulations, "c_puct": self.defaults.c_puct},
-            "limits": {"simulations": limits::SIMULATIONS, "think_ms": limits::THINK_MS, "plies": limits::PLIES, "body_bytes": limits::BODY_BYTES},
+            "defaults": {
+                "checkpoint": self.nets.default_id(self.game),
+                "simulations": self.defaults.simulations,
+                "c_puct": self.defaults.c_puct,
+            },
+            "limits": {
+                "simulations": limits::SIMULATIONS,
+                "think_ms": limits::THINK_MS,
+                "plies": limits::PLIES,
+                "body_bytes": limits::BODY_BYTES,
+            },
             "has_runs": self.runs.has_root(),
             "has_experience": self.learns,
         }))
     }
 }
 
-fn of_server(answer: fn(&Server) -> Answer) -> Route {
+fn of_server(answer: fn(&Server) -> ApiResult) -> Route {
     get(move |State(server): State<Arc<Server>>| async move {
-        aside(move || answer(&server)).await.map(Json)
+        run_blocking(move || answer(&server)).await.map(Json)
     })
 }
 
@@ -99,32 +106,35 @@ struct RunQuery {
     cursor: Option<String>,
 }
 
-fn of_run(answer: fn(&Run, Option<&str>) -> Answer) -> Route {
+fn of_run(answer: fn(&Run, Option<&str>) -> ApiResult) -> Route {
     get(
         move |State(server): State<Arc<Server>>, query: Result<Query<RunQuery>, QueryRejection>| async move {
             let Query(RunQuery { run, cursor }) = query?;
-            aside(move || answer(&server.runs.find(&run)?, cursor.as_deref())).await.map(Json)
+            run_blocking(move || answer(&server.runs.find(&run)?, cursor.as_deref()))
+                .await
+                .map(Json)
         },
     )
 }
 
 fn of_game<T: DeserializeOwned + Send + 'static>(
-    answer: fn(&dyn Desk, Request<T>) -> Answer,
+    answer: fn(&dyn GameApi, Request<T>) -> ApiResult,
 ) -> Route {
     post(move |State(server): State<Arc<Server>>, body: Body<T>| async move {
         let Json(request) = body?;
-        aside(move || answer(server.desk(request.game)?, request)).await.map(Json)
+        run_blocking(move || answer(server.api(request.game)?, request)).await.map(Json)
     })
 }
 
 fn of_search<T: DeserializeOwned + Send + 'static>(
-    answer: fn(&dyn Desk, Request<T>, Cancel) -> Answer,
+    answer: fn(&dyn GameApi, Request<T>, Cancel) -> ApiResult,
 ) -> Route {
     post(move |State(server): State<Arc<Server>>, body: Body<T>| async move {
-        let (Json(request), worker) = (body?, Arc::clone(&server));
+        let Json(request) = body?;
+        let shared = Arc::clone(&server);
         server
             .queue
-            .search(move |cancel| answer(worker.desk(request.game)?, request, cancel))
+            .search(move |cancel| answer(shared.api(request.game)?, request, cancel))
             .await
             .map(Json)
     })
@@ -139,7 +149,8 @@ async fn import(
     State(server): State<Arc<Server>>,
     query: Result<Query<ImportQuery>, QueryRejection>,
     body: Result<Bytes, BytesRejection>,
-) -> Result<Json<serde_json::Value>, Refusal> {
-    let (game, bytes) = (query?.game, body?);
-    aside(move || server.desk(game)?.import(&bytes)).await.map(Json)
+) -> Result<Json<serde_json::Value>, ApiError> {
+    let game = query?.game;
+    let bytes = body?;
+    run_blocking(move || server.api(game)?.import(&bytes)).await.map(Json)
 }

@@ -1,0 +1,159 @@
+//! The routes that depend on a game's rules.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::json;
+use xqrl_arena::knowledge::Knowledge;
+use xqrl_arena::{PlayerError, Searchable};
+use xqrl_env::{Encodable, Evaluator};
+use xqrl_games::{GameName, Ruling, Seed};
+use xqrl_records::Record;
+use xqrl_search::{Assessment, Cancel, Orders, Turn, consult, root_visits};
+
+use crate::error::{ApiError, ApiResult};
+use crate::limits;
+use crate::nets::Nets;
+use crate::requests::{
+    Defaults, Export, Kind, Learn, Move, NetChoice, NoParams, Request, side_named, within,
+};
+
+/// A [`GameService`] with its game's type erased.
+pub(crate) trait GameApi: Send + Sync {
+    fn position(&self, request: Request<NoParams>) -> ApiResult;
+    fn choose_move(&self, request: Request<Move>, cancel: Cancel) -> ApiResult;
+    fn analyse(&self, request: Request<NetChoice>, cancel: Cancel) -> ApiResult;
+    fn import(&self, bytes: &[u8]) -> ApiResult;
+    fn export(&self, request: Request<Export>) -> ApiResult;
+    fn learn(&self, request: Request<Learn>) -> ApiResult;
+}
+
+pub(crate) struct GameService<G: Encodable> {
+    pub knowledge: Knowledge<G>,
+    pub nets: Arc<Nets>,
+    pub defaults: Defaults,
+}
+
+impl<G: Encodable> GameService<G> {
+    fn net(&self, choice: &NetChoice) -> Result<Arc<dyn Evaluator<G>>, ApiError> {
+        Ok(self.nets.get(GameName::of::<G>(), choice.checkpoint.as_deref())?)
+    }
+}
+
+fn move_texts<M: ToString>(moves: &[M]) -> Vec<String> {
+    moves.iter().map(ToString::to_string).collect()
+}
+
+impl<G: Searchable> GameApi for GameService<G> {
+    fn position(&self, request: Request<NoParams>) -> ApiResult {
+        let game: G = request.replay()?;
+        let record = Record::of(&game);
+        let mut notation = Vec::new();
+        record.replay(game.rules(), |before, mv| notation.push(before.notation(mv)));
+        let mut answer = json!(Ruling::of(&game));
+        answer["start"] = record.fen().into();
+        answer["side"] = G::SPEC.sides[game.side_to_move().index()].into();
+        answer["captured"] = game.has_captured().into();
+        answer["moves"] = move_texts(game.moves()).into();
+        answer["notation"] = notation.into();
+        Ok(answer)
+    }
+
+    fn choose_move(&self, request: Request<Move>, cancel: Cancel) -> ApiResult {
+        let game = &mut request.ongoing::<G>()?;
+        let Move { player: asked, seed } = &request.params;
+        let spec = asked.spec(self.defaults)?;
+        let net = (!matches!(asked.kind, Kind::Ab)).then(|| self.net(&asked.net)).transpose()?;
+        let load = |_: Option<&Path>| {
+            net.clone().ok_or_else(|| PlayerError::Spec("it has no net".to_owned()))
+        };
+        let knowledge = if asked.knowledge { &self.knowledge } else { &Knowledge::default() };
+        let player =
+            spec.prepare(&load).and_then(|search| knowledge.advise(&spec, search)?.player());
+        let mut player = player.map_err(|cause| ApiError::failed("start the search", cause))?;
+
+        let started = Instant::now();
+        let orders = &Orders { cancel, book_seed: Some(*seed), ..Orders::default() };
+        let turn = &mut Turn { game, seat: 0, random: &mut Seed::new(*seed).random(), orders };
+        let opinion = consult(&mut *player, turn, orders.clone())
+            .map_err(|cause| ApiError::failed("search", cause))?;
+        let (depth, nodes, score) =
+            opinion.progress.map_or((0, 0, None), |last| (last.depth, last.nodes, last.score));
+        Ok(json!({
+            "move": opinion.mv.to_string(),
+            "from_book": player.played_from_book(),
+            "time_ms": started.elapsed().as_millis(),
+            "depth": depth,
+            "nodes": nodes,
+            "score": score,
+        }))
+    }
+
+    fn analyse(&self, request: Request<NetChoice>, cancel: Cancel) -> ApiResult {
+        let mut game = request.ongoing::<G>()?;
+        let choice = &request.params;
+        let net = self.net(choice)?;
+        let view = net.evaluate(&[game.sample()]).remove(0);
+        let value = (view.value.0 / net.win_value()).clamp(-1.0, 1.0);
+        let mut visits = vec![0; view.policy.len()];
+        let mut search_value = None;
+        if choice.simulations != Some(0) {
+            let orders = &Orders { cancel, ..Orders::default() };
+            let turn =
+                Turn { game: &mut game, seat: 0, random: &mut Seed::new(0).random(), orders };
+            let (counts, score) = root_visits(net, &choice.mcts(self.defaults)?, turn);
+            visits = counts;
+            search_value = Some(2.0 * score.expected_points(Assessment::SCALE) - 1.0);
+        }
+        let mut moves: Vec<_> = game.legal_moves().iter().zip(view.policy).zip(visits).collect();
+        moves.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
+        let row = |((&mv, policy), visits): ((&G::Move, f32), u32)| {
+            json!({
+                "move": mv.to_string(),
+                "notation": game.notation(mv),
+                "policy": policy,
+                "visits": visits,
+            })
+        };
+        let moves: Vec<_> = moves.into_iter().map(row).collect();
+        Ok(json!({"value": value, "search_value": search_value, "moves": moves}))
+    }
+
+    fn import(&self, bytes: &[u8]) -> ApiResult {
+        let mut games = G::read_records(bytes);
+        let count = games.len();
+        let record = games.swap_remove(0).map_err(ApiError::bad)?;
+        within("the number of moves", record.moves().len(), 0..=limits::PLIES)?;
+        Ok(json!({
+            "fen": record.fen(),
+            "moves": move_texts(record.moves()),
+            "result": record.result.name(G::SPEC),
+            "games": count,
+        }))
+    }
+
+    fn export(&self, request: Request<Export>) -> ApiResult {
+        let Export { format, resigned } = &request.params;
+        let record =
+            Record::<G>::given_up(&request.replay()?, side_named::<G>(resigned.as_deref())?);
+        let unknown = || ApiError::bad(format!("the format must be {}", G::written_formats()));
+        Ok(json!({"text": G::write_record(&record, format, Path::new("")).ok_or_else(unknown)?}))
+    }
+
+    fn learn(&self, request: Request<Learn>) -> ApiResult {
+        let Learn { id, resigned } = &request.params;
+        within("the length of the id", id.len(), 1..=64)?;
+        let game = request.replay::<G>()?;
+        let resigned = side_named::<G>(resigned.as_deref())?;
+        // Its own range of ids, so that no visitor can take back a game of the terminal's.
+        let learned = self
+            .knowledge
+            .experience
+            .as_ref()
+            .map(|known| known.follow(&format!("web-{id}"), &game, resigned));
+        let learned =
+            learned.transpose().map_err(|cause| ApiError::failed("keep the game", cause))?;
+        Ok(json!({"learned": learned.unwrap_or(false)}))
+    }
+}
