@@ -8,7 +8,7 @@ fn main() {
 
 #[cfg(feature = "tch")]
 fn libtorch() {
-    const SHIM: &str = "src/torch/allocator.cpp";
+    const SHIM: &str = "src/backend/torch/allocator.cpp";
     println!("cargo::rerun-if-changed={SHIM}");
     println!("cargo::rerun-if-env-changed=LIBTORCH");
     let Some(root) = std::env::var_os("LIBTORCH").map(std::path::PathBuf::from) else {

@@ -1,33 +1,37 @@
-//! [`JointPolicyValueNet`], its devices and tuned kernels, and the checkpoint format.
+//! [`JointPolicyValueNet`], its devices and tuned kernels, its optimisers, and the checkpoint format.
+//!
+//! Each part imports only those above it:
+//!
+//! | part | its job |
+//! | --- | --- |
+//! | `model/` | declares each layer once: its tensors' names, shapes, initial values and roles |
+//! | `backend/` | opens a device, and computes the trunk on it |
+//! | `net.rs` | puts a model's weights on a device, for inference and training |
+//! | `verify.rs` | compares a device with the reference |
+//! | `optimizer/` | Adam and Muon |
+//! | `files/` | reads and writes checkpoints |
 //!
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
-mod adam;
-mod checkpoint;
-mod config;
-mod cpu;
-mod device;
-mod heads;
-mod layout;
-mod memory;
-mod muon;
+mod backend;
+mod files;
+mod model;
 mod net;
-mod nvidia;
-mod survey;
-#[cfg(feature = "tch")]
-mod torch;
-mod trunk;
+mod optimizer;
 mod verify;
-mod weights;
 
-pub use adam::{Optimizer, OptimizerKind, OptimizerState, OptimizerStep};
-pub use checkpoint::{Checkpoint, CheckpointError, FORMAT, Origin, Progress, TrainingState};
-pub use config::{Arch, NetConfig};
-pub use device::{
+pub use backend::device::{
     Device, DeviceChoice, DeviceError, DeviceOptions, Kernels, Precision, set_threads,
 };
-pub use memory::{MemoryError, MemoryNeed, MemoryUse};
-pub use net::{JointPolicyValueNet, Norm, TrainingPass};
-pub use survey::SystemInfo;
+pub use backend::memory::{MemoryError, MemoryNeed, MemoryUse};
+pub use backend::system::SystemInfo;
+pub use files::checkpoint::{Checkpoint, FORMAT, Origin, TrainingState};
+pub use files::error::CheckpointError;
+pub use files::progress::Progress;
+pub use model::config::{Arch, NetConfig};
+pub use model::heads::TrainingPass;
+pub use model::trunk::Norm;
+pub use model::weights::{Weights, WrongGame};
+pub use net::JointPolicyValueNet;
+pub use optimizer::{Optimizer, OptimizerKind, OptimizerState, OptimizerStep};
 pub use verify::Deviation;
-pub use weights::{Weights, WrongGame};

@@ -1,70 +1,41 @@
+//! A model's weights on a device.
+
 use std::sync::{Arc, OnceLock};
 
 use burn::Tensor;
-use burn::tensor::activation::log_softmax;
+use burn::tensor::Bool;
 use xqrl_env::{Batch, Encodable, Evaluation, Evaluator};
 use xqrl_games::MoverValue;
 
-use crate::device::Engine;
-use crate::heads::Heads;
-use crate::trunk::{Convolution, NORM_EPSILON, Trunk, reference};
-use crate::{Arch, Device, NetConfig, Weights, cpu, layout};
+use crate::backend::device::Device;
+use crate::backend::dispatch::{INFERENCE_BATCH, PreparedTrunk};
+use crate::model::architecture::Architecture;
+use crate::model::config::NetConfig;
+use crate::model::heads::{self, TrainingPass};
+use crate::model::layout::Role;
+use crate::model::trunk::Norm;
+use crate::model::weights::Weights;
 
-/// The logit of a slot without a move. Finite, so that `probability * log` is 0 and not NaN.
-const EMPTY_SLOT: f32 = -1e9;
 /// The share of a batch's statistics in the running ones, as in PyTorch.
 const NORM_MOMENTUM: f32 = 0.1;
-/// Inference runs in pieces of at most this many positions, to bound its memory.
-pub(crate) const INFERENCE_BATCH: usize = 1024;
-
-/// What a batch norm divides by during training. Only the classic arch has any.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Norm {
-    /// The running statistics, so that training and inference compute the same function.
-    Frozen,
-    /// The batch's own statistics, which also update the running ones.
-    Batch,
-}
 
 /// A residual tower with a policy over the legal moves and a value. Clones share their tensors.
 #[derive(Clone)]
 pub struct JointPolicyValueNet {
-    config: Arc<NetConfig>,
+    architecture: Arc<Architecture>,
     device: Device,
-    /// In the order of [`layout::parameters`].
+    /// In the order of [`Architecture::parameters`].
     parameters: Tensor<1>,
-    /// In the order of [`layout::statistics`]; absent if there are none.
+    /// In the order of [`Architecture::statistics`]; absent if there are none.
     statistics: Option<Tensor<1>>,
     /// The weights in the form that inference wants, made on first use.
     prepared: Arc<OnceLock<Prepared>>,
 }
 
-/// The trunk with its weights in place: from a batch and a width to its output.
-pub(crate) type PreparedTrunk = Box<dyn Fn(&Batch, usize) -> Tensor<2> + Send + Sync>;
-
 struct Prepared {
     trunk: PreparedTrunk,
-    heads: Heads,
-}
-
-/// A forward pass that can be differentiated.
-pub struct TrainingPass {
-    /// `[position, slot]` log-probabilities, as wide as the batch needs or wider.
-    pub log_policy: Tensor<2>,
-    /// `[position, 1]`, from the mover's side.
-    pub value: Tensor<2>,
-    leaves: Vec<Tensor<1>>,
-}
-
-impl TrainingPass {
-    /// The gradient of `loss`, laid out as [`JointPolicyValueNet::parameters`].
-    pub fn gradient(self, loss: Tensor<1>) -> Tensor<1> {
-        let mut gradients = loss.backward();
-        let of_leaf = |leaf: Tensor<1>| {
-            leaf.grad_remove(&mut gradients).unwrap_or_else(|| leaf.without_autodiff().zeros_like())
-        };
-        Tensor::cat(self.leaves.into_iter().map(of_leaf).collect(), 0)
-    }
+    /// The parameters, tensor by tensor, for the heads.
+    tensors: Vec<Tensor<1>>,
 }
 
 impl JointPolicyValueNet {
@@ -72,7 +43,7 @@ impl JointPolicyValueNet {
     pub fn new(weights: &Weights, device: &Device) -> JointPolicyValueNet {
         let upload = |values: &[f32]| device.upload(values.to_vec(), [values.len()]);
         JointPolicyValueNet {
-            config: Arc::new(weights.config.clone()),
+            architecture: Arc::new(Architecture::new(&weights.config)),
             device: device.clone(),
             parameters: upload(&weights.parameters),
             statistics: (!weights.statistics.is_empty()).then(|| upload(&weights.statistics)),
@@ -91,7 +62,11 @@ impl JointPolicyValueNet {
 
     /// The net's shape.
     pub fn config(&self) -> &NetConfig {
-        &self.config
+        &self.architecture.config
+    }
+
+    pub(crate) fn architecture(&self) -> &Architecture {
+        &self.architecture
     }
 
     /// Where the net runs.
@@ -117,10 +92,8 @@ impl JointPolicyValueNet {
 
     /// 1 for each of [`JointPolicyValueNet::parameters`] that only the value depends on, else 0.
     pub fn value_head_mask(&self) -> Tensor<1> {
-        let of_tensor = |spec: layout::TensorSpec| {
-            std::iter::repeat_n(f32::from(spec.name.starts_with("value_")), spec.len())
-        };
-        let mask = layout::parameters(&self.config).into_iter().flat_map(of_tensor).collect();
+        let specs = self.architecture.parameters.spec_of_each_number();
+        let mask = specs.map(|spec| f32::from(spec.role == Role::ValueHead)).collect();
         self.device.upload(mask, self.parameters.dims())
     }
 
@@ -149,44 +122,34 @@ impl JointPolicyValueNet {
     /// The [`TrainingPass::log_policy`] of a batch that is not empty, without a backward pass.
     /// It stays on the device, so nothing waits for it.
     pub fn log_policy(&self, batch: &Batch) -> Tensor<2> {
-        self.over_legal_moves(self.logits_and_values(batch).0, batch)
+        heads::log_policy(self.logits_and_values(batch).0, self.empty_slots(batch))
     }
 
     /// Runs a batch that is not empty, keeping what the backward pass needs.
     pub fn forward(&mut self, batch: &Batch, norm: Norm) -> TrainingPass {
         let leaves: Vec<_> =
-            self.tensors().map(|tensor| tensor.autodiff().require_grad()).collect();
-        let (trunk, heads) = self.assemble(leaves.iter().cloned(), norm);
-        let (config, width) = (&self.config, self.device.policy_width(batch));
-        let uses_batch_statistics = trunk.convolutions[0].gain.is_some();
-        let (output, measured) = match self.device.engine() {
-            Engine::Cpu if !uses_batch_statistics => {
-                (cpu::forward(config, trunk, batch, width), Vec::new())
-            }
-            #[cfg(feature = "tch")]
-            Engine::Torch(target) => crate::torch::forward(config, target, trunk, batch, width),
-            _ => reference::forward(config, &trunk, batch, width),
-        };
-        let (logits, value) = heads.forward(config, output, width);
-        if uses_batch_statistics {
+            self.tensors().into_iter().map(|tensor| tensor.autodiff().require_grad()).collect();
+        let tensors = self.trunk_tensors(&leaves, norm);
+        let width = self.device.policy_width(batch);
+        let (output, measured) =
+            self.device.backend().forward(&self.architecture, tensors, batch, width, norm);
+        if !measured.is_empty() {
             self.track_statistics(Tensor::cat(measured, 0));
         }
-        TrainingPass { log_policy: self.over_legal_moves(logits, batch), value, leaves }
+        self.architecture.heads.train(leaves, output, self.empty_slots(batch))
     }
 
     fn logits_and_values(&self, batch: &Batch) -> (Tensor<2>, Tensor<2>) {
-        let (prepared, width) = (self.prepared(), self.device.policy_width(batch));
-        prepared.heads.forward(&self.config, (prepared.trunk)(batch, width), width)
+        let Prepared { trunk, tensors } = self.prepared();
+        let width = self.device.policy_width(batch);
+        self.architecture.heads.forward(tensors, trunk(batch, width), width)
     }
 
-    /// Log-probabilities in which the empty slots have no share.
-    fn over_legal_moves(&self, logits: Tensor<2>, batch: &Batch) -> Tensor<2> {
-        let [_, width] = logits.dims();
+    /// `[position, slot]`: whether a slot holds no move.
+    fn empty_slots(&self, batch: &Batch) -> Tensor<2, Bool> {
+        let slots = self.device.slot_numbers(self.device.policy_width(batch));
         let legal = batch.legal.iter().map(|&legal| legal as f32).collect();
-        let is_empty = (self.device.slot_numbers(width)
-            - self.device.upload(legal, [batch.len(), 1]))
-        .greater_equal_scalar(0.0);
-        log_softmax(logits.mask_fill(is_empty, EMPTY_SLOT), 1)
+        (slots - self.device.upload(legal, [batch.len(), 1])).greater_equal_scalar(0.0)
     }
 
     fn track_statistics(&mut self, measured: Tensor<1>) {
@@ -201,38 +164,27 @@ impl JointPolicyValueNet {
         if let Some(prepared) = self.prepared.get() {
             return prepared;
         }
-        let (trunk, heads) = self.assemble(self.tensors(), Norm::Frozen);
-        let config = self.config.clone();
-        let trunk: PreparedTrunk = match self.device.engine() {
-            Engine::Cpu => cpu::prepare(&config, trunk),
-            #[cfg(feature = "tch")]
-            Engine::Torch(target) => crate::torch::prepare(config, target, trunk),
-            Engine::Reference => {
-                Box::new(move |batch, width| reference::forward(&config, &trunk, batch, width).0)
-            }
-        };
-        self.prepared.get_or_init(|| Prepared { trunk, heads })
+        let tensors = self.tensors();
+        let folded = self.trunk_tensors(&tensors, Norm::Frozen);
+        let trunk = self.device.backend().prepare(self.architecture.clone(), folded);
+        self.prepared.get_or_init(|| Prepared { trunk, tensors })
     }
 
-    fn tensors(&self) -> impl Iterator<Item = Tensor<1>> {
-        let lengths = layout::parameters(&self.config).iter().map(|spec| spec.len()).collect();
-        self.parameters.clone().split_with_sizes(lengths, 0).into_iter()
+    fn tensors(&self) -> Vec<Tensor<1>> {
+        self.architecture.parameters.split(self.parameters())
     }
 
-    fn assemble(
-        &self,
-        mut tensors: impl Iterator<Item = Tensor<1>>,
-        norm: Norm,
-    ) -> (Trunk<Tensor<1>>, Heads) {
-        let mut next = || tensors.next().expect("the layout has a tensor for every layer");
-        let mut trunk = Trunk::take(&self.config, self.config.arch == Arch::Classic, |_| next());
+    /// The trunk's share of the parameters' `tensors`, with frozen norms folded in.
+    fn trunk_tensors(&self, tensors: &[Tensor<1>], norm: Norm) -> Vec<Tensor<1>> {
+        let trunk = &self.architecture.trunk;
+        let mut tensors = tensors[..trunk.tensors].to_vec();
         if let (Some(statistics), Norm::Frozen) = (&self.statistics, norm) {
-            let statistics = statistics.clone().split(self.config.filters, 0);
-            for (convolution, running) in trunk.convolutions.iter_mut().zip(statistics.chunks(2)) {
-                fold_norm(convolution, running[0].clone(), running[1].clone());
+            let statistics = self.architecture.statistics.split(statistics.clone());
+            for convolution in &trunk.convolutions {
+                convolution.fold_norm(&mut tensors, &statistics);
             }
         }
-        (trunk, Heads::take(next))
+        tensors
     }
 }
 
@@ -240,23 +192,13 @@ impl<G: Encodable> Evaluator<G> for JointPolicyValueNet {
     fn evaluate(&self, samples: &[G::Sample]) -> Vec<Evaluation> {
         samples
             .chunks(INFERENCE_BATCH)
-            .flat_map(|piece| self.infer(&Batch::of::<G>(self.config.encoding, piece)))
+            .flat_map(|piece| self.infer(&Batch::of::<G>(self.config().encoding, piece)))
             .collect()
     }
 
     fn win_value(&self) -> f32 {
-        self.config.win_value
+        self.config().win_value
     }
-}
-
-/// A frozen batch norm is an affine map, so it becomes part of the convolution before it.
-/// Gradients still reach its gain and bias through these products.
-fn fold_norm(convolution: &mut Convolution<Tensor<1>>, mean: Tensor<1>, variance: Tensor<1>) {
-    let Some(gain) = convolution.gain.take() else { return };
-    let scale = gain / (variance + NORM_EPSILON).sqrt();
-    let by_output = convolution.weight.clone().reshape([scale.dims()[0] as i32, -1]);
-    convolution.weight = (by_output * scale.clone().unsqueeze_dim::<2>(1)).flatten(0, 1);
-    convolution.bias = convolution.bias.clone() - mean * scale;
 }
 
 fn softmax(logits: &[f32]) -> Vec<f32> {

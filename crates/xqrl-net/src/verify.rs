@@ -1,21 +1,28 @@
-//! Holding a device against plain Burn on the CPU.
+//! Comparing a device with plain Burn on the CPU.
 
 use rand::RngExt;
 use xqrl_env::Batch;
 use xqrl_games::Seed;
 
-use crate::{
-    Device, DeviceChoice, DeviceOptions, JointPolicyValueNet, Kernels, NetConfig, Norm, Precision,
-    Weights,
-};
+use crate::backend::device::{Device, DeviceChoice, DeviceOptions, Kernels, Precision};
+use crate::model::architecture::Architecture;
+use crate::model::config::NetConfig;
+use crate::model::layout::Layout;
+use crate::model::trunk::Norm;
+use crate::model::weights::Weights;
+use crate::net::JointPolicyValueNet;
 
 /// How far a device is from the reference: each error's length over the reference's own.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Deviation {
-    /// In policies and values.
+    /// In the policies or in the values, whichever is the worse.
     pub output: f32,
-    /// In the gradient of all parameters.
+    /// In the gradient of [`Deviation::worst_tensor`].
     pub gradient: f32,
+    /// The tensor whose gradient has the largest error.
+    pub worst_tensor: String,
+    /// Tensors whose gradient was zero on both sides, which shows nothing.
+    pub unchecked: Vec<String>,
     /// What rounding can explain on this device. A wrong formula gives errors near 1.
     pub tolerance: f32,
 }
@@ -24,6 +31,19 @@ impl Deviation {
     /// Whether both errors are within the tolerance.
     pub fn is_acceptable(&self) -> bool {
         self.output <= self.tolerance && self.gradient <= self.tolerance
+    }
+
+    /// Takes each tensor on its own, since a small one is lost in the norm of the whole.
+    fn compare_gradients(&mut self, layout: &Layout, actual: &[f32], expected: &[f32]) {
+        for ((spec, actual), (_, expected)) in layout.slices(actual).zip(layout.slices(expected)) {
+            let error = relative_error(actual, expected);
+            if actual.iter().chain(expected).all(|&value| value == 0.0) {
+                self.unchecked.push(spec.name.clone());
+            } else if error > self.gradient || self.worst_tensor.is_empty() {
+                self.gradient = error;
+                self.worst_tensor.clone_from(&spec.name);
+            }
+        }
     }
 }
 
@@ -37,53 +57,101 @@ impl Device {
             kernels: Kernels::Reference,
         };
         let reference = Device::open(options).expect("every build has the CPU");
-        let weights = used_weights(config, batch, &reference, seed);
+        let layout = Architecture::new(&config).parameters;
+        let weights = perturbed_weights(config, batch, &reference, seed);
         let mut nets = [self, &reference].map(|device| JointPolicyValueNet::new(&weights, device));
+        let mut worst = Deviation { tolerance: self.tolerance(), ..Deviation::default() };
+        for norm in [Norm::Frozen, Norm::Batch] {
+            let [actual, expected] = nets.each_mut().map(|net| gradient(net, batch, norm));
+            worst.compare_gradients(&layout, &actual, &expected);
+            let [actual, expected] = nets.each_ref().map(|net| outputs(net, batch));
+            for (actual, expected) in actual.iter().zip(&expected) {
+                worst.output = worst.output.max(relative_error(actual, expected));
+            }
+        }
+        worst
+    }
+
+    /// Rounding switches a few ReLUs on or off, so a gradient's error goes with the square root
+    /// of the precision.
+    fn tolerance(&self) -> f32 {
         // cuDNN rounds the inputs of an f32 convolution to 10 bits, and bf16 has 7.
-        let tolerance = if self.is_bf16() {
+        if self.is_bf16() {
             0.2
         } else if self.is_cuda() {
             0.05
         } else {
             1e-3
-        };
-        let mut worst = Deviation { tolerance, ..Deviation::default() };
-        for norm in [Norm::Frozen, Norm::Batch] {
-            worst.gradient = worst
-                .gradient
-                .max(relative_error(nets.each_mut().map(|net| gradient(net, batch, norm))));
-            worst.output =
-                worst.output.max(relative_error(nets.each_ref().map(|net| outputs(net, batch))));
         }
-        worst
     }
 }
 
 /// Weights with no zero biases and no trivial statistics for a mistake to hide behind.
-fn used_weights(config: NetConfig, batch: &Batch, device: &Device, seed: Seed) -> Weights {
-    let (mut weights, mut random) = (Weights::random(config, seed), seed.child(0).random());
+fn perturbed_weights(config: NetConfig, batch: &Batch, device: &Device, seed: Seed) -> Weights {
+    let mut weights = Weights::random(config, seed);
+    let mut random = seed.child(0).random();
     weights.parameters.iter_mut().for_each(|weight| *weight += random.random_range(-0.01..0.01));
     let mut net = JointPolicyValueNet::new(&weights, device);
     net.forward(batch, Norm::Batch);
     net.weights()
 }
 
-fn outputs(net: &JointPolicyValueNet, batch: &Batch) -> Vec<f32> {
-    net.infer(batch)
-        .into_iter()
-        .flat_map(|view| view.policy.into_iter().chain([view.value.0]))
-        .collect()
+/// The policies, and the values' distances from a target.
+fn outputs(net: &JointPolicyValueNet, batch: &Batch) -> [Vec<f32>; 2] {
+    let evaluations = net.infer(batch);
+    let target = value_target(net);
+    let values = evaluations.iter().map(|evaluation| evaluation.value.0 - target).collect();
+    [evaluations.into_iter().flat_map(|evaluation| evaluation.policy).collect(), values]
 }
 
 fn gradient(net: &mut JointPolicyValueNet, batch: &Batch, norm: Norm) -> Vec<f32> {
     let pass = net.forward(batch, norm);
-    let loss =
-        (pass.value.clone() - 1.0).square().sum() - pass.log_policy.clone().narrow(1, 0, 1).sum();
-    Device::download(pass.gradient(loss))
+    let target = value_target(net);
+    let value_loss = (pass.value.clone() / target - 1.0).square().sum();
+    let policy_loss = -pass.log_policy.clone().narrow(1, 0, 1).sum();
+    Device::download(pass.gradient(value_loss + policy_loss))
 }
 
-fn relative_error([actual, expected]: [Vec<f32>; 2]) -> f32 {
-    let error: f32 = actual.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum();
+/// A value that is never reached: a difference near zero would make its relative error huge.
+fn value_target(net: &JointPolicyValueNet) -> f32 {
+    net.config().value_scale
+}
+
+fn relative_error(actual: &[f32], expected: &[f32]) -> f32 {
+    let error: f32 = actual.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum();
     let ratio = (error / expected.iter().map(|value| value * value).sum::<f32>()).sqrt();
     if ratio.is_nan() || actual.len() != expected.len() { f32::INFINITY } else { ratio }
+}
+
+#[cfg(test)]
+mod tests {
+    use xqrl_env::Encoding;
+    use xqrl_games::GameName;
+
+    use super::*;
+    use crate::model::config::Arch;
+
+    /// The deviation of a gradient of ones in which the tensor `name` holds `value` instead.
+    fn with_wrong_tensor(name: &str, value: f32) -> Deviation {
+        let config = NetConfig::new(GameName::Xiangqi, Arch::Default, Encoding::Tactical, 2, 32);
+        let layout = Architecture::new(&config).parameters;
+        let actual: Vec<f32> = (layout.spec_of_each_number())
+            .map(|spec| if spec.name == name { value } else { 1.0 })
+            .collect();
+        let mut deviation = Deviation { tolerance: 0.5, ..Deviation::default() };
+        deviation.compare_gradients(&layout, &actual, &vec![1.0; actual.len()]);
+        deviation
+    }
+
+    #[test]
+    fn a_wholly_wrong_small_tensor_is_caught_and_named() {
+        assert!(with_wrong_tensor("value_fc.bias", 1.0).is_acceptable());
+        for name in ["stem_conv.bias", "slot_output", "value_fc.bias"] {
+            for value in [0.0, -1.0, 2.0, f32::NAN] {
+                let deviation = with_wrong_tensor(name, value);
+                assert!(!deviation.is_acceptable(), "{name} at {value}: {deviation:?}");
+                assert_eq!(deviation.worst_tensor, name);
+            }
+        }
+    }
 }

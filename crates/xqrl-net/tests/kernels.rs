@@ -7,7 +7,7 @@ use xqrl_env::{Batch, Encoding, Groups, MoveSquares};
 use xqrl_games::{GameName, Seed};
 use xqrl_net::{
     Arch, Device, DeviceChoice, DeviceOptions, JointPolicyValueNet, Kernels, NetConfig, Norm,
-    Optimizer, OptimizerStep, Precision, Weights,
+    Optimizer, OptimizerKind, OptimizerStep, Precision, Weights,
 };
 
 fn open(device: DeviceChoice, kernels: Kernels, precision: Precision) -> Device {
@@ -30,7 +30,8 @@ fn xiangqi(arch: Arch, blocks: usize, filters: usize) -> NetConfig {
 
 fn random_batch(net: &NetConfig, positions: usize) -> Batch {
     let mut random = Seed::new(5).random();
-    let (squares, slots) = (net.rows * net.columns, net.slots.max(128));
+    let squares = net.rows * net.columns;
+    let slots = net.slots.max(128);
     let planes = (positions, net.planes, net.rows, net.columns);
     let planes = Array4::from_shape_simple_fn(planes, || random.random_bool(0.05).into());
     let moves = Array2::from_shape_simple_fn((positions, slots), || {
@@ -60,7 +61,11 @@ fn compare(config: NetConfig, positions: usize) {
     for device in devices() {
         let deviation =
             device.verify(config.clone(), &random_batch(&config, positions), Seed::new(3));
-        assert!(deviation.is_acceptable(), "{config} on {device}: {deviation:?}");
+        let case =
+            format!("{config}, {positions} of {}x{}, on {device}", config.rows, config.columns);
+        println!("{case}: {deviation:?}");
+        assert!(deviation.is_acceptable(), "{case}: {deviation:?}");
+        assert!(deviation.unchecked.is_empty(), "{case}: {deviation:?}");
     }
 }
 
@@ -141,12 +146,7 @@ fn adam_takes_the_steps_worked_out_by_hand() {
             adam.step(
                 &mut net,
                 gradient,
-                OptimizerStep {
-                    kind: xqrl_net::OptimizerKind::Adam,
-                    lr: 0.1,
-                    weight_decay,
-                    gradient_scale,
-                },
+                OptimizerStep { kind: OptimizerKind::Adam, lr: 0.1, weight_decay, gradient_scale },
             );
             Device::download(net.parameters())[0]
         };

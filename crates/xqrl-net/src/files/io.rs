@@ -1,0 +1,67 @@
+//! Reading a checkpoint from a file or from the program itself, and writing one.
+
+use std::fs;
+use std::path::Path;
+
+use xqrl_games::GameName;
+
+use super::checkpoint::Checkpoint;
+use super::error::{CheckpointError, Fault};
+use super::{pytorch, safetensors};
+
+impl Checkpoint {
+    /// Reads either format, whatever the file is called. `bundled:GAME` and `bundled:human` are
+    /// the built-in nets.
+    pub fn load(path: &Path) -> Result<Checkpoint, CheckpointError> {
+        let bundled = path.to_str().and_then(|path| match path.strip_prefix("bundled:")? {
+            "human" => Checkpoint::human_prior(GameName::Xiangqi),
+            game => game.parse().ok().map(Checkpoint::bundled),
+        });
+        bundled.map_or_else(|| Checkpoint::read(path), Ok).map_err(|fault| fault.in_file(path))
+    }
+
+    /// A game's strongest net of those that are built into the program. `nets/README.md` says how
+    /// each was made.
+    pub fn bundled(game: GameName) -> Checkpoint {
+        Checkpoint::built_in(match game {
+            GameName::Xiangqi => include_bytes!("../../nets/xiangqi.safetensors"),
+            GameName::Renju => include_bytes!("../../nets/renju.safetensors"),
+        })
+    }
+
+    /// The built-in net that has learned only from people's moves, if the game has one.
+    pub fn human_prior(game: GameName) -> Option<Checkpoint> {
+        let bytes = include_bytes!("../../nets/xiangqi-human.safetensors");
+        (game == GameName::Xiangqi).then(|| Checkpoint::built_in(bytes))
+    }
+
+    fn built_in(bytes: &[u8]) -> Checkpoint {
+        safetensors::read(bytes).expect("a bundled net is a checkpoint")
+    }
+
+    /// Reads only the trainer's `state`, from the header of a file of ours.
+    pub fn load_state(path: &Path) -> Result<Option<serde_json::Value>, CheckpointError> {
+        safetensors::read_state(path).map_err(|fault| fault.in_file(path))
+    }
+
+    /// The checkpoint as a safetensors file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        safetensors::write(self)
+    }
+
+    fn read(path: &Path) -> Result<Checkpoint, Fault> {
+        if path.is_dir() {
+            return Err(Fault::Folder);
+        }
+        let bytes = fs::read(path)?;
+        let checkpoint = if pytorch::is_pytorch(&bytes) {
+            pytorch::read(path)?
+        } else {
+            safetensors::read(&bytes)?
+        };
+        if !checkpoint.is_finite() {
+            return Err(Fault::Damaged("it holds numbers that are not finite".to_owned()));
+        }
+        Ok(checkpoint)
+    }
+}
