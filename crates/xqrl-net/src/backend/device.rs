@@ -99,6 +99,7 @@ impl From<DeviceChoice> for String {
 /// The number format of the tower's arithmetic. Weights and the optimiser are always f32.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Precision {
     /// bf16 on a card that has it, else f32.
     #[default]

@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::Path;
 
+use serde_json::Value;
 use xqrl_games::GameName;
 
 use super::checkpoint::Checkpoint;
 use super::error::{CheckpointError, Fault};
+use super::progress::Progress;
 use super::{pytorch, safetensors};
 
 impl Checkpoint {
@@ -39,9 +41,9 @@ impl Checkpoint {
         safetensors::read(bytes).expect("a bundled net is a checkpoint")
     }
 
-    /// Reads only the trainer's `state`, from the header of a file of ours.
-    pub fn load_state(path: &Path) -> Result<Option<serde_json::Value>, CheckpointError> {
-        safetensors::read_state(path).map_err(|fault| fault.in_file(path))
+    /// Reads only the progress and the trainer's `state`, from the header of a file of ours.
+    pub fn load_summary(path: &Path) -> Result<(Progress, Option<Value>), CheckpointError> {
+        safetensors::read_summary(path).map_err(|fault| fault.in_file(path))
     }
 
     /// The checkpoint as a safetensors file.

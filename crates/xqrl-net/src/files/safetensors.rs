@@ -120,13 +120,14 @@ pub(super) fn read(bytes: &[u8]) -> Result<Checkpoint, Fault> {
     })
 }
 
-pub(super) fn read_state(path: &Path) -> Result<Option<Value>, Fault> {
+pub(super) fn read_summary(path: &Path) -> Result<(Progress, Option<Value>), Fault> {
     let mut file = File::open(path)?;
     let mut length = [0; LENGTH_BYTES];
     file.read_exact(&mut length)?;
     let mut bytes = length.to_vec();
     file.take(u64::from_le_bytes(length)).read_to_end(&mut bytes)?;
-    Ok(parse_header(&bytes)?.training.map(|training| training.state))
+    let Header { progress, training, .. } = parse_header(&bytes)?;
+    Ok((progress, training.map(|training| training.state)))
 }
 
 /// Reads our metadata from the start of a file. The version is checked before anything that a

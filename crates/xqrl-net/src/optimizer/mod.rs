@@ -26,7 +26,7 @@ pub struct OptimizerState {
 
 /// How a step turns the gradient's history into a change. Both keep the same state, so a run
 /// can change from one to the other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum OptimizerKind {
     /// Adam for every tensor.
