@@ -1,37 +1,29 @@
-//! Players, from `random` to outside engines, and the matches and protocols that they play in.
+//! Choosing a move: alpha-beta, and one tree search for play and self-play.
 //!
-//! A [`PlayerSpec`] names a player, a [`Contestant`] has loaded what it needs, and makes a
-//! [`Player`] for each thread that wants one.
+//! A [`Player`] answers a [`Turn`]. Each game has its own alpha-beta, such as
+//! [`xiangqi::AlphaBeta`]; [`Mcts`] plays any game with a net. It is one loop over
+//! [`SearchTree`]s, which any other loop can drive too.
 //!
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
 mod alphabeta;
-mod contestant;
-pub mod engine;
-pub mod knowledge;
+mod assessment;
+mod cancel;
+mod error;
 mod limits;
-mod matches;
 mod mcts;
-mod outside;
+mod opinion;
 mod player;
-mod ranking;
-mod renju;
+pub mod renju;
 mod simple;
-mod spec;
-mod teacher;
-mod timing;
 pub mod xiangqi;
 
-pub use contestant::{Contestant, NetLoader, PlayerError, Searchable};
-pub use limits::{Cancel, Limits};
-pub use matches::{
-    Elo, Finished, Match, MatchResult, Openings, Rating, Score, Sprt, Verdict, performance_rating,
-    rate,
-};
-pub use mcts::root_visits;
-pub use outside::kill_engines;
-pub use player::{Assessment, Forfeit, Orders, Player, Progress, Turn};
-pub use ranking::{Opinion, consult};
-pub use spec::{AlphaBetaSpec, MctsSpec, OutsideSpec, PlayerSpec, Protocol};
-pub use teacher::{Question, Teacher, TeacherError};
-pub use timing::{MoveTimes, time_moves};
+pub use alphabeta::AlphaBetaSpec;
+pub use assessment::Assessment;
+pub use cancel::Cancel;
+pub use error::SearchError;
+pub use limits::Limits;
+pub use mcts::{Mcts, MctsSpec, RootMove, SearchTree, root_visits};
+pub use opinion::{Opinion, consult};
+pub use player::{Forfeit, Orders, Player, Progress, Turn};
+pub use simple::{GreedyPlayer, NetPlayer, RandomPlayer};

@@ -1,9 +1,8 @@
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-/// When a search ends: at the first of these that it reaches. With none, only a [`Cancel`] ends it.
+/// When a search ends: at the first of these that it reaches. With none, only a
+/// [`Cancel`](crate::Cancel) ends it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
     /// Plies of alpha-beta.
@@ -23,11 +22,7 @@ impl Limits {
     }
 
     /// A share of what is left on a clock, with `moves_to_go` until more is added.
-    pub(crate) fn on_clock(
-        left: Duration,
-        increment: Duration,
-        moves_to_go: Option<u32>,
-    ) -> Limits {
+    pub fn on_clock(left: Duration, increment: Duration, moves_to_go: Option<u32>) -> Limits {
         let moves = moves_to_go.unwrap_or(u32::MAX).clamp(1, 30);
         let most = if moves == 1 { left / 10 * 9 } else { left / 2 };
         let share = (left / moves).saturating_add(increment / 4 * 3).min(most);
@@ -69,39 +64,6 @@ impl fmt::Display for Limits {
         let given =
             limits.into_iter().filter_map(|(name, limit)| Some(format!("{name}={}", limit?)));
         f.write_str(&given.collect::<Vec<_>>().join(","))
-    }
-}
-
-/// Ends a search from another thread. Clones share one request.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel {
-    now: Arc<AtomicBool>,
-    deadline: Arc<OnceLock<Instant>>,
-}
-
-impl From<Arc<AtomicBool>> for Cancel {
-    fn from(now: Arc<AtomicBool>) -> Cancel {
-        Cancel { now, deadline: Arc::default() }
-    }
-}
-
-impl Cancel {
-    /// Ends the search at once.
-    pub fn request(&self) {
-        self.now.store(true, Relaxed);
-    }
-
-    /// Ends the search after `time`. Only the first such call counts.
-    pub(crate) fn request_after(&self, time: Duration) {
-        if let Some(deadline) = Instant::now().checked_add(time) {
-            self.deadline.get_or_init(|| deadline);
-        }
-    }
-
-    /// Whether the search should end.
-    pub fn is_requested(&self) -> bool {
-        self.now.load(Relaxed)
-            || self.deadline.get().is_some_and(|deadline| Instant::now() >= *deadline)
     }
 }
 

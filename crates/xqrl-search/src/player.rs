@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use xqrl_games::{Game, Random};
 
-use crate::{Cancel, Limits};
+use crate::{Assessment, Cancel, Limits};
 
 /// Anything that chooses moves. It may remember its last search at each seat.
 pub trait Player<G: Game> {
@@ -79,12 +79,13 @@ impl<G: Game> Default for Orders<G> {
 }
 
 impl<G: Game> Orders<G> {
-    pub(crate) fn allowed(&self, game: &G) -> Vec<G::Move> {
+    /// The legal moves of `game` that are not banned.
+    pub fn allowed(&self, game: &G) -> Vec<G::Move> {
         game.legal_moves().iter().copied().filter(|mv| !self.banned.contains(mv)).collect()
     }
 
     /// The limits of a player that was named with `own`, and has `default` if there are no others.
-    pub(crate) fn limits_for(&self, own: Limits, default: Limits) -> Limits {
+    pub fn limits_for(&self, own: Limits, default: Limits) -> Limits {
         match self.limits {
             Some(ordered) => ordered.and(own),
             None if own.is_empty() => default,
@@ -106,37 +107,6 @@ pub struct Progress<G: Game> {
     pub time: Duration,
     /// The best line.
     pub pv: Vec<G::Move>,
-}
-
-/// How a position stands for the mover.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Assessment {
-    /// About a hundred for a soldier.
-    Points(i32),
-    /// The game is won in this many plies.
-    WinIn(u32),
-    /// The game is lost in this many plies.
-    LossIn(u32),
-}
-
-impl Assessment {
-    /// A lead of this many points is expected to score `1 / (1 + 1/e)`, which is 73%.
-    pub const SCALE: f32 = 250.0;
-
-    /// The mover's expected points, from 0 to 1, for an engine whose [`Assessment::SCALE`] is `scale`.
-    pub fn expected_points(self, scale: f32) -> f32 {
-        match self {
-            Assessment::Points(points) => 1.0 / (1.0 + (-(points as f32) / scale).exp()),
-            Assessment::WinIn(_) => 1.0,
-            Assessment::LossIn(_) => 0.0,
-        }
-    }
-
-    /// From an expected result, where -1 is a loss and 1 a win.
-    pub(crate) fn of_value(value: f32) -> Assessment {
-        Assessment::Points((2.0 * Assessment::SCALE * value.clamp(-0.999, 0.999).atanh()) as i32)
-    }
 }
 
 /// Why a player lost a game without the rules ending it.

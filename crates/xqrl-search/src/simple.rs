@@ -11,7 +11,7 @@ use xqrl_games::Game;
 use crate::{Assessment, Forfeit, Player, Progress, Turn};
 
 /// Plays a uniformly random legal move.
-pub(crate) struct RandomPlayer;
+pub struct RandomPlayer;
 
 impl<G: Game> Player<G> for RandomPlayer {
     fn play(&mut self, turn: Turn<'_, G>) -> Result<G::Move, Forfeit> {
@@ -20,7 +20,7 @@ impl<G: Game> Player<G> for RandomPlayer {
 }
 
 /// Mates if it can, and else takes the best [`Game::greedy_score`]. Ties are broken at random.
-pub(crate) struct GreedyPlayer;
+pub struct GreedyPlayer;
 
 impl<G: Game> Player<G> for GreedyPlayer {
     fn play(&mut self, turn: Turn<'_, G>) -> Result<G::Move, Forfeit> {
@@ -36,9 +36,7 @@ impl<G: Game> Player<G> for GreedyPlayer {
 fn greedy_moves<G: Game>(game: &mut G, moves: Vec<G::Move>) -> Vec<G::Move> {
     let mover = game.side_to_move();
     let mut score = |mv| {
-        game.play(mv);
-        let mates = game.outcome().is_some_and(|outcome| outcome.winner == Some(mover));
-        game.undo();
+        let mates = game.outcome_after(mv).is_some_and(|outcome| outcome.winner == Some(mover));
         if mates { i32::MAX } else { game.greedy_score(mv) }
     };
     let scored: Vec<_> = moves.into_iter().map(|mv| (score(mv), mv)).collect();
@@ -59,7 +57,8 @@ fn any_of<G: Game>(moves: &[G::Move], turn: Turn<'_, G>) -> G::Move {
 }
 
 /// Plays a net's policy.
-pub(crate) struct NetPlayer<G> {
+pub struct NetPlayer<G> {
+    /// The net.
     pub net: Arc<dyn Evaluator<G>>,
     /// 0 plays the top move, 1 draws from the policy as it is.
     pub temperature: f32,
@@ -74,12 +73,13 @@ impl<G: Game> Player<G> for NetPlayer<G> {
         let started = Instant::now();
         let games: Vec<&G> = turns.iter().map(|turn| &*turn.game).collect();
         let samples: Vec<_> = games.into_par_iter().map(G::sample).collect();
-        let choose = |(view, turn): (Evaluation, Turn<'_, G>)| {
-            let slots = turn.game.legal_moves().iter().zip(view.policy);
+        let choose = |(evaluation, turn): (Evaluation, Turn<'_, G>)| {
+            let slots = turn.game.legal_moves().iter().zip(evaluation.policy);
             let (moves, policy): (Vec<G::Move>, _) =
                 slots.filter(|(mv, _)| !turn.orders.banned.contains(mv)).unzip();
-            let mv = moves[Evaluation { policy, ..view }.draw_slot(self.temperature, turn.random)];
-            let score = Some(Assessment::of_value(view.value.0 / self.net.win_value()));
+            let mv =
+                moves[Evaluation { policy, ..evaluation }.draw_slot(self.temperature, turn.random)];
+            let score = Some(Assessment::of_value(evaluation.value.0 / self.net.win_value()));
             (turn.orders.report)(&Progress {
                 depth: 1,
                 score,

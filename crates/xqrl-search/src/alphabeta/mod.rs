@@ -4,12 +4,13 @@ mod history;
 mod node;
 mod picker;
 mod position;
+mod spec;
 mod table;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use xqrl_games::Game;
 
@@ -17,10 +18,9 @@ use self::history::History;
 use self::node::{Aborted, Searcher, Window};
 use self::position::MoveOf;
 pub(crate) use self::position::{Position, Verdict};
+pub use self::spec::AlphaBetaSpec;
 use self::table::Table;
-use crate::{
-    AlphaBetaSpec, Assessment, Forfeit, Limits, Orders, Player, PlayerError, Progress, Turn,
-};
+use crate::{Assessment, Forfeit, Limits, Orders, Player, Progress, SearchError, Turn};
 
 const MAX_PLY: usize = 128;
 const MAX_DEPTH: u32 = 100;
@@ -28,9 +28,9 @@ const MAX_DEPTH: u32 = 100;
 const WIN: i32 = 30_000;
 /// Scores this far from 0 are wins and losses.
 const DECIDED: i32 = WIN - 4 * MAX_PLY as i32;
-pub(crate) const DEFAULT_MOVETIME: Duration = Duration::from_secs(9);
 
-pub(crate) struct AlphaBeta<P: Position> {
+/// The alpha-beta player of the game that `P` is a position of.
+pub struct AlphaBeta<P: Position> {
     limits: Limits,
     weights: Arc<P::Weights>,
     table: Table,
@@ -52,16 +52,17 @@ struct Shared<'a, P: Position> {
 }
 
 impl<P: Position> AlphaBeta<P> {
-    pub fn new(spec: &AlphaBetaSpec, weights: Arc<P::Weights>) -> Result<Self, PlayerError> {
-        let table = Table::new(spec.hash_mb).ok_or(PlayerError::Memory(spec.hash_mb))?;
-        let histories = (0..spec.threads).map(|_| History::new(P::TOKENS)).collect();
+    /// A player with an empty table. The caller has loaded the `weights` that `spec` names.
+    pub fn new(spec: &AlphaBetaSpec, weights: Arc<P::Weights>) -> Result<Self, SearchError> {
+        let table = Table::new(spec.hash_mb).ok_or(SearchError::Memory(spec.hash_mb))?;
+        let histories = (0..spec.threads.max(1)).map(|_| History::new(P::TOKENS)).collect();
         Ok(AlphaBeta { limits: spec.limits, weights, table, histories })
     }
 }
 
 impl<P: Position> Player<P::Game> for AlphaBeta<P> {
     fn play(&mut self, turn: Turn<'_, P::Game>) -> Result<MoveOf<P>, Forfeit> {
-        self.table.grow_older();
+        self.table.new_search();
         let shared = &Shared::<P> {
             started: Instant::now(),
             table: &self.table,
@@ -98,11 +99,14 @@ impl<P: Position> Player<P::Game> for AlphaBeta<P> {
 impl<P: Position> Shared<'_, P> {
     /// Searches ever deeper, and returns the best move of the last depth that was completed.
     fn deepen(&self, mut searcher: Searcher<'_, P>) -> MoveOf<P> {
-        let (mut best, mut score) = (self.root_moves[0], 0);
+        let mut best = self.root_moves[0];
+        let mut score = 0;
         for depth in 1..=self.limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
-            let Ok(found) = aspire(&mut searcher, depth, score) else { break };
-            let (time, pv) = (self.started.elapsed(), searcher.pv().to_vec());
-            (best, score) = (pv[0], found);
+            let Ok(found) = aspiration_search(&mut searcher, depth, score) else { break };
+            let time = self.started.elapsed();
+            let pv = searcher.pv().to_vec();
+            best = pv[0];
+            score = found;
             let plies_to_end = (WIN - score.abs()) as u32;
             let assessment = match score {
                 DECIDED.. => Assessment::WinIn(plies_to_end),
@@ -143,17 +147,18 @@ impl<P: Position> Shared<'_, P> {
 /// Fills the table for the main thread. Every other helper keeps a ply ahead of it.
 fn help<P: Position>(mut searcher: Searcher<'_, P>, number: usize) {
     let mut depths = (1..=MAX_DEPTH).step_by(2 - number % 2);
-    depths.try_fold(0, |score, depth| aspire(&mut searcher, depth, score).ok());
+    depths.try_fold(0, |score, depth| aspiration_search(&mut searcher, depth, score).ok());
 }
 
 /// Searches in a narrow window around the last score, and widens it until the score is inside.
-fn aspire<P: Position>(
+fn aspiration_search<P: Position>(
     searcher: &mut Searcher<'_, P>,
     depth: u32,
     guess: i32,
 ) -> Result<i32, Aborted> {
     let mut width = if depth < 5 || guess.abs() >= DECIDED { 2 * WIN } else { 20 };
-    let (mut alpha, mut beta) = (guess - width, guess + width);
+    let mut alpha = guess - width;
+    let mut beta = guess + width;
     loop {
         let score = searcher.search(
             depth as i32,

@@ -131,7 +131,9 @@ impl<'a, P: Position> Searcher<'a, P> {
 
         self.fill_picker(ply, false, table_move);
         let is_forced = self.frames[ply].picker.len() == 1;
-        let (mut best, mut best_code, mut tried) = (ply as i32 - WIN, 0, 0);
+        let mut best = ply as i32 - WIN;
+        let mut best_code = 0;
+        let mut tried = 0;
         while let Some(candidate) = self.frames[ply].picker.next() {
             // When the question is how soon the game ends, static scores say nothing.
             let is_about_mate =
@@ -170,7 +172,8 @@ impl<'a, P: Position> Searcher<'a, P> {
             tried += 1;
             best = best.max(score);
             if score > window.alpha {
-                (window.alpha, best_code) = (score, P::code(candidate.mv));
+                window.alpha = score;
+                best_code = P::code(candidate.mv);
                 self.extend_pv(ply, candidate.mv);
             }
             if score >= window.beta {
@@ -247,7 +250,8 @@ impl<'a, P: Position> Searcher<'a, P> {
             return Ok(WIN - ply as i32 - plies as i32);
         }
         let evaluation = self.evaluate(ply, entry);
-        let (mut best, mut best_code) = (evaluation.unwrap_or(ply as i32 - WIN), 0);
+        let mut best = evaluation.unwrap_or(ply as i32 - WIN);
+        let mut best_code = 0;
         if best < window.beta {
             window.alpha = window.alpha.max(best);
             self.fill_picker(ply, evaluation.is_some(), entry.map_or(0, |entry| entry.code));
@@ -270,7 +274,8 @@ impl<'a, P: Position> Searcher<'a, P> {
             self.position.unmake();
             best = best.max(-reply?);
             if best > window.alpha {
-                (window.alpha, best_code) = (best, P::code(candidate.mv));
+                window.alpha = best;
+                best_code = P::code(candidate.mv);
                 self.extend_pv(ply, candidate.mv);
             }
         }
@@ -339,7 +344,8 @@ impl<'a, P: Position> Searcher<'a, P> {
     /// Learns from a refutation: a quiet one is given by its token and its code.
     fn reward(&mut self, ply: usize, depth: i32, quiet: Option<(usize, u16)>) {
         let Some((token, code)) = quiet else { return };
-        let (context, bonus) = (self.context(ply), (120 * depth - 60).min(1200));
+        let context = self.context(ply);
+        let bonus = (120 * depth - 60).min(1200);
         self.history.add_killer(ply, code);
         self.history.reward(context, token, bonus);
         for &failure in &self.frames[ply].failures {

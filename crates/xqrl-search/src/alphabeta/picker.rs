@@ -55,8 +55,9 @@ impl<P: Position> Picker<P> {
 
     #[inline]
     fn add(&mut self, position: &P, mv: MoveOf<P>, hints: &Hints<'_>) {
-        let (code, gain, killers) =
-            (P::code(mv), position.gain(mv), hints.history.killers[hints.ply]);
+        let code = P::code(mv);
+        let gain = position.gain(mv);
+        let killers = hints.history.killers[hints.ply];
         let (exchange, history) = match gain {
             0 => (0, hints.history.score(hints.context, position.token(mv))),
             _ => (position.exchange(mv), 0),

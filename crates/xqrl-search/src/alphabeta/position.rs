@@ -1,11 +1,11 @@
 use xqrl_games::Game;
 
 /// The move type of a [`Position`].
-pub(crate) type MoveOf<P> = <<P as Position>::Game as Game>::Move;
+pub type MoveOf<P> = <<P as Position>::Game as Game>::Move;
 
 /// A result that needs no search, for the mover, with the plies until it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub enum Verdict {
     WinIn(u32),
     LossIn(u32),
     Draw,
@@ -13,7 +13,7 @@ pub(crate) enum Verdict {
 
 /// A game as alpha-beta needs it: quick to change, and with an opinion about itself.
 /// Scores are the mover's, in points. A mover without a move has lost.
-pub(crate) trait Position: Clone + Send {
+pub trait Position: Clone + Send {
     type Game: Game;
     /// What decides the evaluation.
     type Weights: Send + Sync;

@@ -33,7 +33,8 @@ pub(super) struct Table {
 
 impl Table {
     pub fn new(megabytes: usize) -> Option<Table> {
-        let (mut slots, count) = (Vec::new(), (megabytes << 20) / size_of::<Slot>());
+        let mut slots = Vec::new();
+        let count = (megabytes << 20) / size_of::<Slot>();
         slots.try_reserve_exact(count).ok()?;
         slots.resize_with(count, Slot::default);
         Some(Table { slots, age: 0 })
@@ -45,7 +46,7 @@ impl Table {
     }
 
     /// Lets a new search write over what earlier ones left.
-    pub fn grow_older(&mut self) {
+    pub fn new_search(&mut self) {
         self.age = (self.age + 1) % 64;
     }
 
@@ -80,7 +81,8 @@ impl Table {
         let [.., depth, flags] = data.to_le_bytes();
         let bound =
             [Bound::AtMost, Bound::AtLeast, Bound::Exact, Bound::Exact][usize::from(flags & 3)];
-        let (score, evaluation) = ((data >> 16) as i16, (data >> 32) as i16);
+        let score = (data >> 16) as i16;
+        let evaluation = (data >> 32) as i16;
         (check ^ data, Entry { code: data as u16, score, evaluation, depth, bound }, flags >> 2)
     }
 }
@@ -98,7 +100,7 @@ mod tests {
         table.put(42, deep);
         table.put(43, shallow);
         assert_eq!((table.get(42), table.get(43)), (Some(deep), None));
-        table.grow_older();
+        table.new_search();
         table.put(42, shallow);
         assert_eq!(table.get(42), Some(Entry { code: 7, ..shallow }));
     }

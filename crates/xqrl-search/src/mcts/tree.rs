@@ -1,178 +1,243 @@
-//! One game's search tree. A node stands for a line of play, not a position, so the game's own
-//! rules judge every repetition.
-
-use std::ops::Range;
+use std::collections::VecDeque;
 
 use xqrl_env::Evaluation;
 use xqrl_games::{Game, MoverValue};
 
+use super::node::{Node, Proof};
 use crate::Assessment;
 
 /// How far below its parent an unvisited move is assumed to be, once the whole policy is tried.
 const FIRST_PLAY_REDUCTION: f32 = 0.25;
 const ROOT: usize = 0;
 
-/// A certain result for the player who moved into a node, and the plies from that move to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Proof {
-    Loss(u16),
-    Draw,
-    Win(u16),
-}
-
-impl Proof {
-    /// Larger is better: a quick win most, a quick loss least.
-    fn merit(self) -> i32 {
-        match self {
-            Proof::Loss(plies) => i32::from(plies) - 0x1_0000,
-            Proof::Draw => 0,
-            Proof::Win(plies) => 0x1_0000 - i32::from(plies),
-        }
-    }
-
-    fn value(self) -> f32 {
-        self.merit().signum() as f32
-    }
-
-    fn for_previous_mover(self) -> Proof {
-        match self {
-            Proof::Loss(plies) => Proof::Win(plies.saturating_add(1)),
-            Proof::Draw => Proof::Draw,
-            Proof::Win(plies) => Proof::Loss(plies.saturating_add(1)),
-        }
-    }
-}
-
-#[derive(Clone)]
-struct Node<M> {
-    /// None at the root.
-    mv: Option<M>,
-    prior: f32,
-    visits: u32,
-    /// Descents that wait for the net. Each counts as a loss, to send the next one elsewhere.
-    waiting: u32,
-    /// Of the values, for the player who moved into the node.
-    sum: f32,
-    proof: Option<Proof>,
-    children: Range<u32>,
-}
-
-impl<M> Node<M> {
-    fn new(mv: Option<M>, proof: Option<Proof>) -> Node<M> {
-        Node { mv, prior: 0.0, visits: 0, waiting: 0, sum: 0.0, proof, children: 0..0 }
-    }
-
-    fn mean(&self) -> f32 {
-        self.proof.map_or(self.sum / self.visits.max(1) as f32, Proof::value)
-    }
-
-    fn children(&self) -> Range<usize> {
-        self.children.start as usize..self.children.end as usize
-    }
-}
-
-/// How a descent ended.
-pub(super) enum Descent<G: Game> {
-    /// At a new node: the nodes on the way, and the position for the net.
-    Leaf(Vec<usize>, G::Sample),
-    /// At a certain result, which has been counted.
-    Proven,
-    /// At a node that already waits for the net.
-    Collision,
-}
-
-pub(super) struct Tree<G: Game> {
+/// One game's PUCT search. It never calls a net: [`gather`](SearchTree::gather) hands out the
+/// positions that it wants evaluated, and [`apply`](SearchTree::apply) takes the answers. So one
+/// loop can fill a batch from many trees.
+///
+/// A node stands for a line of play, not a position, so the game's own rules judge every
+/// repetition. Wins, draws and losses that are certain are proved up the tree.
+///
+/// ```
+/// use xqrl_env::Evaluation;
+/// use xqrl_games::xiangqi::{Rules, Sample, Xiangqi};
+/// use xqrl_games::{Game, MoverValue};
+/// use xqrl_search::SearchTree;
+///
+/// // In place of a net: an even policy and no opinion.
+/// let evaluate = |sample: &Sample| {
+///     let moves = sample.board().legal_moves().len();
+///     Evaluation { policy: vec![1.0 / moves as f32; moves], value: MoverValue(0.0) }
+/// };
+/// let start = Xiangqi::new(Rules::default());
+/// let after = |&mv| {
+///     let mut game = start.clone();
+///     game.play(mv);
+///     SearchTree::new(game, 1.5)
+/// };
+/// let mut trees: Vec<_> = start.legal_moves().iter().map(after).collect();
+///
+/// for _ in 0..20 {
+///     let batch: Vec<Sample> = trees.iter_mut().flat_map(|tree| tree.gather(1)).collect();
+///     let mut evaluations = batch.iter().map(evaluate);
+///     trees.iter_mut().for_each(|tree| tree.apply(&mut evaluations, 1.0));
+/// }
+///
+/// // The first simulation evaluates the root, and each other one visits a move.
+/// let visits: u32 = trees[0].root_moves().map(|root_move| root_move.visits).sum();
+/// assert_eq!(visits, 19);
+/// ```
+pub struct SearchTree<G: Game> {
+    /// The game at the root.
+    game: G,
+    c_puct: f32,
+    /// Moves of the root that count as lost.
+    banned: Vec<G::Move>,
     nodes: Vec<Node<G::Move>>,
+    /// The path to each leaf that waits for its evaluation, oldest first.
+    waiting: VecDeque<Vec<usize>>,
+    simulations: u64,
 }
 
-impl<G: Game> Tree<G> {
-    pub fn new() -> Tree<G> {
-        Tree { nodes: vec![Node::new(None, None)] }
-    }
+/// What a [`SearchTree`] knows about one move of its root.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RootMove<M> {
+    /// The move.
+    pub mv: M,
+    /// The net's probability for it.
+    pub prior: f32,
+    /// The simulations that went through it.
+    pub visits: u32,
+    /// Their mean value for the root's mover, from -1 to 1, or the result if that is proved.
+    /// `None` for a move that is neither visited nor proved.
+    pub q: Option<MoverValue>,
+}
 
-    /// The part of the tree that lies beyond `moves`, if it has been searched.
-    pub fn after(&self, moves: &[G::Move]) -> Option<Tree<G>> {
-        let child = |node: usize, mv: &G::Move| {
-            self.nodes[node].children().find(|&child| self.nodes[child].mv == Some(*mv))
-        };
-        let root = &self.nodes[moves.iter().try_fold(ROOT, child)?];
-        let mut nodes = vec![Node { mv: None, ..root.clone() }];
-        let mut next = 0;
-        while let Some(children) = nodes.get(next).map(Node::children) {
-            nodes[next].children = nodes.len() as u32..(nodes.len() + children.len()) as u32;
-            nodes.extend_from_slice(&self.nodes[children]);
-            next += 1;
+impl<G: Game> SearchTree<G> {
+    /// A tree that has searched nothing. `c_puct` is the weight of exploration.
+    pub fn new(game: G, c_puct: f32) -> SearchTree<G> {
+        // A game that has ended by repetition still has moves, and may be asked for one.
+        let outcome = game.outcome().filter(|_| game.legal_moves().is_empty());
+        let proof = outcome.map(|outcome| Proof::of(outcome, !game.side_to_move()));
+        SearchTree {
+            game,
+            c_puct,
+            banned: Vec::new(),
+            nodes: vec![Node::new(None, proof)],
+            waiting: VecDeque::new(),
+            simulations: 0,
         }
-        (nodes.len() > 1).then_some(Tree { nodes })
     }
 
+    /// A new tree that never chooses one of the `banned` moves.
+    pub(super) fn with_bans(game: G, c_puct: f32, banned: Vec<G::Move>) -> SearchTree<G> {
+        SearchTree { banned, ..SearchTree::new(game, c_puct) }
+    }
+
+    /// A tree for `game`. If that continues this tree's game and no leaf is waiting, it starts
+    /// with what has been searched beyond the moves between them.
+    pub fn reuse_for(&self, game: G) -> SearchTree<G> {
+        let subtree = self.subtree_at(&game);
+        let new = SearchTree::new(game, self.c_puct);
+        SearchTree { nodes: subtree.unwrap_or(new.nodes), ..new }
+    }
+
+    /// Runs up to `simulations` simulations, and returns the positions of the new leaves.
+    ///
+    /// A simulation that ends in a certain result needs no evaluation, and is backed up at once.
+    /// One that reaches a leaf which is already waiting is not counted, and ends the gathering.
+    pub fn gather(&mut self, simulations: usize) -> Vec<G::Sample> {
+        let mut samples = Vec::new();
+        for _ in 0..simulations {
+            let (path, leaf) = self.descend();
+            if self.nodes[leaf].proof.is_none() {
+                if self.nodes[leaf].waiting > 0 {
+                    break;
+                }
+                samples.extend(self.expand(&path, leaf));
+            }
+            self.simulations += 1;
+            path.iter().for_each(|&node| self.nodes[node].waiting += 1);
+            match self.nodes[leaf].proof {
+                Some(proof) => {
+                    path.iter().rev().skip(1).for_each(|&node| self.try_to_prove(node));
+                    self.back_up(&path, proof.value());
+                }
+                None => self.waiting.push_back(path),
+            }
+        }
+        samples
+    }
+
+    /// Backs up an evaluation for each position that [`gather`](SearchTree::gather) has handed out,
+    /// in that order. It takes no more than those, so trees can share one iterator.
+    ///
+    /// `win_value` is the net's [`Evaluator::win_value`](xqrl_env::Evaluator::win_value).
+    pub fn apply(&mut self, evaluations: impl IntoIterator<Item = Evaluation>, win_value: f32) {
+        for Evaluation { policy, value } in evaluations.into_iter().take(self.waiting.len()) {
+            let path = self.waiting.pop_front().expect("each evaluation has a waiting leaf");
+            let children = self.nodes[path[path.len() - 1]].children();
+            for (child, prior) in self.nodes[children].iter_mut().zip(policy) {
+                child.prior = prior;
+            }
+            let value = MoverValue((value.0 / win_value).clamp(-1.0, 1.0));
+            self.back_up(&path, value.for_previous_mover().0);
+        }
+    }
+
+    /// The game at the root.
+    pub fn game(&self) -> &G {
+        &self.game
+    }
+
+    /// The simulations that have been gathered, without those of a tree that was reused.
+    pub fn simulations(&self) -> u64 {
+        self.simulations
+    }
+
+    /// The number of nodes.
     pub fn size(&self) -> usize {
         self.nodes.len()
     }
 
-    pub fn root_visits(&self) -> Vec<u32> {
-        self.nodes[self.nodes[ROOT].children()].iter().map(|child| child.visits).collect()
-    }
-
-    /// Whether the root's result is certain.
+    /// Whether the root's result is certain, so that more simulations change nothing.
     pub fn is_proven(&self) -> bool {
         self.nodes[ROOT].proof.is_some()
     }
 
-    /// Follows PUCT from the root of `game`, which is left as it was.
-    pub fn descend(&mut self, game: &mut G, c_puct: f32, banned: &[G::Move]) -> Descent<G> {
-        let (mut path, mut at) = (vec![ROOT], ROOT);
-        while self.nodes[at].proof.is_none() && self.nodes[at].visits > 0 {
-            at = self.select(at, c_puct);
-            game.play(self.nodes[at].mv.expect("only the root has no move"));
-            path.push(at);
-        }
-        let is_collision = self.nodes[at].proof.is_none() && self.nodes[at].waiting > 0;
-        if self.nodes[at].proof.is_none() && !is_collision {
-            self.expand(at, game, if at == ROOT { banned } else { &[] });
-        }
-        let sample = (self.nodes[at].proof.is_none() && !is_collision).then(|| game.sample());
-        path[1..].iter().for_each(|_| _ = game.undo());
-        if is_collision {
-            return Descent::Collision;
-        }
-        path.iter().for_each(|&node| self.nodes[node].waiting += 1);
-        let Some(proof) = self.nodes[at].proof else {
-            return Descent::Leaf(path, sample.expect("an open leaf was sampled"));
+    /// The root's legal moves in slot order; none before the first simulation.
+    pub fn root_moves(&self) -> impl Iterator<Item = RootMove<G::Move>> {
+        self.nodes[self.nodes[ROOT].children()].iter().filter_map(|node| {
+            let q = node.is_known().then(|| MoverValue(node.mean()));
+            Some(RootMove { mv: node.mv?, prior: node.prior, visits: node.visits, q })
+        })
+    }
+
+    /// The best line, which starts with the move to play, and how it stands for the mover.
+    /// `None` while there are no [`root_moves`](SearchTree::root_moves).
+    pub fn best_line(&self) -> Option<(Vec<G::Move>, Assessment)> {
+        let first = self.best_child(ROOT)?;
+        let next =
+            |&node: &usize| self.best_child(node).filter(|&child| self.nodes[child].is_known());
+        let line = std::iter::successors(Some(first), next);
+        let assessment = match self.nodes[first].proof {
+            Some(Proof::Win(plies)) => Assessment::WinIn(plies.into()),
+            Some(Proof::Loss(plies)) => Assessment::LossIn(plies.into()),
+            _ if self.nodes[first].is_known() => Assessment::of_value(self.nodes[first].mean()),
+            _ => Assessment::of_value(-self.nodes[ROOT].mean()),
         };
-        path.iter().rev().skip(1).for_each(|&node| self.try_to_prove(node));
-        self.back_up(&path, proof.value());
-        Descent::Proven
+        Some((line.filter_map(|node| self.nodes[node].mv).collect(), assessment))
     }
 
-    /// Takes the net's view of a [`Descent::Leaf`], with a win worth 1.
-    pub fn receive(&mut self, path: &[usize], view: &Evaluation, value: MoverValue) {
-        let leaf = self.nodes[*path.last().expect("a path starts at the root")].children();
-        for (child, &prior) in self.nodes[leaf].iter_mut().zip(&view.policy) {
-            child.prior = prior;
+    /// Follows PUCT to a node that is proved or unvisited. Returns the path, and that last node.
+    fn descend(&self) -> (Vec<usize>, usize) {
+        let mut path = vec![ROOT];
+        let mut node = ROOT;
+        while self.nodes[node].proof.is_none() && self.nodes[node].visits > 0 {
+            node = self.select(node);
+            path.push(node);
         }
-        self.back_up(path, value.for_previous_mover().0);
+        (path, node)
     }
 
-    /// Adds the children, and proves those whose move ends the game. A banned move loses.
-    fn expand(&mut self, node: usize, game: &mut G, banned: &[G::Move]) {
-        let (first, mover) = (self.nodes.len() as u32, game.side_to_move());
-        for slot in 0..game.legal_moves().len() {
-            let mv = game.legal_moves()[slot];
-            game.play(mv);
-            let proof = game.outcome().map(|outcome| match outcome.winner {
-                None => Proof::Draw,
-                Some(winner) if winner == mover => Proof::Win(1),
-                Some(_) => Proof::Loss(1),
+    fn select(&self, node: usize) -> usize {
+        let parent = &self.nodes[node];
+        let children = &self.nodes[parent.children()];
+        let tried: f32 =
+            children.iter().filter(|child| child.visits > 0).map(|child| child.prior).sum();
+        let unvisited = -parent.mean() - FIRST_PLAY_REDUCTION * tried.sqrt();
+        let exploration = self.c_puct * ((parent.visits + parent.waiting) as f32).sqrt();
+        let score = |child: &Node<G::Move>| {
+            let count = (child.visits + child.waiting) as f32;
+            let mean = match child.proof {
+                Some(Proof::Loss(_)) => return f32::NEG_INFINITY,
+                Some(proof) => proof.value(),
+                None if count == 0.0 => unvisited,
+                None => (child.sum - child.waiting as f32) / count,
+            };
+            mean + exploration * child.prior / (1.0 + count)
+        };
+        let scores = parent.children().zip(children.iter().map(score));
+        scores.max_by(|a, b| a.1.total_cmp(&b.1)).expect("a node that is not proven has a move").0
+    }
+
+    /// Adds a leaf's children, and proves those whose move ends the game. Returns its position,
+    /// unless that proves the leaf too.
+    fn expand(&mut self, path: &[usize], leaf: usize) -> Option<G::Sample> {
+        let line: Vec<_> = path.iter().filter_map(|&node| self.nodes[node].mv).collect();
+        let mut game = self.game.clone();
+        game.play_line(&line);
+        let mover = game.side_to_move();
+        let first = self.nodes.len();
+        self.nodes.extend(game.legal_moves().iter().map(|&mv| Node::new(Some(mv), None)));
+        for child in &mut self.nodes[first..] {
+            child.proof = child.mv.and_then(|mv| match leaf {
+                ROOT if self.banned.contains(&mv) => Some(Proof::Loss(0)),
+                _ => game.outcome_after(mv).map(|outcome| Proof::of(outcome, mover)),
             });
-            game.undo();
-            self.nodes.push(Node::new(
-                Some(mv),
-                if banned.contains(&mv) { Some(Proof::Loss(0)) } else { proof },
-            ));
         }
-        self.nodes[node].children = first..self.nodes.len() as u32;
-        self.try_to_prove(node);
+        self.nodes[leaf].children = first as u32..self.nodes.len() as u32;
+        self.try_to_prove(leaf);
+        self.nodes[leaf].proof.is_none().then(|| game.sample())
     }
 
     /// A node is decided by one winning move, or once all its moves are.
@@ -189,31 +254,11 @@ impl<G: Game> Tree<G> {
     fn back_up(&mut self, path: &[usize], mut value: f32) {
         for &node in path.iter().rev() {
             let node = &mut self.nodes[node];
-            (node.visits, node.waiting, node.sum) =
-                (node.visits + 1, node.waiting - 1, node.sum + value);
+            node.visits += 1;
+            node.waiting -= 1;
+            node.sum += value;
             value = -value;
         }
-    }
-
-    fn select(&self, node: usize, c_puct: f32) -> usize {
-        let parent = &self.nodes[node];
-        let children = &self.nodes[parent.children()];
-        let tried: f32 =
-            children.iter().filter(|child| child.visits > 0).map(|child| child.prior).sum();
-        let unvisited = -parent.mean() - FIRST_PLAY_REDUCTION * tried.sqrt();
-        let exploration = c_puct * ((parent.visits + parent.waiting) as f32).sqrt();
-        let appeal = |child: &Node<G::Move>| {
-            let count = (child.visits + child.waiting) as f32;
-            let mean = match child.proof {
-                Some(Proof::Loss(_)) => return f32::NEG_INFINITY,
-                Some(proof) => proof.value(),
-                None if count == 0.0 => unvisited,
-                None => (child.sum - child.waiting as f32) / count,
-            };
-            mean + exploration * child.prior / (1.0 + count)
-        };
-        let appeals = parent.children().zip(children.iter().map(appeal));
-        appeals.max_by(|a, b| a.1.total_cmp(&b.1)).expect("a node that is not proven has a move").0
     }
 
     /// The move to play from a node: a proven win, else the most visited that is no proven loss.
@@ -225,19 +270,23 @@ impl<G: Game> Tree<G> {
         self.nodes[node].children().max_by_key(rank)
     }
 
-    /// The best line, and how it stands for the mover.
-    pub fn best_line(&self) -> (Vec<G::Move>, Assessment) {
-        let is_known =
-            |node: &usize| self.nodes[*node].visits > 0 || self.nodes[*node].proof.is_some();
-        let first = self.best_child(ROOT).expect("the root has been expanded");
-        let line =
-            std::iter::successors(Some(first), |&node| self.best_child(node).filter(is_known));
-        let assessment = match self.nodes[first].proof {
-            Some(Proof::Win(plies)) => Assessment::WinIn(plies.into()),
-            Some(Proof::Loss(plies)) => Assessment::LossIn(plies.into()),
-            _ if is_known(&first) => Assessment::of_value(self.nodes[first].mean()),
-            _ => Assessment::of_value(-self.nodes[ROOT].mean()),
+    /// The nodes from `game`'s position on, if that has been searched.
+    fn subtree_at(&self, game: &G) -> Option<Vec<Node<G::Move>>> {
+        if !self.waiting.is_empty() || game.start().fen() != self.game.start().fen() {
+            return None;
+        }
+        let moves = game.moves().strip_prefix(self.game.moves())?;
+        let child = |node: usize, mv: &G::Move| {
+            self.nodes[node].children().find(|&child| self.nodes[child].mv == Some(*mv))
         };
-        (line.filter_map(|node| self.nodes[node].mv).collect(), assessment)
+        let root = &self.nodes[moves.iter().try_fold(ROOT, child)?];
+        let mut nodes = vec![Node { mv: None, ..root.clone() }];
+        let mut next = 0;
+        while let Some(children) = nodes.get(next).map(Node::children) {
+            nodes[next].children = nodes.len() as u32..(nodes.len() + children.len()) as u32;
+            nodes.extend_from_slice(&self.nodes[children]);
+            next += 1;
+        }
+        (nodes.len() > 1).then_some(nodes)
     }
 }

@@ -1,41 +1,8 @@
-//! What alpha-beta knows about Renju, and the protocol that its engines speak.
+//! What alpha-beta knows about Renju.
 
 mod fours;
 mod patterns;
 mod position;
 
-use std::io::BufRead;
-use std::sync::Arc;
-
-use xqrl_games::renju::Renju;
-
-use self::position::SearchBoard;
-use crate::alphabeta::AlphaBeta;
-use crate::engine::{self, Output};
-use crate::outside::Brain;
-use crate::{AlphaBetaSpec, Contestant, OutsideSpec, PlayerError, Protocol, Searchable};
-
-impl Searchable for Renju {
-    fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Renju>, PlayerError> {
-        if spec.weights.is_some() {
-            return Err(PlayerError::Spec("`ab` has no `weights` in renju".to_owned()));
-        }
-        let spec = spec.clone();
-        Ok(Contestant::new(1, move || AlphaBeta::<SearchBoard>::new(&spec, Arc::new(()))))
-    }
-
-    fn outside(spec: OutsideSpec) -> Result<Contestant<Renju>, PlayerError> {
-        if spec.protocol != Protocol::Piskvork {
-            return Err(PlayerError::Spec("a renju engine is named piskvork:COMMAND".to_owned()));
-        }
-        Ok(Contestant::new(1, move || Brain::start(spec.clone())))
-    }
-
-    fn speak(
-        setup: engine::Setup<'_, Renju>,
-        input: impl BufRead,
-        output: &Output,
-    ) -> Result<(), PlayerError> {
-        engine::piskvork::run(setup, input, output)
-    }
-}
+/// Alpha-beta for Renju. It has no weights to load, and takes `()` for them.
+pub type AlphaBeta = crate::alphabeta::AlphaBeta<position::SearchBoard>;

@@ -19,9 +19,9 @@ static NEIGHBOURS: LazyLock<Vec<PointSet>> = LazyLock::new(|| {
     Point::all().map(|point| around(point).collect()).collect()
 });
 
-/// One side's chances.
+/// One side's threats.
 #[derive(Clone, Copy)]
-pub(super) struct Chances {
+pub(super) struct Threats {
     shapes: [[Shape; 4]; Point::COUNT],
     prospects: [Prospect; Point::COUNT],
     /// The sum of the prospects' points.
@@ -32,7 +32,7 @@ pub(super) struct Chances {
     pub fours: PointSet,
 }
 
-impl Chances {
+impl Threats {
     pub fn at(&self, point: Point) -> Prospect {
         self.prospects[point.index()]
     }
@@ -56,15 +56,15 @@ pub(super) struct Patterns {
     pub mover: Side,
     /// Whether the side that has just moved has five in a row.
     pub is_won: bool,
-    chances: [Chances; 2],
+    threats: [Threats; 2],
     near: PointSet,
     stones_key: u64,
 }
 
 impl Patterns {
     pub fn new(board: Board, mover: Side) -> Patterns {
-        let chances = Side::BOTH.map(|side| {
-            let mut chances = Chances {
+        let threats = Side::BOTH.map(|side| {
+            let mut threats = Threats {
                 shapes: [Default::default(); Point::COUNT],
                 prospects: [Prospect::default(); Point::COUNT],
                 points: 0,
@@ -73,13 +73,14 @@ impl Patterns {
                 fours: PointSet::default(),
             };
             for point in board.empty() {
-                chances.shapes[point.index()] = board.shapes(point, side);
-                chances.set(point, board.prospect(point, side));
+                threats.shapes[point.index()] = board.shapes(point, side);
+                threats.set(point, board.prospect(point, side));
             }
-            chances
+            threats
         });
-        let (near, stones_key) = (PointSet::default(), u64::from(board.rules().freestyle));
-        let mut patterns = Patterns { board, mover, is_won: false, chances, near, stones_key };
+        let near = PointSet::default();
+        let stones_key = u64::from(board.rules().freestyle);
+        let mut patterns = Patterns { board, mover, is_won: false, threats, near, stones_key };
         for side in Side::BOTH {
             board.stones(side).for_each(|stone| patterns.note(stone, side));
         }
@@ -90,12 +91,12 @@ impl Patterns {
         self.stones_key ^ KEYS[self.mover.index()][Point::COUNT]
     }
 
-    pub fn own(&self) -> &Chances {
-        &self.chances[self.mover.index()]
+    pub fn own(&self) -> &Threats {
+        &self.threats[self.mover.index()]
     }
 
-    pub fn other(&self) -> &Chances {
-        &self.chances[(!self.mover).index()]
+    pub fn other(&self) -> &Threats {
+        &self.threats[(!self.mover).index()]
     }
 
     /// The empty points near a stone.
@@ -105,12 +106,12 @@ impl Patterns {
 
     /// Whether `side` may play an empty point.
     pub fn allows(&self, point: Point, side: Side) -> bool {
-        !self.chances[side.index()].at(point).is_suspect || self.board.foul(point, side).is_none()
+        !self.threats[side.index()].at(point).is_suspect || self.board.foul(point, side).is_none()
     }
 
     /// Whether `side` has a legal move that leaves two points that make a five.
     pub fn has_unstoppable_four(&self, side: Side) -> bool {
-        { self.chances[side.index()].unstoppable }.any(|point| self.allows(point, side))
+        { self.threats[side.index()].unstoppable }.any(|point| self.allows(point, side))
     }
 
     pub fn play(&mut self, stone: Point) {
@@ -119,19 +120,17 @@ impl Patterns {
         self.note(stone, self.mover);
         self.mover = !self.mover;
         let empty = self.board.empty();
-        for (side, chances) in Side::BOTH.into_iter().zip(&mut self.chances) {
-            chances.set(stone, Prospect::default());
+        for (side, threats) in Side::BOTH.into_iter().zip(&mut self.threats) {
+            threats.set(stone, Prospect::default());
             for direction in Direction::ALL {
                 for point in
                     stone.along(direction, INFLUENCE).filter(|&point| empty.contains(point))
                 {
-                    let (shape, shapes) = (
-                        self.board.shape(point, side, direction),
-                        &mut chances.shapes[point.index()],
-                    );
+                    let shape = self.board.shape(point, side, direction);
+                    let shapes = &mut threats.shapes[point.index()];
                     if std::mem::replace(&mut shapes[direction as usize], shape) != shape {
                         let prospect = Prospect::of(*shapes, self.board.can_foul(side));
-                        chances.set(point, prospect);
+                        threats.set(point, prospect);
                     }
                 }
             }
@@ -160,7 +159,7 @@ mod tests {
             game.moves().iter().for_each(|&stone| updated.play(stone));
             let summary = |patterns: Patterns| {
                 let sides = patterns
-                    .chances
+                    .threats
                     .map(|c| (c.prospects, c.points, c.fives, c.unstoppable, c.fours));
                 (patterns.key(), patterns.near(), sides)
             };

@@ -11,7 +11,7 @@ const WORTH_A_LOOK: u8 = 4;
 
 /// The positions from the root to the present one.
 #[derive(Clone)]
-pub(super) struct SearchBoard(Vec<Patterns>);
+pub struct SearchBoard(Vec<Patterns>);
 
 impl SearchBoard {
     fn now(&self) -> &Patterns {

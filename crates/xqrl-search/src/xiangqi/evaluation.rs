@@ -8,13 +8,14 @@ use xqrl_games::xiangqi::{Bitboard, Board, Kind, Piece, Square};
 use super::weights::{Term, Weights};
 
 /// [`phase`] with every piece on the board.
-pub(super) const FULL_PHASE: i32 = 32;
+pub const FULL_PHASE: i32 = 32;
 /// [`winning_chances`] when nothing holds a lead back.
-pub(super) const FULL_CHANCES: i32 = 8;
+pub const FULL_CHANCES: i32 = 8;
 
 /// The mover's score.
-pub(super) fn evaluate(board: &Board, weights: &Weights) -> i32 {
-    let (mut opening, mut endgame) = (0, 0);
+pub fn evaluate(board: &Board, weights: &Weights) -> i32 {
+    let mut opening = 0;
+    let mut endgame = 0;
     for_each_term(board, |index, count| {
         opening += weights.0[index][0] * count;
         endgame += weights.0[index][1] * count;
@@ -26,14 +27,14 @@ pub(super) fn evaluate(board: &Board, weights: &Weights) -> i32 {
 }
 
 /// The opening weights' share of the score, by the attacking pieces that are left.
-pub(super) fn phase(board: &Board) -> i32 {
+pub fn phase(board: &Board) -> i32 {
     let minor = board.of_kind(Kind::Horse) | board.of_kind(Kind::Cannon);
     (4 * board.of_kind(Kind::Chariot).len() + 2 * minor.len()) as i32
 }
 
 /// The share of a lead that counts. Advisors and elephants cannot mate, and they hold off a
 /// single attacker.
-pub(super) fn winning_chances(board: &Board, leader: Side) -> i32 {
+pub fn winning_chances(board: &Board, leader: Side) -> i32 {
     let guards = board.of_kind(Kind::Advisor) | board.of_kind(Kind::Elephant);
     let others = !(guards | board.of_kind(Kind::King));
     let attackers = board.of_side(leader) & others;
@@ -52,28 +53,28 @@ pub(super) fn winning_chances(board: &Board, leader: Side) -> i32 {
 /// Calls `add` with the index of each weight that applies, and how often: for the mover
 /// positive, and for the other side negative.
 #[inline(always)]
-pub(super) fn for_each_term(board: &Board, mut add: impl FnMut(usize, i32)) {
+pub fn for_each_term(board: &Board, mut add: impl FnMut(usize, i32)) {
     let mover = board.side_to_move();
-    let mut armies = [Army::new(board, mover, 1), Army::new(board, !mover, -1)];
-    for army in &mut armies {
-        army.soldiers(&mut add);
-        army.guards(&mut add);
+    let mut sides = [SideState::new(board, mover, 1), SideState::new(board, !mover, -1)];
+    for side in &mut sides {
+        side.soldiers(&mut add);
+        side.guards(&mut add);
     }
-    let cheap = [armies[1].controlled, armies[0].controlled];
-    for (army, enemy_cheap) in armies.iter_mut().zip(cheap) {
-        army.horses(enemy_cheap, &mut add);
-        army.cannons(&mut add);
-        army.chariots(&mut add);
-        army.king(&mut add);
+    let cheap = [sides[1].controlled, sides[0].controlled];
+    for (side, enemy_cheap) in sides.iter_mut().zip(cheap) {
+        side.horses(enemy_cheap, &mut add);
+        side.cannons(&mut add);
+        side.chariots(&mut add);
+        side.king(&mut add);
     }
     for (own, enemy) in [(0, 1), (1, 0)] {
-        armies[own].against(&armies[enemy], &mut add);
+        sides[own].against(&sides[enemy], &mut add);
     }
     add(Term::Tempo.at(0), 1);
 }
 
 /// One side, and what has been gathered about it.
-struct Army<'a> {
+struct SideState<'a> {
     board: &'a Board,
     side: Side,
     sign: i32,
@@ -92,11 +93,12 @@ fn files_from_centre(square: Square) -> usize {
     square.column().abs_diff(Square::COLUMNS / 2)
 }
 
-impl<'a> Army<'a> {
+impl<'a> SideState<'a> {
     #[inline(always)]
-    fn new(board: &'a Board, side: Side, sign: i32) -> Army<'a> {
-        let (enemy_king, none) = (board.king(!side), Bitboard::EMPTY);
-        Army {
+    fn new(board: &'a Board, side: Side, sign: i32) -> SideState<'a> {
+        let enemy_king = board.king(!side);
+        let none = Bitboard::EMPTY;
+        SideState {
             board,
             side,
             sign,
@@ -116,7 +118,12 @@ impl<'a> Army<'a> {
 
     /// Counts a piece's material, and returns where it bears.
     #[inline(always)]
-    fn muster(&mut self, kind: Kind, at: Square, add: &mut impl FnMut(usize, i32)) -> Bitboard {
+    fn count_piece(
+        &mut self,
+        kind: Kind,
+        at: Square,
+        add: &mut impl FnMut(usize, i32),
+    ) -> Bitboard {
         add(Term::Material.at(kind.index()), self.sign);
         let reach = self.board.controls(Piece { side: self.side, kind }, at);
         // A cannon bears only on what it can jump to.
@@ -125,7 +132,7 @@ impl<'a> Army<'a> {
     }
 
     #[inline(always)]
-    fn post(&mut self, attacker: usize, at: Square, force: i32) {
+    fn add_attacker(&mut self, attacker: usize, at: Square, force: i32) {
         self.attackers[attacker] += 1;
         let forces =
             if at.is_across_river(self.side) { &mut self.invading } else { &mut self.defending };
@@ -133,7 +140,7 @@ impl<'a> Army<'a> {
     }
 
     #[inline(always)]
-    fn press(&self, attacker: usize, reach: Bitboard, add: &mut impl FnMut(usize, i32)) {
+    fn palace_pressure(&self, attacker: usize, reach: Bitboard, add: &mut impl FnMut(usize, i32)) {
         let squares = reach & Bitboard::palace(!self.side);
         add(Term::PalacePressure.at(attacker), self.sign * squares.len_up_to_three() as i32);
     }
@@ -142,7 +149,7 @@ impl<'a> Army<'a> {
     fn soldiers(&mut self, add: &mut impl FnMut(usize, i32)) {
         let soldiers = self.pieces(Kind::Soldier);
         for at in soldiers {
-            let reach = self.muster(Kind::Soldier, at, add);
+            let reach = self.count_piece(Kind::Soldier, at, add);
             match (at.rank(self.side), files_from_centre(at)) {
                 (..=3, file) => add(Term::SoldierAtHome.at(file / 2), self.sign),
                 (4, file) => add(Term::SoldierOnBank.at(file / 2), self.sign),
@@ -152,8 +159,8 @@ impl<'a> Army<'a> {
                     if at.offset(1, 0).is_some_and(|beside| soldiers.contains(beside)) {
                         add(Term::SoldierCover.at(0), self.sign);
                     }
-                    self.post(3, at, 1);
-                    self.press(2, reach, add);
+                    self.add_attacker(3, at, 1);
+                    self.palace_pressure(2, reach, add);
                 }
             }
         }
@@ -162,9 +169,10 @@ impl<'a> Army<'a> {
     #[inline(always)]
     fn guards(&mut self, add: &mut impl FnMut(usize, i32)) {
         for (index, kind) in [Kind::Advisor, Kind::Elephant].into_iter().enumerate() {
-            let (guards, mut covered) = (self.pieces(kind), Bitboard::EMPTY);
+            let guards = self.pieces(kind);
+            let mut covered = Bitboard::EMPTY;
             for at in guards {
-                covered |= self.muster(kind, at, add);
+                covered |= self.count_piece(kind, at, add);
                 let place = match (at.rank(self.side), files_from_centre(at)) {
                     (0, _) => continue,
                     (1, _) => 0,
@@ -184,8 +192,9 @@ impl<'a> Army<'a> {
     #[inline(always)]
     fn horses(&mut self, enemy_cheap: Bitboard, add: &mut impl FnMut(usize, i32)) {
         for at in self.pieces(Kind::Horse) {
-            let reach = self.muster(Kind::Horse, at, add);
-            let (rank, file) = (at.rank(self.side), files_from_centre(at));
+            let reach = self.count_piece(Kind::Horse, at, add);
+            let rank = at.rank(self.side);
+            let file = files_from_centre(at);
             add(Term::HorseRank.at(rank), self.sign);
             add(Term::HorseFile.at(file), self.sign);
             add(
@@ -196,22 +205,23 @@ impl<'a> Army<'a> {
             if (rank, file) == (1, 0) {
                 add(Term::HorseInPalace.at(0), self.sign);
             }
-            self.post(1, at, 2);
-            self.press(1, reach, add);
+            self.add_attacker(1, at, 2);
+            self.palace_pressure(1, reach, add);
         }
     }
 
     /// The empty squares that a sliding piece reaches along its file, and along its rank.
     #[inline(always)]
     fn open_lines(&self, at: Square, reach: Bitboard) -> [usize; 2] {
-        let (open, file) = (reach & !self.board.occupied(), Bitboard::column(at.column()));
+        let open = reach & !self.board.occupied();
+        let file = Bitboard::column(at.column());
         [(open & file).len(), (open & !file).len()]
     }
 
     #[inline(always)]
     fn cannons(&mut self, add: &mut impl FnMut(usize, i32)) {
         for at in self.pieces(Kind::Cannon) {
-            let reach = self.muster(Kind::Cannon, at, add);
+            let reach = self.count_piece(Kind::Cannon, at, add);
             add(Term::CannonRank.at(at.rank(self.side)), self.sign);
             add(Term::CannonFile.at(files_from_centre(at)), self.sign);
             for (line, open) in self.open_lines(at, reach).into_iter().enumerate() {
@@ -225,7 +235,7 @@ impl<'a> Army<'a> {
                     self.sign,
                 );
             }
-            self.post(2, at, 1);
+            self.add_attacker(2, at, 1);
         }
         self.controlled_by_lesser = self.controlled;
     }
@@ -233,7 +243,7 @@ impl<'a> Army<'a> {
     #[inline(always)]
     fn chariots(&mut self, add: &mut impl FnMut(usize, i32)) {
         for at in self.pieces(Kind::Chariot) {
-            let reach = self.muster(Kind::Chariot, at, add);
+            let reach = self.count_piece(Kind::Chariot, at, add);
             let [file, rank] = self.open_lines(at, reach);
             add(Term::ChariotRank.at(at.rank(self.side)), self.sign);
             add(Term::ChariotFile.at(files_from_centre(at)), self.sign);
@@ -242,15 +252,15 @@ impl<'a> Army<'a> {
             if let Some(screens @ 1..=2) = self.board.screens(at, self.enemy_king) {
                 add(Term::ChariotOnKing.at(screens - 1), self.sign);
             }
-            self.post(0, at, 2);
-            self.press(0, reach, add);
+            self.add_attacker(0, at, 2);
+            self.palace_pressure(0, reach, add);
         }
     }
 
     #[inline(always)]
     fn king(&mut self, add: &mut impl FnMut(usize, i32)) {
         let at = self.board.king(self.side);
-        self.muster(Kind::King, at, add);
+        self.count_piece(Kind::King, at, add);
         add(Term::KingRank.at(at.rank(self.side)), self.sign);
         add(Term::KingAside.at(0), self.sign * files_from_centre(at) as i32);
         if self.board.of_side(self.side) & Bitboard::column(at.column()) == Bitboard::of(at) {
@@ -260,7 +270,7 @@ impl<'a> Army<'a> {
 
     /// The terms that need both sides.
     #[inline(always)]
-    fn against(&self, enemy: &Army<'_>, add: &mut impl FnMut(usize, i32)) {
+    fn against(&self, enemy: &SideState<'_>, add: &mut impl FnMut(usize, i32)) {
         let count = |set: Bitboard| set.len_up_to_three() as i32;
         let guards = [(Kind::Advisor, Term::AdvisorsGone), (Kind::Elephant, Term::ElephantsGone)];
         for (index, (kind, term)) in guards.into_iter().enumerate() {

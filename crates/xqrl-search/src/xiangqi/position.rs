@@ -9,7 +9,7 @@ type Played = Option<(Move, Option<Piece>)>;
 
 /// A board and its history, which unlike a game's does not list the legal moves at every step.
 #[derive(Clone)]
-pub(super) struct SearchBoard {
+pub struct SearchBoard {
     board: Board,
     rules: Rules,
     now: State,

@@ -4,28 +4,30 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use crate::PlayerError;
+use xqrl_configs::EVALUATION;
+
+use crate::SearchError;
 
 /// The version of a weights file, in its key `format`.
 const FORMAT: i64 = 1;
-const BUILT_IN: &str = include_str!("../../../../configs/evaluation.toml");
 const PHASES: [&str; 2] = ["opening", "endgame"];
 
 /// A named list of weights.
-pub(super) struct Group {
+struct Group {
     name: &'static str,
     help: &'static str,
-    pub len: usize,
+    len: usize,
     /// What `fit` and a file may make each.
-    pub bounds: RangeInclusive<i32>,
+    bounds: RangeInclusive<i32>,
 }
 
 macro_rules! terms {
     ($($(#[doc = $help:literal])+ $term:ident = $name:literal [$len:literal] in $bounds:expr,)+) => {
+        /// What the evaluation counts. Each term has a list of weights.
         #[derive(Clone, Copy)]
-        pub(super) enum Term { $($(#[doc = $help])+ $term,)+ }
+        pub enum Term { $($(#[doc = $help])+ $term,)+ }
 
-        pub(super) const GROUPS: &[Group] =
+        const GROUPS: &[Group] =
             &[$(Group { name: $name, help: concat!($($help),+), len: $len, bounds: $bounds },)+];
     };
 }
@@ -107,7 +109,8 @@ terms! {
 
 /// Where each group starts among all weights, and last their number.
 const STARTS: [usize; GROUPS.len() + 1] = {
-    let (mut starts, mut group) = ([0; GROUPS.len() + 1], 0);
+    let mut starts = [0; GROUPS.len() + 1];
+    let mut group = 0;
     while group < GROUPS.len() {
         starts[group + 1] = starts[group] + GROUPS[group].len;
         group += 1;
@@ -115,7 +118,8 @@ const STARTS: [usize; GROUPS.len() + 1] = {
     starts
 };
 
-pub(super) const WEIGHT_COUNT: usize = STARTS[GROUPS.len()];
+/// The number of weights in each phase.
+pub const WEIGHT_COUNT: usize = STARTS[GROUPS.len()];
 
 impl Term {
     /// The place among all weights of this term's weight number `index`, or else of its last.
@@ -127,19 +131,24 @@ impl Term {
 
 /// Every weight of the evaluation, for the opening and for the endgame, in points.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Weights(pub(super) [[i32; 2]; WEIGHT_COUNT]);
+pub struct Weights(pub [[i32; 2]; WEIGHT_COUNT]);
 
 impl Weights {
     /// The built-in weights, with those of a file over them.
-    pub fn load(path: Option<&Path>) -> Result<Weights, PlayerError> {
+    pub fn load(path: Option<&Path>) -> Result<Weights, SearchError> {
         let mut weights = Weights([[0; 2]; WEIGHT_COUNT]);
-        weights.read(BUILT_IN).expect("the built-in weights are valid");
+        weights.read(EVALUATION).expect("the built-in weights are valid");
         if let Some(path) = path {
             let text = xqrl_games::text::read(path).map_err(|error| error.to_string());
-            let refuse = |reason| PlayerError::Weights { path: path.display().to_string(), reason };
+            let refuse = |reason| SearchError::Weights { path: path.display().to_string(), reason };
             text.and_then(|text| weights.read(&text)).map_err(refuse)?;
         }
         Ok(weights)
+    }
+
+    /// The values that each weight may have.
+    pub fn bounds() -> Vec<&'static RangeInclusive<i32>> {
+        GROUPS.iter().flat_map(|group| std::iter::repeat_n(&group.bounds, group.len)).collect()
     }
 
     fn read(&mut self, text: &str) -> Result<(), String> {
@@ -202,7 +211,7 @@ mod tests {
 
     #[test]
     fn the_built_in_file_is_complete() {
-        assert!(BUILT_IN.ends_with(&Weights::load(None).unwrap().to_toml()));
+        assert!(EVALUATION.ends_with(&Weights::load(None).unwrap().to_toml()));
     }
 
     #[test]

@@ -1,6 +1,6 @@
-//! The searching players, and matches between players.
+//! The players, and the tree search that any loop can drive.
 
-mod matches;
 mod players;
 mod renju;
 mod support;
+mod tree;

@@ -3,13 +3,13 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use xqrl_games::xiangqi::{Move, Rules, START_FEN, Xiangqi};
 use xqrl_games::{Ending, Game, PositionLine};
-use xqrl_search::{Assessment, Limits, Orders};
+use xqrl_search::{
+    Assessment, GreedyPlayer, Limits, Mcts, NetPlayer, Orders, Player, RandomPlayer,
+};
 
-use crate::support::{Counter, ask, choice, contestant, contestant_with, game};
-
-/// What threads prune depends on their timing, so no one depth is sure to show them a mate. They
-/// search until the mate is settled.
-const SEARCHES: [&str; 3] = ["ab:depth=10", "ab:nodes=1000000000,threads=2", "mcts:sims=60000"];
+use crate::support::{
+    AnyPlayer, PieceCounter, alpha_beta, ask, choice, depth, game, mcts, mcts_spec, nodes,
+};
 
 /// Whether `mv` wins within `moves` of the mover's, against any defence. It tries everything.
 fn wins_in(game: &mut Xiangqi, mv: Move, moves: u32) -> bool {
@@ -39,10 +39,17 @@ fn can_win_in(game: &mut Xiangqi, moves: u32) -> bool {
 fn mates_in_one_to_three_are_found() {
     for row in include_str!("mates.tsv").lines().skip(1) {
         let (moves, fen) = row.split_once('\t').unwrap();
-        let (moves, mut game) = (moves.parse().unwrap(), game(fen, ""));
+        let moves = moves.parse().unwrap();
+        let mut game = game(fen, "");
         assert!(!can_win_in(&mut game, moves - 1), "{fen} has a quicker mate");
-        for name in SEARCHES {
-            let (mv, progress) = choice(name, &game);
+        // What threads prune depends on their timing, so no one depth is sure to show them a mate.
+        // They search until the mate is settled.
+        for (name, player) in [
+            ("one thread", alpha_beta(depth(10), 1)),
+            ("two threads", alpha_beta(nodes(1_000_000_000), 2)),
+            ("mcts", mcts(60_000)),
+        ] {
+            let (mv, progress) = choice(player, &game);
             assert_eq!(progress.score, Some(Assessment::WinIn(2 * moves - 1)), "{name} {fen}");
             assert!(wins_in(&mut game, mv, moves), "{name} {fen}: {mv}");
         }
@@ -62,12 +69,14 @@ fn a_perpetual_is_avoided_if_it_loses_and_taken_if_it_draws() {
     for ((fen, moves, repeat), ending) in
         [(checks, Ending::PerpetualCheck), (chases, Ending::PerpetualChase)]
     {
-        let (game, repeat) = (game(fen, moves), repeat.parse().unwrap());
+        let game = game(fen, moves);
+        let repeat = repeat.parse().unwrap();
         let mut repeated = game.clone();
         repeated.play(repeat);
         assert_eq!((game.outcome(), repeated.outcome().unwrap().ending), (None, ending));
-        for name in ["ab:depth=1", "ab:depth=6", "mcts:sims=1", "mcts"] {
-            assert_ne!(choice(name, &game).0, repeat, "{name}");
+        let players = [alpha_beta(depth(1), 1), alpha_beta(depth(6), 1), mcts(1), mcts(800)];
+        for (number, player) in players.into_iter().enumerate() {
+            assert_ne!(choice(player, &game).0, repeat, "player {number}");
         }
     }
     let line = PositionLine {
@@ -75,8 +84,8 @@ fn a_perpetual_is_avoided_if_it_loses_and_taken_if_it_draws() {
         moves: chases.1.split(' ').map(str::to_owned).collect(),
     };
     let lenient = line.replay(Rules { chase_rule: false, ..Rules::default() }).unwrap();
-    for name in ["ab:depth=4", "mcts"] {
-        let (mv, progress) = choice(name, &lenient);
+    for (name, player) in [("ab", alpha_beta(depth(4), 1)), ("mcts", mcts(800))] {
+        let (mv, progress) = choice(player, &lenient);
         assert_eq!(
             (&*mv.to_string(), progress.score),
             (chases.2, Some(Assessment::Points(0))),
@@ -88,8 +97,7 @@ fn a_perpetual_is_avoided_if_it_loses_and_taken_if_it_draws() {
 #[test]
 fn alpha_beta_takes_material_and_reports_each_depth_with_a_legal_line() {
     let mut game = game(START_FEN, "b2b9 h7h0 b9d9");
-    let (mv, reports) =
-        ask(&mut *contestant("ab:depth=6").player().unwrap(), &game, Orders::default());
+    let (mv, reports) = ask(&mut *alpha_beta(depth(6), 1), &game, Orders::default());
     assert!(game.board().piece_at(mv.to).is_some());
     assert!(reports.iter().map(|progress| progress.depth).eq(1..=6));
     assert_eq!(reports[5].pv[0], mv);
@@ -101,16 +109,22 @@ fn alpha_beta_takes_material_and_reports_each_depth_with_a_legal_line() {
 
 #[test]
 fn a_broken_off_search_gives_its_last_completed_iteration() {
-    let (mv, progress) = choice("ab:nodes=20000", &game(START_FEN, ""));
+    let (mv, progress) = choice(alpha_beta(nodes(20_000), 1), &game(START_FEN, ""));
     assert!(progress.nodes <= 20_000 && progress.depth >= 4);
-    assert_eq!(mv, choice(&format!("ab:depth={}", progress.depth), &game(START_FEN, "")).0);
+    assert_eq!(mv, choice(alpha_beta(depth(progress.depth), 1), &game(START_FEN, "")).0);
 }
 
 #[test]
 fn every_player_obeys_bans_and_answers_when_cancelled() {
     let game = game("3k5/R8/9/9/9/9/9/9/p7R/4K4 w", "");
-    for name in ["random", "greedy", "net", "mcts", "ab:threads=2"] {
-        let mut player = contestant(name).player().unwrap();
+    let players: [(&str, AnyPlayer); 5] = [
+        ("random", Box::new(RandomPlayer)),
+        ("greedy", Box::new(GreedyPlayer)),
+        ("net", Box::new(NetPlayer { net: Arc::new(PieceCounter::default()), temperature: 0.0 })),
+        ("mcts", mcts(800)),
+        ("ab", alpha_beta(Limits::default(), 2)),
+    ];
+    for (name, mut player) in players {
         for &only in game.legal_moves() {
             let banned = game.legal_moves().iter().copied().filter(|&mv| mv != only).collect();
             let orders = Orders { banned, limits: Some(Limits::default()), ..Orders::default() };
@@ -122,18 +136,25 @@ fn every_player_obeys_bans_and_answers_when_cancelled() {
 
 #[test]
 fn mcts_batches_its_leaves_spends_its_budget_and_reuses_its_tree() {
-    let (net, mut game) = (Arc::new(Counter::default()), game(START_FEN, ""));
-    let mut player = contestant_with("mcts:batch=16", &net).player().unwrap();
-    let (mv, reports) = ask(&mut *player, &game, Orders::default());
+    let net = Arc::new(PieceCounter::default());
+    let mut game = game(START_FEN, "");
+    let mut player = Mcts::new(net.clone(), &mcts_spec(Limits::default(), 16));
+    let (mv, reports) = ask(&mut player, &game, Orders::default());
     let last = reports.last().unwrap();
     assert_eq!((last.nodes, net.largest_batch.load(SeqCst)), (800, 16));
 
     game.play(mv);
-    let once = || Orders {
-        limits: Some(Limits { nodes: Some(1), ..Limits::default() }),
-        ..Orders::default()
-    };
-    assert!(ask(&mut *player, &game, once()).1[0].depth > 1);
+    let once = || Orders { limits: Some(nodes(1)), ..Orders::default() };
+    assert!(ask(&mut player, &game, once()).1[0].depth > 1);
     player.new_game(0);
-    assert_eq!(ask(&mut *player, &game, once()).1[0].depth, 1);
+    assert_eq!(ask(&mut player, &game, once()).1[0].depth, 1);
+}
+
+#[test]
+fn mcts_takes_a_free_piece_for_either_side() {
+    for (fen, capture) in
+        [("4k4/9/9/9/n8/9/9/9/R8/3K5 w", "a1a5"), ("3k5/r8/9/9/9/N8/9/9/9/4K4 b", "a8a4")]
+    {
+        assert_eq!(choice(mcts(200), &game(fen, "")).0.to_string(), capture);
+    }
 }

@@ -1,18 +1,25 @@
 //! Renju's alpha-beta, against a prover that knows only the rules.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use xqrl_games::renju::{BLACK, Board, Point, Renju, Rules, Shape, WHITE};
 use xqrl_games::{Ending, Game, Seed, Side};
-use xqrl_search::{Assessment, Orders, PlayerError, PlayerSpec, Turn, consult};
+use xqrl_search::renju::AlphaBeta;
+use xqrl_search::{Assessment, GreedyPlayer, Orders, Player, Turn, consult};
 
-fn opinion(name: &str, game: &Renju) -> (Point, Option<Assessment>) {
-    let no_net = |_: Option<&_>| Err(PlayerError::Spec("no net".to_owned()));
-    let mut player =
-        name.parse::<PlayerSpec>().unwrap().prepare::<Renju>(&no_net).unwrap().player().unwrap();
-    let (game, random, orders) =
-        (&mut game.clone(), &mut Seed::new(0).random(), &Orders::default());
+use crate::support::{alpha_beta_spec, depth};
+
+fn depth_eight() -> AlphaBeta {
+    AlphaBeta::new(&alpha_beta_spec(depth(8), 1), Arc::new(())).unwrap()
+}
+
+fn opinion(mut player: impl Player<Renju>, game: &Renju) -> (Point, Option<Assessment>) {
+    let game = &mut game.clone();
+    let random = &mut Seed::new(0).random();
+    let orders = &Orders::default();
     let opinion =
-        consult(&mut *player, &mut Turn { game, seat: 0, random, orders }, Orders::default())
+        consult(&mut player, &mut Turn { game, seat: 0, random, orders }, Orders::default())
             .unwrap();
     (opinion.mv, opinion.progress.unwrap().score)
 }
@@ -60,9 +67,9 @@ fn depth_eight_finds_every_proved_win_of_up_to_seven_plies() {
     let rows: Vec<_> = include_str!("renju-wins.tsv").lines().skip(1).collect();
     assert_eq!(rows.len(), 50);
     rows.into_par_iter().filter_map(|row| row.split_once('\t')).for_each(|(plies, fen)| {
-        let (plies, game) =
-            (plies.parse::<u32>().unwrap(), Renju::from_fen(fen, Rules::default()).unwrap());
-        let (point, score) = opinion("ab:depth=8", &game);
+        let plies = plies.parse::<u32>().unwrap();
+        let game = Renju::from_fen(fen, Rules::default()).unwrap();
+        let (point, score) = opinion(depth_eight(), &game);
         assert_eq!(score, Some(Assessment::WinIn(plies)), "{fen}");
         assert!(
             wins_with(game.board(), point, game.side_to_move(), plies.div_ceil(2)),
@@ -75,14 +82,15 @@ fn greedy_game(seed: u64) -> Renju {
     let mut game = Renju::new(Rules::default());
     game.play_randomly(4, &mut Seed::new(seed).random());
     while game.outcome().is_none() {
-        game.play(opinion("greedy", &game).0);
+        game.play(opinion(GreedyPlayer, &game).0);
     }
     game
 }
 
 /// The row of a position in which the quickest win takes so many `moves`.
 fn row_if_won_in(game: &Renju, moves: u32) -> Option<String> {
-    let (board, side) = (game.board(), game.side_to_move());
+    let board = game.board();
+    let side = game.side_to_move();
     (!can_win(board, side, moves - 1) && can_win(board, side, moves))
         .then(|| format!("{}\t{}\n", 2 * moves - 1, game.fen()))
 }
@@ -139,8 +147,8 @@ fn greedy_takes_a_five_before_it_blocks_one() {
         moves.split(' ').for_each(|point| game.play(point.parse().unwrap()));
         game
     };
-    assert_eq!(opinion("greedy", &game("A1 A3 B1 B3 C1 C3 D1 D3")).0.to_string(), "E1");
-    assert_eq!(opinion("greedy", &game("A1 H8 B1 I8 C1 J8 D1")).0.to_string(), "E1");
+    assert_eq!(opinion(GreedyPlayer, &game("A1 A3 B1 B3 C1 C3 D1 D3")).0.to_string(), "E1");
+    assert_eq!(opinion(GreedyPlayer, &game("A1 H8 B1 I8 C1 J8 D1")).0.to_string(), "E1");
 }
 
 #[test]
@@ -156,6 +164,6 @@ fn a_board_without_a_playable_point_ends_the_game() {
         Some((Some(WHITE), Ending::NoPlayablePoint))
     );
     game = Renju::from_fen(&format!("xxx1xxooxxooxxo/{rows} w"), Rules::default()).unwrap();
-    game.play(opinion("ab", &game).0);
+    game.play(opinion(depth_eight(), &game).0);
     assert_eq!(game.outcome().map(|end| (end.winner, end.ending)), Some((None, Ending::FullBoard)));
 }

@@ -4,18 +4,19 @@ use std::sync::{Arc, Mutex};
 use xqrl_env::{Evaluation, Evaluator};
 use xqrl_games::xiangqi::{Move, Sample, Xiangqi};
 use xqrl_games::{Game, MoverValue, PositionLine, Seed};
-use xqrl_search::{Contestant, Orders, Player, PlayerSpec, Progress, Turn};
+use xqrl_search::xiangqi::{AlphaBeta, Weights};
+use xqrl_search::{AlphaBetaSpec, Limits, Mcts, MctsSpec, Orders, Player, Progress, Turn};
 
 /// Stands in for a net: no opinion about moves, and a value that counts pieces.
 #[derive(Default)]
-pub struct Counter {
+pub struct PieceCounter {
     pub largest_batch: AtomicUsize,
 }
 
-impl Evaluator<Xiangqi> for Counter {
+impl Evaluator<Xiangqi> for PieceCounter {
     fn evaluate(&self, samples: &[Sample]) -> Vec<Evaluation> {
         self.largest_batch.fetch_max(samples.len(), SeqCst);
-        let view = |sample: &Sample| {
+        let evaluate = |sample: &Sample| {
             let board = sample.board();
             let lead: f32 = board
                 .pieces()
@@ -27,7 +28,7 @@ impl Evaluator<Xiangqi> for Counter {
                 value: MoverValue(10.0 * (lead / 3.0).tanh()),
             }
         };
-        samples.iter().map(view).collect()
+        samples.iter().map(evaluate).collect()
     }
 
     fn win_value(&self) -> f32 {
@@ -35,12 +36,32 @@ impl Evaluator<Xiangqi> for Counter {
     }
 }
 
-pub fn contestant_with(name: &str, net: &Arc<Counter>) -> Contestant<Xiangqi> {
-    name.parse::<PlayerSpec>().unwrap().prepare(&|_| Ok(net.clone())).unwrap()
+pub type AnyPlayer = Box<dyn Player<Xiangqi>>;
+
+pub fn depth(plies: u32) -> Limits {
+    Limits { depth: Some(plies), ..Limits::default() }
 }
 
-pub fn contestant(name: &str) -> Contestant<Xiangqi> {
-    contestant_with(name, &Arc::default())
+pub fn nodes(nodes: u64) -> Limits {
+    Limits { nodes: Some(nodes), ..Limits::default() }
+}
+
+pub fn alpha_beta_spec(limits: Limits, threads: usize) -> AlphaBetaSpec {
+    AlphaBetaSpec { limits, threads, hash_mb: 16, weights: None }
+}
+
+pub fn alpha_beta(limits: Limits, threads: usize) -> AnyPlayer {
+    let weights = Arc::new(Weights::load(None).unwrap());
+    Box::new(AlphaBeta::new(&alpha_beta_spec(limits, threads), weights).unwrap())
+}
+
+pub fn mcts_spec(limits: Limits, batch: usize) -> MctsSpec {
+    MctsSpec { path: None, limits, c_puct: MctsSpec::USUAL_C_PUCT, batch }
+}
+
+pub fn mcts(simulations: u64) -> AnyPlayer {
+    let spec = mcts_spec(nodes(simulations), MctsSpec::USUAL_BATCH);
+    Box::new(Mcts::new(Arc::new(PieceCounter::default()), &spec))
 }
 
 pub fn game(fen: &str, moves: &str) -> Xiangqi {
@@ -75,7 +96,7 @@ pub fn ask(
     (mv.unwrap(), reports)
 }
 
-pub fn choice(name: &str, game: &Xiangqi) -> (Move, Progress<Xiangqi>) {
-    let (mv, mut reports) = ask(&mut *contestant(name).player().unwrap(), game, Orders::default());
+pub fn choice(mut player: AnyPlayer, game: &Xiangqi) -> (Move, Progress<Xiangqi>) {
+    let (mv, mut reports) = ask(&mut *player, game, Orders::default());
     (mv, reports.pop().unwrap())
 }

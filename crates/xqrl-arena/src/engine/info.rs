@@ -1,0 +1,31 @@
+use xqrl_games::Game;
+use xqrl_search::{Assessment, Progress};
+
+use crate::Protocol;
+
+/// The `info` line for a search's progress.
+pub(super) fn info<G: Game>(progress: &Progress<G>, protocol: Protocol) -> String {
+    /// UCCI has no word for a mate: it is this many points, less the plies.
+    const UCCI_MATE: i64 = 10_000;
+    let Progress { depth, score, nodes, time, pv } = progress;
+    let score = match (*score, protocol) {
+        (None, _) => String::new(),
+        (Some(Assessment::Points(points)), Protocol::Uci) => format!(" score cp {points}"),
+        (Some(Assessment::WinIn(plies)), Protocol::Uci) => {
+            format!(" score mate {}", plies.div_ceil(2))
+        }
+        (Some(Assessment::LossIn(plies)), Protocol::Uci) => {
+            format!(" score mate -{}", plies.div_ceil(2))
+        }
+        (Some(Assessment::Points(points)), _) => format!(" score {points}"),
+        (Some(Assessment::WinIn(plies)), _) => {
+            format!(" score {}", UCCI_MATE - i64::from(plies))
+        }
+        (Some(Assessment::LossIn(plies)), _) => {
+            format!(" score {}", i64::from(plies) - UCCI_MATE)
+        }
+    };
+    let speed = (*nodes as f64 / time.as_secs_f64().max(1e-3)) as u64;
+    let pv: String = pv.iter().map(|mv| format!(" {mv}")).collect();
+    format!("info depth {depth}{score} nodes {nodes} nps {speed} time {} pv{pv}", time.as_millis())
+}

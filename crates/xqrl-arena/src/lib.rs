@@ -1,0 +1,34 @@
+//! Players against each other: outside engines, protocols, matches, ratings, knowledge and labels.
+//!
+//! A [`PlayerSpec`] names a player. A [`Contestant`] has loaded what it needs, and makes a
+//! [`Player`](xqrl_search::Player) for each thread that wants one. A [`Match`] plays two of them.
+//!
+//! Internal to xqrl: the stable API is the `xqrl` crate's.
+
+mod contestant;
+pub mod engine;
+mod error;
+pub mod jobs;
+pub mod knowledge;
+mod matches;
+mod outside;
+mod renju;
+mod searchable;
+pub mod session;
+mod spec;
+mod teacher;
+mod timing;
+pub mod xiangqi;
+
+pub use contestant::{Contestant, NetLoader};
+pub use error::PlayerError;
+pub use matches::{
+    Elo, Finished, Match, MatchResult, Openings, Rating, Score, Sprt, Verdict, performance_rating,
+    rate,
+};
+pub use outside::kill_engines;
+pub use searchable::Searchable;
+pub use spec::{OutsideSpec, PlayerSpec, Protocol};
+pub use teacher::{Question, Teacher, TeacherError};
+pub use timing::{MoveTimes, time_moves};
+pub use xqrl_search::{AlphaBetaSpec, MctsSpec, Opinion, consult};

@@ -1,0 +1,117 @@
+//! Matches, and what their results say.
+
+mod openings;
+mod rating;
+mod result;
+mod scheduler;
+mod score;
+mod sprt;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::mpsc::{Sender, channel};
+use std::thread;
+
+use xqrl_games::{Game, Seed};
+use xqrl_search::Cancel;
+
+pub use self::openings::Openings;
+pub use self::rating::{Rating, rate};
+pub use self::result::{Finished, MatchResult};
+use self::scheduler::{OngoingGame, Scheduler};
+pub use self::score::{Elo, Score, performance_rating};
+pub use self::sprt::{Sprt, Verdict};
+use crate::{Contestant, PlayerError};
+
+/// Games between two players. Each opening is played twice, with the sides swapped.
+pub struct Match<'a, G> {
+    /// The players; results are the first's.
+    pub players: [&'a Contestant<G>; 2],
+    /// The number of games.
+    pub games: u32,
+    /// Where they start.
+    pub openings: &'a Openings<G>,
+    /// A game that has this many plies, its opening included, is drawn.
+    pub max_plies: Option<usize>,
+    /// Decides the openings and the players' random choices.
+    pub seed: Seed,
+    /// Games at once, for players that take one at a time; 0 is one for each thread.
+    pub concurrency: usize,
+    /// Ends the match; games in progress are dropped.
+    pub cancel: Cancel,
+}
+
+impl<G: Game> Match<'_, G> {
+    /// Plays the match. `watch` sees each game, with the results so far, and can end the match.
+    ///
+    /// Games are counted in the order in which they started, so a match that is ended early is
+    /// not biased towards short games, and is the same on any number of threads.
+    pub fn play(
+        &self,
+        mut watch: impl FnMut(&Finished<G>, &MatchResult) -> ControlFlow<()>,
+    ) -> Result<MatchResult, PlayerError> {
+        let seats = self.players.iter().map(|player| player.games_at_once).min().unwrap_or(1);
+        // Players that batch spread each batch over the threads themselves.
+        let threads = match (seats, self.concurrency) {
+            (1, 0) => rayon::current_num_threads(),
+            (1, threads) => threads,
+            _ => 1,
+        };
+        let pairs = self.openings.sequence(self.seed).flat_map(|game| [game.clone(), game]);
+        let games = (0..self.games)
+            .zip(pairs)
+            .map(|(number, game)| OngoingGame::new(number, game, self.seed));
+        let scheduler = Scheduler {
+            players: self.players,
+            seats,
+            max_plies: self.max_plies.unwrap_or(usize::MAX),
+            waiting: Mutex::new(games),
+            cancel: &self.cancel,
+            stopped: Cancel::default(),
+        };
+        let mut result = MatchResult::default();
+        let mut early = BTreeMap::new();
+        let mut count = |game: Finished<G>| {
+            early.insert(game.number, game);
+            while !scheduler.stopped.is_requested()
+                && let Some(game) = early.remove(&result.score.games())
+            {
+                result.add(&game);
+                if watch(&game, &result).is_break() {
+                    scheduler.stopped.request();
+                }
+            }
+        };
+        if threads == 1 {
+            // On this thread, since cuDNN tunes itself anew on each.
+            return scheduler.work(&mut count).map(|()| result);
+        }
+        let scheduler = &scheduler;
+        let (sender, finished) = channel();
+        thread::scope(|scope| {
+            let work = |sender: Sender<_>| {
+                scheduler
+                    .work(|game| drop(sender.send(game)))
+                    .inspect_err(|_| scheduler.stopped.request())
+            };
+            let senders = std::iter::repeat_n(sender, threads.min(self.games as usize));
+            let workers: Vec<_> = senders.map(|sender| scope.spawn(move || work(sender))).collect();
+            finished.into_iter().for_each(&mut count);
+            workers.into_iter().try_for_each(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        })?;
+        Ok(result)
+    }
+
+    /// Plays the match to its end, and logs any forfeit.
+    pub fn play_out(&self) -> Result<MatchResult, PlayerError> {
+        self.play(|finished, _| {
+            if let Some(forfeit) = &finished.forfeit {
+                tracing::warn!("game {}: an engine {forfeit}, and loses", finished.number + 1);
+            }
+            ControlFlow::Continue(())
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! Ratings for many players from their games against each other.
+
+use super::score::{Z_95, expected_share};
+use super::{Score, performance_rating};
+
+const ROUNDS: usize = 500;
+
+/// One player's place in a field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rating {
+    /// Elo above the field's first player.
+    pub elo: f64,
+    /// Half the 95% interval, with the others' ratings taken as given.
+    pub margin: f64,
+    /// All its games.
+    pub score: Score,
+}
+
+/// The ratings at which each player's points are those expected. A result names two players,
+/// and is the first's.
+pub fn rate(players: usize, results: &[(usize, usize, Score)]) -> Vec<Rating> {
+    let games_of = |player: usize, ratings: &[f64]| -> Vec<(f64, Score)> {
+        let sides =
+            results.iter().flat_map(|&(a, b, score)| [(a, b, score), (b, a, score.for_opponent())]);
+        sides
+            .filter(|&(own, ..)| own == player)
+            .map(|(_, other, score)| (ratings[other], score))
+            .collect()
+    };
+    let mut ratings = vec![0.0; players];
+    for player in (0..players).cycle().take(ROUNDS * players) {
+        ratings[player] = performance_rating(&games_of(player, &ratings));
+    }
+    let rating = |player| {
+        let games = games_of(player, &ratings);
+        let mut variance = 0.0;
+        let mut slope = 0.0;
+        for &(opponent, score) in &games {
+            let count = f64::from(score.games()) + 1.0;
+            let expected = expected_share(ratings[player] - opponent);
+            variance += count * score.regularised().1;
+            slope += count * expected * (1.0 - expected) * std::f64::consts::LN_10 / 400.0;
+        }
+        let score = games.iter().fold(Score::default(), |sum, &(_, score)| sum + score);
+        Rating { elo: ratings[player] - ratings[0], margin: Z_95 * variance.sqrt() / slope, score }
+    };
+    (0..players).map(rating).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ladder_adds_up_and_two_players_are_a_match() {
+        let step = Score { wins: 74, draws: 1, losses: 24 };
+        let ladder = rate(3, &[(1, 0, step), (1, 2, step.for_opponent())]);
+        assert_eq!(
+            ladder.iter().map(|rating| rating.elo.round()).collect::<Vec<_>>(),
+            [0.0, 191.0, 382.0]
+        );
+        assert_eq!(ladder[1].score, Score { wins: 98, draws: 2, losses: 98 });
+        assert!(
+            (rate(2, &[(1, 0, step)])[1].margin - (step.elo().high - step.elo().elo)).abs() < 0.01
+        );
+    }
+}

@@ -1,0 +1,106 @@
+//! The threads that play a match's games.
+
+use std::sync::{Mutex, PoisonError};
+
+use xqrl_games::{Game, Random, Seed, Side};
+use xqrl_search::{Cancel, Orders, Turn};
+
+use super::Finished;
+use crate::{Contestant, PlayerError};
+
+/// A game in progress.
+pub(super) struct OngoingGame<G> {
+    state: Finished<G>,
+    random: Random,
+}
+
+impl<G: Game> OngoingGame<G> {
+    pub fn new(number: u32, game: G, seed: Seed) -> OngoingGame<G> {
+        let state =
+            Finished { number, game, first_player: Side::BOTH[number as usize % 2], forfeit: None };
+        OngoingGame { state, random: seed.child(number.into()).random() }
+    }
+
+    fn plies(&self) -> usize {
+        self.state.game.moves().len()
+    }
+
+    fn is_over(&self, max_plies: usize) -> bool {
+        self.state.forfeit.is_some()
+            || self.state.game.outcome().is_some()
+            || self.plies() >= max_plies
+    }
+
+    /// 0 if the match's first player is to move, else 1.
+    fn mover(&self) -> usize {
+        usize::from(self.state.game.side_to_move() != self.state.first_player)
+    }
+}
+
+/// Hands the games out to the threads, which share it.
+pub(super) struct Scheduler<'a, G, I> {
+    pub players: [&'a Contestant<G>; 2],
+    /// Games that each thread has at once.
+    pub seats: usize,
+    pub max_plies: usize,
+    pub waiting: Mutex<I>,
+    /// The caller's request to stop, and the match's own.
+    pub cancel: &'a Cancel,
+    pub stopped: Cancel,
+}
+
+impl<G: Game, I: Iterator<Item = OngoingGame<G>>> Scheduler<'_, G, I> {
+    /// Plays games until there are no more.
+    pub fn work(&self, mut finish: impl FnMut(Finished<G>)) -> Result<(), PlayerError> {
+        let mut players = [self.players[0].player()?, self.players[1].player()?];
+        let orders = Orders { cancel: self.cancel.clone(), ..Orders::default() };
+        let mut seats: Vec<Option<OngoingGame<G>>> = (0..self.seats).map(|_| None).collect();
+        loop {
+            for (seat, ongoing) in
+                seats.iter_mut().enumerate().filter(|(_, ongoing)| ongoing.is_none())
+            {
+                *ongoing = self.waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+                players
+                    .iter_mut()
+                    .filter(|_| ongoing.is_some())
+                    .for_each(|player| player.new_game(seat));
+            }
+            if seats.iter().all(Option::is_none) {
+                return Ok(());
+            }
+            for (index, player) in players.iter_mut().enumerate() {
+                let seated = seats
+                    .iter_mut()
+                    .enumerate()
+                    .filter_map(|(seat, ongoing)| Some((seat, ongoing.as_mut()?)));
+                let mut due: Vec<_> = seated
+                    .filter(|(_, ongoing)| {
+                        ongoing.mover() == index && ongoing.plies() < self.max_plies
+                    })
+                    .collect();
+                let turns = due.iter_mut().map(|(seat, ongoing)| Turn {
+                    game: &mut ongoing.state.game,
+                    seat: *seat,
+                    random: &mut ongoing.random,
+                    orders: &orders,
+                });
+                let answers = player.play_all(turns.collect());
+                // A cancelled search's move is not the player's best.
+                if self.cancel.is_requested() || self.stopped.is_requested() {
+                    return Ok(());
+                }
+                for ((_, ongoing), answer) in due.into_iter().zip(answers) {
+                    match answer {
+                        Ok(mv) => ongoing.state.game.play(mv),
+                        Err(forfeit) => ongoing.state.forfeit = Some(forfeit),
+                    }
+                }
+                for ongoing in seats.iter_mut().filter_map(|ongoing| {
+                    ongoing.take_if(|ongoing| ongoing.is_over(self.max_plies))
+                }) {
+                    finish(ongoing.state);
+                }
+            }
+        }
+    }
+}

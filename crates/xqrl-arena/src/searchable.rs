@@ -1,0 +1,26 @@
+use std::io::BufRead;
+
+use xqrl_records::Recorded;
+use xqrl_search::AlphaBetaSpec;
+
+use crate::engine::{Output, Setup};
+use crate::{Contestant, OutsideSpec, PlayerError};
+
+/// A game that has an alpha-beta player, and a protocol for engines.
+pub trait Searchable: Recorded {
+    /// The text of the opening book that is built in, if there is one.
+    const BOOK: Option<&str> = None;
+
+    /// The contestant that `ab` names.
+    fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Self>, PlayerError>;
+
+    /// An engine in another process.
+    fn outside(spec: OutsideSpec) -> Result<Contestant<Self>, PlayerError>;
+
+    /// Is an engine, until it is told to leave or its input ends.
+    fn speak(
+        setup: Setup<'_, Self>,
+        input: impl BufRead,
+        output: &Output,
+    ) -> Result<(), PlayerError>;
+}

@@ -1,0 +1,189 @@
+//! Players as the command line names them: `name[:subject][,option=value]...`.
+
+mod options;
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use xqrl_search::{AlphaBetaSpec, Limits, MctsSpec};
+
+use self::options::Options;
+pub(crate) use self::options::number_in;
+use crate::PlayerError;
+
+/// A player's name and options.
+///
+/// ```
+/// # use xqrl_arena::PlayerSpec;
+/// let spec: PlayerSpec = "net:runs/best.safetensors,temperature=0.25".parse()?;
+/// assert_eq!(spec, PlayerSpec::Net { path: Some("runs/best.safetensors".into()), temperature: 0.25 });
+/// # Ok::<(), xqrl_arena::PlayerError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub enum PlayerSpec {
+    /// `random`
+    Random,
+    /// `greedy`
+    Greedy,
+    /// `net`
+    Net {
+        /// The checkpoint, if not the bundled net.
+        path: Option<PathBuf>,
+        /// 0 is the top move.
+        temperature: f32,
+    },
+    /// `mcts`
+    Mcts(MctsSpec),
+    /// `ab`
+    AlphaBeta(AlphaBetaSpec),
+    /// `uci`, `ucci` or `piskvork`
+    UciClient(OutsideSpec),
+}
+
+/// How an engine is spoken to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// Chess's protocol, as xiangqi engines use it.
+    Uci,
+    /// Xiangqi's own.
+    Ucci,
+    /// That of Renju's and gomoku's engines.
+    Piskvork,
+}
+
+/// The options of an outside engine.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutsideSpec {
+    /// Its protocol.
+    pub protocol: Protocol,
+    /// The program and its arguments, quoted as for a shell.
+    pub command: String,
+    /// Depth, nodes or time.
+    pub limits: Limits,
+    /// How long after its time is up, or without one how long in all, it may take to answer.
+    pub timeout: Option<Duration>,
+    /// Names and values for `setoption`, or for Piskvork's `INFO`.
+    pub options: Vec<(String, String)>,
+}
+
+impl PlayerSpec {
+    /// The limits that it was named with, if it searches.
+    pub fn limits(&self) -> Option<Limits> {
+        match self {
+            PlayerSpec::Random | PlayerSpec::Greedy | PlayerSpec::Net { .. } => None,
+            PlayerSpec::Mcts(MctsSpec { limits, .. })
+            | PlayerSpec::AlphaBeta(AlphaBetaSpec { limits, .. })
+            | PlayerSpec::UciClient(OutsideSpec { limits, .. }) => Some(*limits),
+        }
+    }
+}
+
+impl FromStr for PlayerSpec {
+    type Err = PlayerError;
+
+    fn from_str(text: &str) -> Result<PlayerSpec, PlayerError> {
+        let (name, rest) = text.trim().split_once([':', ',']).unwrap_or((text.trim(), ""));
+        let options = |known| Options::parse(name, rest, known);
+        Ok(match name {
+            "random" => options(&[])?.without_subject().map(|_| PlayerSpec::Random)?,
+            "greedy" => options(&[])?.without_subject().map(|_| PlayerSpec::Greedy)?,
+            "net" => {
+                let options = options(&["temperature"])?;
+                PlayerSpec::Net {
+                    path: options.path(),
+                    temperature: options.number("temperature", 0.0..=1e6)?.unwrap_or(0.0),
+                }
+            }
+            "mcts" => {
+                let options = options(&["sims", "movetime", "c_puct", "batch"])?;
+                PlayerSpec::Mcts(MctsSpec {
+                    path: options.path(),
+                    limits: options.limits("sims")?,
+                    c_puct: options
+                        .number("c_puct", MctsSpec::C_PUCT)?
+                        .unwrap_or(MctsSpec::USUAL_C_PUCT),
+                    batch: options.number("batch", 1..=4096)?.unwrap_or(MctsSpec::USUAL_BATCH),
+                })
+            }
+            "ab" => {
+                let known = &["depth", "nodes", "movetime", "soft", "threads", "hash", "weights"];
+                let options = options(known)?.without_subject()?;
+                PlayerSpec::AlphaBeta(AlphaBetaSpec {
+                    limits: options.limits("nodes")?,
+                    threads: options.number("threads", AlphaBetaSpec::THREADS)?.unwrap_or(1),
+                    hash_mb: options.number("hash", AlphaBetaSpec::HASH_MB)?.unwrap_or(16),
+                    weights: options.get("weights").map(PathBuf::from),
+                })
+            }
+            "uci" | "ucci" | "piskvork" => {
+                let options = options(&["depth", "nodes", "movetime", "timeout", "option.NAME"])?;
+                if options.subject.is_empty() {
+                    return Err(PlayerError::Spec(format!(
+                        "`{name}` needs a command, as in {name}:./engine"
+                    )));
+                }
+                let own = options
+                    .values
+                    .iter()
+                    .filter_map(|(key, value)| Some((key.strip_prefix("option.")?, *value)));
+                PlayerSpec::UciClient(OutsideSpec {
+                    protocol: match name {
+                        "uci" => Protocol::Uci,
+                        "ucci" => Protocol::Ucci,
+                        _ => Protocol::Piskvork,
+                    },
+                    command: options.subject.to_owned(),
+                    limits: options.limits("nodes")?,
+                    timeout: options.milliseconds("timeout")?,
+                    options: own.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+                })
+            }
+            _ => {
+                let known = "random, greedy, ab, net[:PATH], mcts[:PATH], uci:COMMAND, ucci:COMMAND or piskvork:COMMAND";
+                return Err(PlayerError::Spec(format!("`{name}` is no player; expected {known}")));
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subject_can_hold_commas_and_equals_signs() {
+        let Ok(PlayerSpec::Mcts(mcts)) = "mcts:lr=0.1,b=2/best.safetensors,sims=40".parse() else {
+            panic!()
+        };
+        assert_eq!(
+            (mcts.path, mcts.limits.nodes),
+            (Some("lr=0.1,b=2/best.safetensors".into()), Some(40))
+        );
+        let Ok(PlayerSpec::UciClient(engine)) =
+            "uci:xqrl engine ab:depth=2,option.Skill Level=3,depth=4".parse()
+        else {
+            panic!()
+        };
+        assert_eq!((&*engine.command, engine.limits.depth), ("xqrl engine ab:depth=2", Some(4)));
+        assert_eq!(engine.options, [("Skill Level".to_owned(), "3".to_owned())]);
+        assert_eq!("mcts,sims=9".parse::<PlayerSpec>().unwrap(), "mcts:sims=9".parse().unwrap());
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (text, cause) in [
+            ("stockfish", "is no player"),
+            ("ab:dept=3", "no option `dept`; it has depth"),
+            ("ab:3", "no option `3`"),
+            ("ab:depth=0", "depth must be a number from 1 to 100"),
+            ("net:a,temperature=nan", "temperature must be"),
+            ("mcts,depth=3", "no option `depth`"),
+            ("ucci:depth=3", "needs a command"),
+            ("greedy:depth=3", "it has none"),
+        ] {
+            let error = text.parse::<PlayerSpec>().unwrap_err().to_string();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+}
