@@ -57,42 +57,52 @@ fn random_batch(net: &NetConfig, positions: usize) -> Batch {
     }
 }
 
-fn compare(config: NetConfig, positions: usize) {
-    for device in devices() {
-        let deviation =
-            device.verify(config.clone(), &random_batch(&config, positions), Seed::new(3));
-        let case =
-            format!("{config}, {positions} of {}x{}, on {device}", config.rows, config.columns);
-        println!("{case}: {deviation:?}");
-        assert!(deviation.is_acceptable(), "{case}: {deviation:?}");
-        assert!(deviation.unchecked.is_empty(), "{case}: {deviation:?}");
+/// Takes nets with their numbers of positions. It prints every case's errors before it fails.
+fn compare(cases: Vec<(NetConfig, usize)>) {
+    let mut failures = Vec::new();
+    for (config, positions) in cases {
+        let batch = random_batch(&config, positions);
+        for device in devices() {
+            let deviation = device.verify(config.clone(), &batch, Seed::new(3));
+            let NetConfig { rows, columns, .. } = config;
+            let case =
+                format!("{config}, {positions} of {rows}x{columns}, {device}: {deviation:?}");
+            println!("{case}");
+            assert!(deviation.unchecked.is_empty(), "{case}");
+            if !deviation.is_acceptable() {
+                failures.push(case);
+            }
+        }
     }
+    assert!(failures.is_empty(), "{failures:#?}");
 }
 
 #[test]
 fn each_arch_and_encoding_matches_the_reference_at_any_size() {
+    let mut cases = Vec::new();
     for (blocks, filters, positions) in
         [(2, 32, 19), (1, 21, 1), (0, 3, 5), (1, 130, 3), (2, 130, 1)]
     {
         for arch in [Arch::Default, Arch::Classic] {
             for encoding in Encoding::ALL.into_iter().filter(|&encoding| arch.reads(encoding)) {
-                compare(
-                    NetConfig::new(GameName::Xiangqi, arch, encoding, blocks, filters),
-                    positions,
-                );
+                let config = NetConfig::new(GameName::Xiangqi, arch, encoding, blocks, filters);
+                cases.push((config, positions));
             }
         }
     }
+    compare(cases);
 }
 
 #[test]
 fn other_boards_match_the_reference() {
+    let mut cases = Vec::new();
     for (rows, columns, sight) in [(15, 15, 0), (7, 4, 3), (1, 2, 1)] {
         for encoding in Encoding::ALL {
             let renju = NetConfig::new(GameName::Renju, Arch::Default, encoding, 1, 16);
-            compare(NetConfig { rows, columns, sight, planes: 3, ..renju }, 7);
+            cases.push((NetConfig { rows, columns, sight, planes: 3, ..renju }, 7));
         }
     }
+    compare(cases);
 }
 
 #[test]

@@ -67,3 +67,18 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_algorithms_progress_comes_back_from_a_file() {
+        let progress = Progress::new("zero", "generation", 3);
+        let saved = Checkpoint::of_weights(Checkpoint::bundled(GameName::Renju).weights, progress);
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(file.path(), saved.to_bytes()).unwrap();
+        assert_eq!(Checkpoint::load(file.path()).unwrap(), saved);
+        assert_eq!(Checkpoint::load_summary(file.path()).unwrap(), (saved.progress, None));
+    }
+}

@@ -25,3 +25,39 @@ impl Architecture {
         Architecture { config: config.clone(), trunk, heads, parameters, statistics }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use xqrl_games::GameName;
+
+    use super::*;
+    use crate::model::config::Arch;
+    use crate::model::layout::{Role, TensorSpec};
+
+    fn names(arch: Arch, is_wanted: fn(&TensorSpec) -> bool) -> String {
+        let config = NetConfig::new(GameName::Xiangqi, arch, arch.usual_encoding(), 0, 8);
+        let layout = Architecture::new(&config).parameters;
+        let specs = layout.specs().iter().filter(|spec| is_wanted(spec));
+        specs.map(|spec| spec.name.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn muon_gets_the_linear_maps_and_no_table_gain_or_single_row() {
+        let matrices = |arch| names(arch, |spec| spec.matrix.is_some());
+        assert_eq!(
+            matrices(Arch::Default),
+            "stem_conv.weight query_key.weight value_hidden.weight"
+        );
+        assert_eq!(matrices(Arch::Classic), "stem_conv.weight policy_head.weight");
+    }
+
+    #[test]
+    fn the_value_head_is_what_only_the_value_reads() {
+        let value_head = |arch| names(arch, |spec| spec.role == Role::ValueHead);
+        assert_eq!(
+            value_head(Arch::Default),
+            "value_hidden.weight value_hidden.bias value_fc.weight value_fc.bias"
+        );
+        assert_eq!(value_head(Arch::Classic), "value_fc.weight value_fc.bias");
+    }
+}
