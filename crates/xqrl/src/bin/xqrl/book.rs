@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::anyhow;
 use clap::{Args, Subcommand, value_parser};
 use serde_json::json;
-use xqrl_games::{PositionLine, with_game};
-use xqrl_search::Searchable;
-use xqrl_search::knowledge::{self, BookBuilder, BookLimits};
+use xqrl_arena::Searchable;
+use xqrl_arena::jobs::{BookJob, open_book, progress_bar};
+use xqrl_arena::knowledge::BookLimits;
+use xqrl_games::{PositionLine, spelled, with_game};
 
 use crate::failure::Failure;
-use crate::knowledge::open_book;
 use crate::options::{GameChoice, Threads, number_in};
 use crate::output::{self, Format};
 use crate::records::Collection;
@@ -26,7 +26,7 @@ pub enum Book {
 impl Book {
     pub fn run(self) -> Result<(), Failure> {
         match self {
-            Book::Build(build) => with_game!(build.choice.game, G => build.run::<G>()),
+            Book::Build(build) => build.run(),
             Book::Show(show) => with_game!(show.choice.game, G => show.run::<G>()),
         }
     }
@@ -63,35 +63,19 @@ pub struct Build {
 }
 
 impl Build {
-    fn run<G: Searchable>(&self) -> Result<(), Failure> {
+    fn run(self) -> Result<(), Failure> {
         self.threads.apply();
-        if self.out.metadata().is_ok_and(|file| file.len() > 0)
-            && knowledge::Book::load::<G>(&self.out).is_err()
-        {
-            let out = self.out.display();
-            return Err(Failure::bad_input(anyhow!(
-                "{out} exists and is no {} book; choose another --out",
-                G::SPEC.name
-            )));
-        }
-        let limits = BookLimits {
-            plies: self.plies.into(),
-            least_games: self.min_games,
-            least_share: self.min_share,
+        let job = BookJob {
+            records: self.collection.options(),
+            limits: BookLimits {
+                plies: self.plies.into(),
+                least_games: self.min_games,
+                least_share: self.min_share,
+            },
+            credit: self.credit,
+            out: self.out,
         };
-        let mut builder = BookBuilder::<G>::new(limits);
-        self.collection.read::<G>(|games| {
-            games.iter().filter(|found| found.is_new).for_each(|found| builder.add(&found.record));
-            Ok(())
-        })?;
-        let (text, positions) = builder.finish(self.credit.clone());
-        if positions == 0 {
-            return Err(Failure::bad_input(anyhow!(
-                "no move is common enough for a book; lower --min-games"
-            )));
-        }
-        xqrl_run::write_atomically(&self.out, text.as_bytes()).map_err(Failure::failed)?;
-        self.format.print(&json!({"positions": positions, "bytes": text.len()}))
+        self.format.print(&with_game!(self.choice.game, G => job.run::<G>(&progress_bar))?)
     }
 }
 
@@ -117,7 +101,7 @@ impl Show {
     fn run<G: Searchable>(&self) -> Result<(), Failure> {
         let no_book =
             || Failure::bad_input(anyhow!("{} has no bundled book; name a --book", G::SPEC.name));
-        let book = open_book::<G>(self.book.as_ref())?.ok_or_else(no_book)?;
+        let book = open_book::<G>(self.book.as_deref())?.ok_or_else(no_book)?;
         let line = PositionLine { fen: self.fen.clone(), moves: self.moves.clone() };
         let game: G = line.replay(Default::default()).map_err(Failure::bad_input)?;
         let mut moves = book.moves(&game);
@@ -131,7 +115,7 @@ impl Show {
             return output::line("not in the book");
         }
         moves.iter().try_for_each(|&(mv, chance)| {
-            output::line(format!("{:5.1}%  {}", 100.0 * chance, output::spelled(&game, mv)))
+            output::line(format!("{:5.1}%  {}", 100.0 * chance, spelled(&game, mv)))
         })
     }
 }

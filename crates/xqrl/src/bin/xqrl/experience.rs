@@ -1,17 +1,14 @@
 //! `experience`: passing finished games between people.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::anyhow;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
-use xqrl_search::knowledge::{Batch, Store};
+use xqrl_arena::jobs::{experience_folder, export_experience, import_experience};
+use xqrl_arena::knowledge::{Batch, ExperienceFolder};
 
 use crate::failure::Failure;
-use crate::knowledge::open_store;
 use crate::output::{self, Format};
 
 #[derive(Args)]
@@ -68,59 +65,43 @@ enum Action {
 
 impl Experience {
     pub fn run(self) -> Result<(), Failure> {
-        let store = open_store(self.experience.as_ref())?;
+        let folder = experience_folder(self.experience.as_deref())?;
         match self.action {
             Action::Export { out, contributor, licence, format } => {
-                let batch = store.export(contributor, licence)?;
-                if batch.game_count() == 0 {
-                    return Err(Failure::bad_input(anyhow!(
-                        "{} has no finished game of your own",
-                        store.path().display()
-                    )));
-                }
-                write_new(&out, &batch).and_then(|()| format.print(&describe(&batch)))
+                format.print(&describe(&export_experience(&folder, contributor, licence, &out)?))
             }
             Action::Import { batches, format } => {
-                let batches =
-                    batches.iter().map(|path| Batch::load(path)).collect::<Result<Vec<_>, _>>()?;
-                for batch in &batches {
-                    let news = if store.import(batch)? { "imported" } else { "already had" };
-                    tracing::info!("{news} {}", batch.digest);
-                }
-                list(&store, &format)
+                import_experience(&folder, &batches)?;
+                list(&folder, &format)
             }
-            Action::List { format } => list(&store, &format),
+            Action::List { format } => list(&folder, &format),
             Action::Revoke { digest, format } => {
-                tracing::info!("moved the batch to {}", store.revoke(&digest)?.display());
-                list(&store, &format)
+                let moved = folder.revoke(&digest)?;
+                tracing::info!("moved the batch to {}", moved.display());
+                list(&folder, &format)
             }
         }
     }
-}
-
-fn write_new(path: &Path, batch: &Batch) -> Result<(), Failure> {
-    let cannot = |cause| anyhow!("cannot write {}: {cause}", path.display());
-    let mut file = File::create_new(path).map_err(|cause| Failure::bad_input(cannot(cause)))?;
-    file.write_all(batch.to_json().as_bytes()).map_err(|cause| Failure::failed(cannot(cause)))
 }
 
 fn describe(batch: &Batch) -> Value {
     json!({"digest": batch.digest, "games": batch.game_count(), "contributor": batch.contributor, "licence": batch.licence})
 }
 
-fn list(store: &Store, format: &Format) -> Result<(), Failure> {
-    let (library, batches) = store.contents()?;
-    let (games, moves) = (library.games(), library.moves());
+fn list(folder: &ExperienceFolder, format: &Format) -> Result<(), Failure> {
+    let (statistics, batches) = folder.contents()?;
+    let games = statistics.games();
+    let moves = statistics.moves();
     if format.is_json() {
-        let library = json!({"games": games, "moves": moves, "digest": library.digest()});
+        let library = json!({"games": games, "moves": moves, "digest": statistics.digest()});
         return output::json(
             &json!({"library": library, "batches": batches.iter().map(describe).collect::<Vec<_>>()}),
         );
     }
     output::line(format!(
         "{}: {games} games, {moves} moves, digest {:.12}",
-        store.path().display(),
-        library.digest()
+        folder.path().display(),
+        statistics.digest()
     ))?;
     batches.iter().try_for_each(|batch| {
         let Batch { digest, contributor, licence, .. } = batch;

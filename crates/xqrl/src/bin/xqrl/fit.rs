@@ -1,24 +1,16 @@
-use std::fs;
-use std::ops::ControlFlow;
+//! `fit`: fitting alpha-beta's evaluation.
+
 use std::path::PathBuf;
 
-use anyhow::anyhow;
 use clap::{Args, value_parser};
 use serde_json::json;
+use xqrl_arena::jobs::{FitJob, progress_bar};
 use xqrl_games::Seed;
-use xqrl_games::xiangqi::{Rules, Xiangqi};
-use xqrl_records::LabelSet;
-use xqrl_run::logging::progress_bar;
-use xqrl_search::xiangqi::{self, Weights};
-use xqrl_search::{AlphaBetaSpec, Cancel, Limits, Match, Openings, Searchable};
 
 use crate::failure::Failure;
 use crate::options::Threads;
 use crate::output::Format;
 use crate::records::Collection;
-
-/// Random plies before a self-played game: enough to give some games unequal material.
-const OPENING_PLIES: u32 = 8;
 
 #[derive(Args)]
 #[command(
@@ -60,45 +52,18 @@ pub struct Fit {
 impl Fit {
     pub fn run(self) -> Result<(), Failure> {
         self.threads.apply();
-        let start = Weights::load(self.start.as_deref())?;
-        if self.out.metadata().is_ok_and(|file| file.len() > 0)
-            && Weights::load(Some(&self.out)).is_err()
-        {
-            return Err(Failure::bad_input(anyhow!(
-                "{} exists and holds no weights; choose another --out",
-                self.out.display()
-            )));
-        }
-        self.check_writable().map_err(|cause| {
-            Failure::bad_input(anyhow!("cannot write {}: {cause}", self.out.display()))
-        })?;
-        let mut fit = xiangqi::Fit::default();
-        if let Some(path) = &self.labels {
-            let labels = LabelSet::read::<Xiangqi>(path, 0.0)?;
-            labels.count.warning().inspect(|warning| tracing::warn!("{warning}"));
-            fit.add_labels(&labels, self.max_positions);
-        }
-        if (self.self_play == 0 && self.labels.is_none()) || !self.collection.is_empty() {
-            self.collection.read::<Xiangqi>(|games| {
-                let records: Vec<_> =
-                    games.iter().filter(|found| found.is_new).map(|found| &found.record).collect();
-                for records in records.chunks(rayon::current_num_threads()) {
-                    if fit.positions() < self.max_positions {
-                        fit.add(records);
-                    }
-                }
-                Ok(())
-            })?;
-        }
-        self.add_self_play(&mut fit)?;
-        let too_few = anyhow!(
-            "too few games with a result or labels: one in ten is held out, and each set needs some"
-        );
-        let (weights, report) = fit
-            .run(&start, self.epochs, Seed::new(self.seed))
-            .ok_or(Failure::bad_input(too_few))?;
-        xqrl_run::write_atomically(&self.out, weights.to_toml().as_bytes())
-            .map_err(Failure::failed)?;
+        let job = FitJob {
+            records: self.collection.options(),
+            labels: self.labels,
+            self_play: self.self_play,
+            nodes: self.nodes,
+            max_positions: self.max_positions,
+            start: self.start,
+            epochs: self.epochs,
+            seed: Seed::new(self.seed),
+            out: self.out,
+        };
+        let report = job.run(&progress_bar)?;
         self.format.print(&json!({
             "positions": report.positions,
             "held_out_positions": report.held_out_positions,
@@ -107,39 +72,5 @@ impl Fit {
             "held_out_error_before": report.held_out_error[0],
             "held_out_error": report.held_out_error[1],
         }))
-    }
-
-    /// Before any work that would be lost.
-    fn check_writable(&self) -> std::io::Result<()> {
-        let is_new = !self.out.exists();
-        self.out.parent().map(fs::create_dir_all).transpose()?;
-        fs::File::options().create(true).append(true).open(&self.out)?;
-        if is_new { fs::remove_file(&self.out) } else { Ok(()) }
-    }
-
-    fn add_self_play(&self, fit: &mut xiangqi::Fit) -> Result<(), Failure> {
-        // Their limits differ a little, or the two games of an opening would be the same.
-        let [a, b] = [self.nodes, self.nodes.saturating_add(self.nodes / 4)].map(|nodes| {
-            let limits = Limits { nodes: Some(nodes), ..Limits::default() };
-            Xiangqi::alpha_beta(&AlphaBetaSpec {
-                weights: self.start.clone(),
-                ..AlphaBetaSpec::plain(limits)
-            })
-        });
-        let games = Match {
-            players: [&a?, &b?],
-            games: self.self_play,
-            openings: &Openings::random(Rules::default(), OPENING_PLIES),
-            seed: Seed::new(self.seed),
-            concurrency: 0,
-            cancel: Cancel::default(),
-        };
-        let bar = progress_bar("games", self.self_play.into());
-        games.play(|finished, _| {
-            fit.add(&[&finished.record()]);
-            bar.inc(1);
-            ControlFlow::Continue(())
-        })?;
-        Ok(())
     }
 }

@@ -1,46 +1,16 @@
 //! The flags that give a search a book, a prior and experience.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use clap::{Args, value_parser};
-use xqrl_env::Evaluator;
+use xqrl_arena::jobs::KnowledgeSources;
+pub use xqrl_arena::jobs::Parts;
+use xqrl_arena::knowledge::{Knowledge, USUAL_MARGIN};
+use xqrl_arena::{PlayerError, PlayerSpec, Searchable};
 use xqrl_games::GameName;
 use xqrl_net::{Checkpoint, Device, JointPolicyValueNet};
-use xqrl_search::knowledge::{Book, Experience, ExperienceError, Knowledge, Store, USUAL_MARGIN};
-use xqrl_search::{PlayerError, PlayerSpec, Searchable};
 use xqrl_train::load_evaluator;
-
-/// Which kinds of knowledge are on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Parts {
-    book: bool,
-    prior: bool,
-    experience: bool,
-}
-
-impl Parts {
-    pub const ALL: Parts = Parts { book: true, prior: true, experience: true };
-    pub const NONE: Parts = Parts { book: false, prior: false, experience: false };
-}
-
-impl FromStr for Parts {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Parts, String> {
-        text.split(',').try_fold(Parts::NONE, |parts, word| match word.trim() {
-            "none" => Ok(parts),
-            "all" => Ok(Parts::ALL),
-            "book" => Ok(Parts { book: true, ..parts }),
-            "prior" => Ok(Parts { prior: true, ..parts }),
-            "experience" => Ok(Parts { experience: true, ..parts }),
-            other => {
-                Err(format!("expected all, none, or any of book,prior,experience; found `{other}`"))
-            }
-        })
-    }
-}
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Knowledge, for ab and mcts")]
@@ -116,37 +86,18 @@ impl KnowledgeOptions {
         parts: Parts,
         device: &Device,
     ) -> Result<Knowledge<G>, PlayerError> {
-        let book = if parts.book { open_book::<G>(self.book.as_ref())? } else { None };
-        let prior = match &self.style {
-            _ if !parts.prior => None,
-            Some(path) => Some(load_evaluator(Some(path), device)?),
-            None => Checkpoint::human_prior(GameName::of::<G>()).map(|net| {
-                Arc::new(JointPolicyValueNet::new(&net.weights, device)) as Arc<dyn Evaluator<G>>
-            }),
+        let sources = KnowledgeSources {
+            parts: Parts { experience: parts.experience && !self.no_experience, ..parts },
+            book: self.book.as_deref(),
+            prior: self.style.as_deref(),
+            experience: self.experience.as_deref(),
+            shared_experience: &self.shared_experience,
+            margin: self.margin.unwrap_or(USUAL_MARGIN),
         };
-        let store = (parts.experience && !self.no_experience)
-            .then(|| open_store(self.experience.as_ref()))
-            .transpose()?;
-        let has_experience = store.is_some() || !self.shared_experience.is_empty();
-        let experience =
-            has_experience.then(|| Experience::open(store, &self.shared_experience)).transpose()?;
-        let margin = self.margin.unwrap_or(USUAL_MARGIN);
-        Ok(Knowledge {
-            book: book.map(Arc::new),
-            prior,
-            experience: experience.map(Arc::new),
-            margin,
+        sources.load(&|path| match path {
+            Some(_) => load_evaluator(path, device).map(Some),
+            None => Ok(Checkpoint::human_prior(GameName::of::<G>())
+                .map(|prior| Arc::new(JointPolicyValueNet::new(&prior.weights, device)) as _)),
         })
     }
-}
-
-/// The book in a file, or else the game's bundled one, if it has one.
-pub fn open_book<G: Searchable>(path: Option<&PathBuf>) -> Result<Option<Book>, PlayerError> {
-    let bundled = || G::BOOK.map(|text| Book::parse::<G>(text).expect("the bundled book is sound"));
-    Ok(path.map(|path| Book::load::<G>(path)).transpose()?.or_else(bundled))
-}
-
-/// The store in a folder, or else the user's own.
-pub fn open_store(folder: Option<&PathBuf>) -> Result<Store, ExperienceError> {
-    folder.map_or_else(Store::usual, |folder| Ok(Store::new(folder)))
 }

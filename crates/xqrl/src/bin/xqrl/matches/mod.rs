@@ -1,15 +1,15 @@
 //! `match` and `rate`.
 
-mod arena;
+mod flags;
 mod rate;
 
 use clap::Args;
 use serde_json::json;
+use xqrl_arena::jobs::{NamedPlayer, progress_bar};
+use xqrl_arena::{Searchable, Sprt, Verdict};
 use xqrl_games::with_game;
-use xqrl_search::{Searchable, Sprt, Verdict};
 
-use self::arena::ArenaOptions;
-pub use self::arena::NamedPlayer;
+use self::flags::MatchFlags;
 pub use self::rate::Rate;
 use crate::failure::Failure;
 use crate::knowledge::KnowledgeOptions;
@@ -37,20 +37,22 @@ pub struct Match {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    arena: ArenaOptions,
+    flags: MatchFlags,
     #[command(flatten)]
     knowledge: KnowledgeOptions,
 }
 
 impl Match {
     pub fn run(self) -> Result<(), Failure> {
-        with_game!(self.arena.rules.choice.game, G => self.play::<G>())
+        with_game!(self.flags.rules.choice.game, G => self.play::<G>())
     }
 
     fn play<G: Searchable>(&self) -> Result<(), Failure> {
-        let mut arena = self.arena.open::<G>(&[self.a.clone(), self.b.clone()], &self.knowledge)?;
-        let result = arena.play([0, 1], self.sprt)?;
-        let (score, elo) = (result.score, result.score.elo());
+        let players = [self.a.clone(), self.b.clone()];
+        let mut tournament = self.flags.open::<G>(&players, &self.knowledge)?;
+        let result = tournament.play_match(self.sprt, &progress_bar)?;
+        let score = result.score;
+        let elo = score.elo();
         let sprt = self.sprt.map(|sprt| {
             let verdict = match sprt.verdict(score) {
                 Some(Verdict::Low) => "low",
@@ -72,6 +74,6 @@ impl Match {
             "lost_by": result.lost_by,
             "sprt": sprt,
         }))?;
-        arena.close()
+        if tournament.is_cancelled() { Err(Failure::Interrupted) } else { Ok(()) }
     }
 }

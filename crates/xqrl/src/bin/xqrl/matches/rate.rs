@@ -1,10 +1,11 @@
 use clap::Args;
 use serde_json::json;
+use xqrl_arena::jobs::{NamedPlayer, progress_bar};
+use xqrl_arena::{Rating, Searchable};
 use xqrl_games::with_game;
-use xqrl_search::{Rating, Searchable, rate};
 
 use super::PLAYERS;
-use super::arena::{ArenaOptions, NamedPlayer};
+use super::flags::MatchFlags;
 use crate::failure::Failure;
 use crate::output::{self, Format};
 
@@ -17,37 +18,23 @@ pub struct Rate {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    arena: ArenaOptions,
+    flags: MatchFlags,
 }
 
 impl Rate {
     pub fn run(self) -> Result<(), Failure> {
-        with_game!(self.arena.rules.choice.game, G => self.play::<G>())
+        with_game!(self.flags.rules.choice.game, G => self.play::<G>())
     }
 
     fn play<G: Searchable>(&self) -> Result<(), Failure> {
-        let (mut arena, mut results) =
-            (self.arena.open::<G>(&self.players, &Default::default())?, Vec::new());
-        for (a, b) in (0..self.players.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-            let score = arena.play([a, b], None)?.score;
-            tracing::info!("{} against {}: {score}", self.players[a].name, self.players[b].name);
-            results.extend((score.games() > 0).then_some((a, b, score)));
-            if arena.is_interrupted() {
-                break;
-            }
-        }
-        // Players join one at a time, so those that have games come first.
-        let rated = results.last().map_or(0, |&(newest, ..)| newest + 1);
-        let mut table: Vec<_> =
-            self.players.iter().map(|player| &player.name).zip(rate(rated, &results)).collect();
-        table.sort_by(|a, b| b.1.elo.total_cmp(&a.1.elo));
-        self.print(&table)?;
-        arena.close()
+        let mut tournament = self.flags.open::<G>(&self.players, &Default::default())?;
+        self.print(&tournament.round_robin(&progress_bar)?)?;
+        if tournament.is_cancelled() { Err(Failure::Interrupted) } else { Ok(()) }
     }
 
-    fn print(&self, table: &[(&String, Rating)]) -> Result<(), Failure> {
+    fn print(&self, table: &[(String, Rating)]) -> Result<(), Failure> {
         if self.format.is_json() {
-            let row = |&(name, Rating { elo, margin, score }): &(&String, Rating)| {
+            let row = |(name, Rating { elo, margin, score }): &(String, Rating)| {
                 json!({
                     "player": name, "elo": elo, "elo_low": elo - margin, "elo_high": elo + margin,
                     "wins": score.wins, "draws": score.draws, "losses": score.losses,

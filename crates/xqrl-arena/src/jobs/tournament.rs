@@ -1,0 +1,201 @@
+//! Matches and round robins among named players, with their games kept or saved.
+
+use std::fs::File;
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use xqrl_games::{Game, Seed, Side};
+use xqrl_records::{Record, Recorded};
+use xqrl_search::Cancel;
+
+use super::{JobError, StartProgress};
+use crate::{Contestant, Finished, Match, MatchResult, Openings, Rating, Sprt, rate};
+
+/// A player in a [`Tournament`].
+pub struct Entrant<G> {
+    /// Its name in records and in the log.
+    pub name: String,
+    /// The player.
+    pub contestant: Contestant<G>,
+}
+
+/// How each match of a [`Tournament`] is played.
+#[derive(Clone, Debug)]
+pub struct MatchOptions {
+    /// Games between two players.
+    pub games: u32,
+    /// See [`Match::max_plies`].
+    pub max_plies: Option<usize>,
+    /// Decides the openings and the players' random choices.
+    pub seed: Seed,
+    /// See [`Match::concurrency`].
+    pub concurrency: usize,
+    /// A file to add each game to, in the game's usual format.
+    pub save: Option<PathBuf>,
+    /// Whether to keep the games for [`Tournament::into_records`].
+    pub keeps_records: bool,
+    /// Ends the tournament; games in progress are dropped.
+    pub cancel: Cancel,
+}
+
+impl MatchOptions {
+    /// The default of `games`.
+    pub const USUAL_GAMES: u32 = 100;
+    /// The most `games`.
+    pub const MAX_GAMES: u32 = 100_000_000;
+    /// The most `concurrency`.
+    pub const MAX_CONCURRENCY: u16 = 1024;
+}
+
+/// Players that meet under the same conditions: every match has the same openings and seed.
+pub struct Tournament<G: Game> {
+    entrants: Vec<Entrant<G>>,
+    openings: Openings<G>,
+    options: MatchOptions,
+    log: GameLog<G>,
+}
+
+impl<G: Recorded> Tournament<G> {
+    /// Opens the file of games, if there is one.
+    pub fn new(
+        entrants: Vec<Entrant<G>>,
+        openings: Openings<G>,
+        options: MatchOptions,
+    ) -> Result<Tournament<G>, JobError> {
+        if openings.random_plies == 0 && options.games as usize > 2 * openings.starts.len() {
+            tracing::warn!(
+                "the openings will be played again; if neither player has chance, so will the games, and the interval is too narrow"
+            );
+        }
+        let log = GameLog::open(&options)?;
+        Ok(Tournament { entrants, openings, options, log })
+    }
+
+    /// Plays the first entrant against the second, until `sprt` has a verdict if one is given.
+    ///
+    /// # Panics
+    /// If there are fewer than two entrants.
+    pub fn play_match(
+        &mut self,
+        sprt: Option<Sprt>,
+        progress: StartProgress<'_>,
+    ) -> Result<MatchResult, JobError> {
+        self.play([0, 1], sprt, progress)
+    }
+
+    /// Plays every entrant against every other, and returns their names and ratings, the
+    /// strongest first. The first entrant is rated 0. If cancelled, it rates those that have played.
+    pub fn round_robin(
+        &mut self,
+        progress: StartProgress<'_>,
+    ) -> Result<Vec<(String, Rating)>, JobError> {
+        let mut results = Vec::new();
+        for (a, b) in (0..self.entrants.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            let score = self.play([a, b], None, progress)?.score;
+            tracing::info!("{} against {}: {score}", self.entrants[a].name, self.entrants[b].name);
+            results.extend((score.games() > 0).then_some((a, b, score)));
+            if self.is_cancelled() {
+                break;
+            }
+        }
+        // Players join one at a time, so those that have games come first.
+        let rated = results.last().map_or(0, |&(newest, ..)| newest + 1);
+        let names = self.entrants.iter().map(|entrant| entrant.name.clone());
+        let mut table: Vec<_> = names.zip(rate(rated, &results)).collect();
+        table.sort_by(|a, b| b.1.elo.total_cmp(&a.1.elo));
+        Ok(table)
+    }
+
+    /// Whether it was asked to end early.
+    pub fn is_cancelled(&self) -> bool {
+        self.options.cancel.is_requested()
+    }
+
+    /// The games that were kept, in the order in which they started.
+    pub fn into_records(self) -> Vec<Record<G>> {
+        self.log.records.unwrap_or_default()
+    }
+
+    fn play(
+        &mut self,
+        pair: [usize; 2],
+        sprt: Option<Sprt>,
+        progress: StartProgress<'_>,
+    ) -> Result<MatchResult, JobError> {
+        let MatchOptions { games, max_plies, seed, concurrency, .. } = self.options;
+        let [a, b] = pair.map(|index| &self.entrants[index]);
+        let advance = progress("games", games.into());
+        let games = Match {
+            players: [&a.contestant, &b.contestant],
+            games,
+            openings: &self.openings,
+            max_plies,
+            seed,
+            concurrency,
+            cancel: self.options.cancel.clone(),
+        };
+        let mut logged = Ok(());
+        let result = games.play(|finished, so_far| {
+            let sides = if finished.first_player == Side::First { [a, b] } else { [b, a] };
+            logged = self.log.add(finished, sides.map(|entrant| entrant.name.as_str()));
+            advance(1);
+            let is_pair_complete = finished.number % 2 == 1;
+            let is_decided =
+                is_pair_complete && sprt.is_some_and(|sprt| sprt.verdict(so_far.score).is_some());
+            if is_decided || logged.is_err() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        logged.map(|()| result)
+    }
+}
+
+/// Where finished games go.
+struct GameLog<G: Game> {
+    file: Option<(PathBuf, File)>,
+    records: Option<Vec<Record<G>>>,
+}
+
+impl<G: Recorded> GameLog<G> {
+    fn open(options: &MatchOptions) -> Result<GameLog<G>, JobError> {
+        let open = |path: &PathBuf| {
+            let file = File::options().create(true).append(true).open(path);
+            file.map(|file| (path.clone(), file)).map_err(JobError::writing(path))
+        };
+        let file = options.save.as_ref().map(open).transpose()?;
+        Ok(GameLog { file, records: options.keeps_records.then(Vec::new) })
+    }
+
+    /// `names` are by side.
+    fn add(&mut self, finished: &Finished<G>, names: [&str; 2]) -> Result<(), JobError> {
+        if let Some(forfeit) = &finished.forfeit {
+            let loser = names[finished.game.side_to_move().index()];
+            tracing::warn!("game {}: {loser} {forfeit}, and loses", finished.number + 1);
+        }
+        if let Some((path, file)) = &mut self.file {
+            let (_, write) = G::WRITERS[0];
+            let text = write(&tagged_record(finished, names));
+            file.write_all(text.as_bytes()).map_err(JobError::writing(path))?;
+        }
+        if let Some(records) = &mut self.records {
+            records.push(tagged_record(finished, names));
+        }
+        Ok(())
+    }
+}
+
+fn tagged_record<G: Game>(finished: &Finished<G>, names: [&str; 2]) -> Record<G> {
+    let tags = [
+        ("Event", "xqrl match"),
+        ("Round", &(finished.number + 1).to_string()),
+        (&G::SPEC.title(Side::First), names[0]),
+        (&G::SPEC.title(Side::Second), names[1]),
+        ("Termination", finished.cause()),
+    ];
+    let mut record = finished.record();
+    record.tags = tags.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+    record
+}
