@@ -1,0 +1,333 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use xqrl_arena::jobs::{Entrant, JobError, MatchOptions, OpeningOptions, Tournament, no_progress};
+use xqrl_arena::{Searchable, Sprt, Verdict};
+use xqrl_games::{Seed, with_game};
+
+use crate::error::check_range;
+use crate::{Error, Player, Record, Rules, game};
+
+/// The conditions of a match: they give the same games as the same flags of `xqrl match`.
+///
+/// Each opening is played twice, with the sides swapped. The settings are checked when
+/// [`Match::play`] or [`Match::round_robin`] is called.
+///
+/// ```
+/// use xqrl::Match;
+///
+/// let conditions = Match::new("xiangqi").games(4).seed(1);
+/// let result = conditions.play(&"ab:depth=2".parse()?, &"random".parse()?)?;
+/// assert!(result.wins > result.losses);
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until `play` or `round_robin` is called"]
+pub struct Match {
+    game: String,
+    rules: Rules,
+    openings: OpeningOptions,
+    options: MatchOptions,
+    sprt: Option<[f64; 2]>,
+}
+
+/// How a match went for its first player.
+///
+/// ```
+/// use xqrl::{Match, Player};
+///
+/// let random: Player = "random".parse()?;
+/// let result = Match::new("renju").games(2).max_plies(6).play(&random, &random)?;
+/// assert_eq!((result.draws, result.endings["ply cap"]), (2, 2));
+/// assert!(result.elo_low < 0.0 && 0.0 < result.elo_high);
+/// assert_eq!(result.games[0].moves().len(), 6);
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MatchResult {
+    /// Games won.
+    pub wins: u32,
+    /// Games drawn.
+    pub draws: u32,
+    /// Games lost.
+    pub losses: u32,
+    /// The share of the points, a draw being half of one.
+    pub score: f64,
+    /// Elo above the opponent. It is finite even after a clean sweep.
+    pub elo: f64,
+    /// The lower end of its 95% interval.
+    pub elo_low: f64,
+    /// The upper end.
+    pub elo_high: f64,
+    /// The number of games that each rule or fault ended.
+    pub endings: BTreeMap<&'static str, u32>,
+    /// If [`Match::sprt`] came to a verdict, whether that is the higher difference.
+    pub passed_sprt: Option<bool>,
+    /// The games, in the order in which they started.
+    pub games: Vec<Record>,
+}
+
+/// A player's result in a round robin.
+///
+/// ```
+/// use xqrl::Match;
+///
+/// let players = ["random".parse()?, "ab:depth=2".parse()?];
+/// let ratings = Match::new("xiangqi").games(4).round_robin(&players)?;
+/// assert_eq!(ratings[0].player, "ab:depth=2");
+/// assert_eq!(ratings[1].elo, 0.0);
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Rating {
+    /// Its [name](Player::name).
+    pub player: String,
+    /// Elo above the first of the players that were given.
+    pub elo: f64,
+    /// The lower end of its 95% interval, with the others' ratings taken as given.
+    pub elo_low: f64,
+    /// The upper end.
+    pub elo_high: f64,
+    /// Games won.
+    pub wins: u32,
+    /// Games drawn.
+    pub draws: u32,
+    /// Games lost.
+    pub losses: u32,
+}
+
+impl Match {
+    /// 100 games of `xiangqi` or `renju` by the usual rules, each pair from two random plies.
+    pub fn new(game: &str) -> Match {
+        Match {
+            game: game.to_owned(),
+            rules: Rules::default(),
+            openings: OpeningOptions {
+                path: None,
+                record_plies: OpeningOptions::USUAL_RECORD_PLIES,
+                random_plies: None,
+            },
+            options: MatchOptions {
+                games: MatchOptions::USUAL_GAMES,
+                max_plies: None,
+                seed: Seed::new(0),
+                concurrency: 0,
+                save: None,
+                keeps_records: false,
+                cancel: Default::default(),
+            },
+            sprt: None,
+        }
+    }
+
+    /// Sets the number of games between two players.
+    pub fn games(mut self, games: u32) -> Match {
+        self.options.games = games;
+        self
+    }
+
+    /// Decides the openings and the players' random choices; 0 by default.
+    pub fn seed(mut self, seed: u64) -> Match {
+        self.options.seed = Seed::new(seed);
+        self
+    }
+
+    /// Sets the rules.
+    pub fn rules(mut self, rules: Rules) -> Match {
+        self.rules = rules;
+        self
+    }
+
+    /// Starts the games from records, or from a file with a FEN or moves on each line.
+    pub fn openings(mut self, path: impl Into<PathBuf>) -> Match {
+        self.openings.path = Some(path.into());
+        self
+    }
+
+    /// Sets the plies of a record that make an opening; 8 by default.
+    pub fn record_plies(mut self, plies: usize) -> Match {
+        self.openings.record_plies = plies;
+        self
+    }
+
+    /// Sets the random plies that start each pair of games: 2, or 0 with [`Match::openings`].
+    pub fn opening_plies(mut self, plies: u32) -> Match {
+        self.openings.random_plies = Some(plies);
+        self
+    }
+
+    /// Draws a game that reaches this many plies, its opening included. By default only the rules
+    /// end a game.
+    pub fn max_plies(mut self, plies: usize) -> Match {
+        self.options.max_plies = Some(plies);
+        self
+    }
+
+    /// Sets the games at once for `ab`, outside engines and timed `mcts`. The default, 0, is one
+    /// for each thread.
+    pub fn concurrency(mut self, games: usize) -> Match {
+        self.options.concurrency = games;
+        self
+    }
+
+    /// Ends [`Match::play`] once it is clear, at 5% error, whether the first player is `low` or
+    /// `high` Elo above the second.
+    pub fn sprt(mut self, low: f64, high: f64) -> Match {
+        self.sprt = Some([low, high]);
+        self
+    }
+
+    /// Plays `player` against `opponent`. An outside engine that crashes, hangs or plays an
+    /// illegal move loses that game.
+    pub fn play(&self, player: &Player, opponent: &Player) -> Result<MatchResult, Error> {
+        with_game!(game::named(&self.game)?, G => self.play_in::<G>([player, opponent]))
+    }
+
+    /// Plays every player against every other, and rates them. The strongest comes first.
+    pub fn round_robin(&self, players: &[Player]) -> Result<Vec<Rating>, Error> {
+        if players.len() < 2 {
+            return Err(Error::bad_input("a round robin needs at least two players"));
+        }
+        if self.sprt.is_some() {
+            return Err(Error::bad_input("an SPRT is for one match, not for a round robin"));
+        }
+        let table = with_game!(game::named(&self.game)?, G => {
+            self.tournament::<G>(players, false)?.round_robin(&no_progress).map_err(of_job)?
+        });
+        let row = |(player, xqrl_arena::Rating { elo, margin, score })| Rating {
+            player,
+            elo,
+            elo_low: elo - margin,
+            elo_high: elo + margin,
+            wins: score.wins,
+            draws: score.draws,
+            losses: score.losses,
+        };
+        Ok(table.into_iter().map(row).collect())
+    }
+
+    fn play_in<G: Searchable>(&self, players: [&Player; 2]) -> Result<MatchResult, Error> {
+        let bad_bounds = || Error::bad_input("sprt needs two Elo differences, the lower first");
+        let sprt = self.sprt.map(|[low, high]| Sprt::new(low, high).ok_or_else(bad_bounds));
+        let sprt = sprt.transpose()?;
+        let mut tournament = self.tournament::<G>(players, true)?;
+        let result = tournament.play_match(sprt, &no_progress).map_err(of_job)?;
+        let score = result.score;
+        let elo = score.elo();
+        let verdict = sprt.and_then(|sprt| sprt.verdict(score));
+        Ok(MatchResult {
+            wins: score.wins,
+            draws: score.draws,
+            losses: score.losses,
+            score: score.share(),
+            elo: elo.elo,
+            elo_low: elo.low,
+            elo_high: elo.high,
+            endings: result.endings,
+            passed_sprt: verdict.map(|verdict| verdict == Verdict::High),
+            games: tournament.into_records().into_iter().map(Record::wrap).collect(),
+        })
+    }
+
+    fn tournament<'a, G: Searchable>(
+        &self,
+        players: impl IntoIterator<Item = &'a Player>,
+        keeps_records: bool,
+    ) -> Result<Tournament<G>, Error> {
+        self.check()?;
+        let rules = self.rules.of::<G>()?;
+        let enter = |player: &Player| {
+            Ok(Entrant { name: player.name().to_owned(), contestant: player.prepare()? })
+        };
+        let entrants = players.into_iter().map(enter).collect::<Result<_, Error>>()?;
+        let openings = self.openings.load(rules, None).map_err(of_job)?;
+        let options = MatchOptions { keeps_records, ..self.options.clone() };
+        Tournament::new(entrants, openings, options).map_err(of_job)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let MatchOptions { games, max_plies, concurrency, .. } = self.options;
+        check_range("games", games, 1..=MatchOptions::MAX_GAMES)?;
+        check_range("concurrency", concurrency, 0..=MatchOptions::MAX_CONCURRENCY.into())?;
+        let random_plies = self.openings.random_plies.unwrap_or(0);
+        check_range("opening_plies", random_plies, 0..=OpeningOptions::MAX_RANDOM_PLIES)?;
+        if max_plies == Some(0) {
+            return Err(Error::bad_input("max_plies must be at least 1"));
+        }
+        Ok(())
+    }
+}
+
+fn of_job(error: JobError) -> Error {
+    if error.is_bad_input() { Error::bad_input(error) } else { Error::failed(error) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::assert_refused;
+
+    fn players<const N: usize>(texts: [&str; N]) -> [Player; N] {
+        texts.map(|text| text.parse().unwrap())
+    }
+
+    #[test]
+    fn the_seed_decides_the_games_whatever_the_concurrency() {
+        let [search, random] = players(["ab:depth=1", "random"]);
+        let games = |seed, concurrency| {
+            let conditions = Match::new("xiangqi").games(4).seed(seed).concurrency(concurrency);
+            let result = conditions.play(&search, &random).unwrap();
+            result.games.iter().map(Record::moves).collect::<Vec<_>>()
+        };
+        assert_eq!(games(1, 1).len(), 4);
+        assert_eq!(games(1, 1), games(1, 3));
+        assert_ne!(games(1, 1), games(2, 1));
+    }
+
+    #[test]
+    fn an_sprt_ends_a_one_sided_match_early() {
+        let [search, random] = players(["ab:depth=2", "random"]);
+        let conditions = Match::new("xiangqi").sprt(0.0, 200.0);
+        let result = conditions.play(&search, &random).unwrap();
+        assert_eq!(result.passed_sprt, Some(true));
+        assert!(result.games.len() < 20 && result.games.len().is_multiple_of(2));
+        assert_eq!(conditions.play(&random, &search).unwrap().passed_sprt, Some(false));
+    }
+
+    #[test]
+    fn a_round_robin_of_two_is_their_match() {
+        let field = players(["random", "ab:depth=2"]);
+        let conditions = Match::new("xiangqi").games(4);
+        let result = conditions.play(&field[1], &field[0]).unwrap();
+        let best = conditions.round_robin(&field).unwrap().remove(0);
+        assert_eq!(
+            (best.wins, best.draws, best.losses),
+            (result.wins, result.draws, result.losses)
+        );
+        assert!((best.elo - result.elo).abs() < 0.1, "{best:?}");
+    }
+
+    #[test]
+    fn bad_arguments_are_errors() {
+        let field = players(["random", "random"]);
+        let usual = || Match::new("xiangqi");
+        for (conditions, reason) in [
+            (Match::new("chess"), "is no game"),
+            (usual().games(0), "games must be"),
+            (usual().concurrency(usize::MAX), "concurrency must be"),
+            (usual().opening_plies(u32::MAX), "opening_plies must be"),
+            (usual().max_plies(0), "max_plies must be"),
+            (usual().sprt(10.0, 0.0), "the lower first"),
+            (usual().sprt(f64::NAN, 0.0), "the lower first"),
+            (usual().openings("missing.txt"), "missing.txt"),
+            (usual().rules(Rules::default().freestyle(true)), "freestyle"),
+        ] {
+            assert_refused(conditions.play(&field[0], &field[1]), reason);
+        }
+        assert_refused(usual().round_robin(&field[..1]), "at least two");
+        assert_refused(usual().sprt(0.0, 10.0).round_robin(&field), "for one match");
+    }
+}
