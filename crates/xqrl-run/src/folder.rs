@@ -212,7 +212,8 @@ impl LockedFolder {
         let archive =
             RunFolder::new(places.find(|place| !place.exists()).expect("names never run out"));
         for entry in entries {
-            let (from, to) = (self.path(&entry), archive.path(&entry));
+            let from = self.path(&entry);
+            let to = archive.path(&entry);
             let parent = to.parent().unwrap_or(archive.root());
             fs::create_dir_all(parent).during("make the folder", parent)?;
             match dispose(&entry) {

@@ -5,11 +5,15 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use tracing::{Dispatch, Event, Subscriber, dispatcher};
 use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::layer::{self, Layer, SubscriberExt};
+use tracing_subscriber::registry::LookupSpan;
 
 use crate::RunError;
 use crate::error::Context;
@@ -19,18 +23,22 @@ static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
-fn log_file() -> MutexGuard<'static, Option<File>> {
-    static FILE: Mutex<Option<File>> = Mutex::new(None);
-    FILE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Sends `tracing` events to standard error as plain lines, unless the program has a subscriber
 /// of its own.
 pub fn init() {
-    let time: fn(&mut Writer<'_>) -> fmt::Result =
-        |out| write!(out, "{}", humantime::format_rfc3339_seconds(SystemTime::now()));
-    let subscriber = tracing_subscriber::fmt().with_ansi(false).with_target(false).with_timer(time);
-    drop(subscriber.with_writer(|| Tee).try_init());
+    drop(tracing::subscriber::set_global_default(plain_lines(|| Terminal)));
+}
+
+fn plain_lines<W: Write + 'static>(
+    writer: impl Fn() -> W + Send + Sync + 'static,
+) -> impl Subscriber + for<'a> LookupSpan<'a> {
+    let time: fn(&mut Writer<'_>) -> fmt::Result = |out| write!(out, "{}", now());
+    let format = tracing_subscriber::fmt().with_ansi(false).with_target(false).with_timer(time);
+    format.with_writer(writer).finish()
+}
+
+fn now() -> impl fmt::Display {
+    humantime::format_rfc3339_seconds(SystemTime::now())
 }
 
 /// Drops the log and the bars from now on, for a process that another one speaks for.
@@ -39,51 +47,83 @@ pub fn fall_silent() {
     BARS.set_draw_target(ProgressDrawTarget::hidden());
 }
 
-/// Also appends the log to a file, for as long as it is kept.
-#[derive(Debug)]
-pub struct LogFile(());
+/// One run's log file. Clones share it, and nothing is kept until it is opened.
+#[derive(Clone, Debug, Default)]
+pub struct RunLog(Arc<Mutex<Option<File>>>);
 
-impl LogFile {
-    /// Opens the file, making its folder if need be.
-    pub fn open(path: &Path) -> Result<LogFile, RunError> {
+impl RunLog {
+    /// Appends to this file from now on, making its folder if need be.
+    pub fn open(&self, path: &Path) -> Result<(), RunError> {
         let open = || {
             path.parent().map(fs::create_dir_all).transpose()?;
             File::options().create(true).append(true).open(path)
         };
-        *log_file() = Some(open().during("open the log", path)?);
-        Ok(LogFile(()))
+        *self.file() = Some(open().during("open the log", path)?);
+        Ok(())
     }
-}
 
-impl Drop for LogFile {
-    fn drop(&mut self) {
-        *log_file() = None;
+    /// Runs `work`. What it logs, on this thread or on one from [`spawn`], goes to this log as
+    /// well as where it would have gone.
+    pub fn scope<T>(&self, work: impl FnOnce() -> T) -> T {
+        let outer = Forward(dispatcher::get_default(Clone::clone));
+        let log = self.clone();
+        tracing::subscriber::with_default(plain_lines(move || log.clone()).with(outer), work)
     }
-}
 
-/// Writes an error to the log's file alone: whoever gets the error prints it.
-pub fn record_failure(error: &impl fmt::Display) {
-    if let Some(file) = &mut *log_file() {
-        drop(writeln!(
-            file,
-            "{} ERROR {error}",
-            humantime::format_rfc3339_seconds(SystemTime::now())
-        ));
+    /// Writes an error to the file alone: whoever gets the error prints it.
+    pub fn record_failure(&self, error: &impl fmt::Display) {
+        self.append(format!("{} ERROR {error}\n", now()).as_bytes());
+    }
+
+    /// A full disk must not stop a run through its log.
+    fn append(&self, line: &[u8]) {
+        if let Some(file) = &mut *self.file() {
+            drop(file.write_all(line));
+        }
+    }
+
+    fn file(&self) -> MutexGuard<'_, Option<File>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// Each event arrives as one write, and goes out unbuffered.
-struct Tee;
-
-impl Write for Tee {
+impl Write for RunLog {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if IS_SILENT.load(Relaxed) {
-            return Ok(line.len());
+        self.append(line);
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Starts a thread that logs where this one does.
+pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    let log = dispatcher::get_default(Clone::clone);
+    thread::spawn(move || dispatcher::with_default(&log, work))
+}
+
+/// Passes events on to another subscriber.
+struct Forward(Dispatch);
+
+impl<S: Subscriber> Layer<S> for Forward {
+    fn on_event(&self, event: &Event<'_>, _: layer::Context<'_, S>) {
+        if self.0.enabled(event.metadata()) {
+            self.0.event(event);
         }
-        // A closed terminal or a full disk must not stop a run through its log.
-        drop(BARS.suspend(|| io::stderr().write_all(line)));
-        if let Some(file) = &mut *log_file() {
-            drop(file.write_all(line));
+    }
+}
+
+/// Standard error, between the progress bars.
+struct Terminal;
+
+impl Write for Terminal {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        if !IS_SILENT.load(Relaxed) {
+            // A closed terminal must not stop a run through its log.
+            drop(BARS.suspend(|| io::stderr().write_all(line)));
         }
         Ok(line.len())
     }

@@ -16,7 +16,15 @@ const PLOT_INTERVAL: Duration = Duration::from_secs(10);
 /// One round's figures.
 pub type Row = serde_json::Map<String, serde_json::Value>;
 
-/// What a trainer's rows mean.
+/// A [`Row`], written as the inside of a JSON object: `row! { "loss": 0.5 }`.
+#[macro_export]
+macro_rules! row {
+    ($($key:literal: $value:expr),* $(,)?) => {
+        $crate::Row::from_iter([$(($key.to_owned(), $value.into())),*])
+    };
+}
+
+/// What an algorithm's rows mean.
 #[derive(Clone, Copy, Debug)]
 pub struct Chart {
     /// The key that numbers the rounds.

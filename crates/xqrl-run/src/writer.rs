@@ -1,8 +1,8 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{SyncSender, sync_channel};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
-use crate::{RunError, Stop};
+use crate::{RunError, Stop, logging};
 
 type Job<S> = Box<dyn FnOnce(&mut S) -> Result<(), RunError> + Send>;
 
@@ -21,7 +21,7 @@ impl<S: Send + 'static> Writer<S> {
     pub fn start(mut state: S, stop: Stop) -> Writer<S> {
         let (sender, jobs) = sync_channel::<Job<S>>(0);
         let unfinished = stop.unfinished_writes.clone();
-        let thread = thread::spawn(move || {
+        let thread = logging::spawn(move || {
             for job in jobs {
                 let result = job(&mut state);
                 unfinished.fetch_sub(1, SeqCst);

@@ -6,17 +6,18 @@ use std::time::{Duration, Instant};
 
 use rand::RngExt;
 use serde::Serialize;
+use xqrl_arena::Searchable;
 use xqrl_env::{Batch, Encodable, Encoding, EnvSpec, Environment, Evaluator};
 use xqrl_games::{Random, Seed, Shaping, with_game};
-use xqrl_net::{Adam, AdamStep, Device, JointPolicyValueNet, MemoryNeed, NetConfig, Norm, Weights};
-use xqrl_records::Recorded;
-use xqrl_run::Stop;
+use xqrl_net::{
+    Device, JointPolicyValueNet, MemoryNeed, NetConfig, Norm, Optimizer, OptimizerKind, Weights,
+};
 
 use crate::TrainError;
-use crate::ppo::{self, Learner};
+use crate::driver::{Algorithm, Backward, Learner, Setup, StepSettings, Trained, check_memory};
+use crate::ppo::{self, Ppo};
 use crate::ranks::Ranks;
-use crate::session::open_device;
-use crate::settings::{Choices, GameSettings, Layers};
+use crate::settings::Choices;
 
 /// The speed of a net, in positions a second.
 #[derive(Clone, Debug, Serialize)]
@@ -79,46 +80,48 @@ pub fn net<G: Encodable>(
         other_nets: 0,
         data_bytes: batch as f64 * 20_000.0,
     };
-    let flags = "--blocks, --filters or --batch";
-    device.check_memory(need).map_err(|cause| TrainError::Memory { cause, flags })?;
+    check_memory(device, need, "--blocks, --filters or --batch")?;
     let samples = random_positions::<G>(batch, seed);
     let encoding = config.encoding;
 
-    let mut net = JointPolicyValueNet::new(&Weights::random(config, seed), device);
+    let net = JointPolicyValueNet::new(&Weights::random(config, seed), device);
     let infer_per_s = rate(time, || Evaluator::<G>::evaluate(&net, &samples).len());
-    let mut adam = Adam::new(&net, None);
+    let mut learner = Learner { optimizer: Optimizer::new(&net, None), net, ranks: Ranks::ALONE };
+    let settings = StepSettings {
+        optimizer: OptimizerKind::Adam,
+        lr: 1e-5,
+        weight_decay: 0.0,
+        max_grad_norm: 1.0,
+    };
+    let mut failure = Ok(());
     let train_per_s = rate(time, || {
-        let pass = net.forward(&Batch::of::<G>(encoding, &samples), Norm::Batch);
+        let pass = learner.net.forward(&Batch::of::<G>(encoding, &samples), Norm::Batch);
         let loss =
             pass.value.clone().square().mean() - pass.log_policy.clone().narrow(1, 0, 1).mean();
-        let gradient = pass.gradient(loss);
-        let norm = Device::download(gradient.clone().square().sum())[0].sqrt();
-        let gradient_scale = AdamStep::clipping(norm, 1.0);
-        adam.step(
-            &mut net,
-            gradient,
-            AdamStep {
-                optimizer: xqrl_net::Optimizer::Adam,
-                lr: 1e-5,
-                weight_decay: 0.0,
-                gradient_scale,
-            },
-        );
+        let backward =
+            Backward { figures: loss.clone().without_autodiff(), gradient: pass.gradient(loss) };
+        match learner.reduce(Some(backward), Trained::All) {
+            Ok(gradient) => learner.step(gradient, settings),
+            Err(error) => failure = Err(error),
+        }
         batch
     });
+    failure?;
     Ok(NetSpeed { infer_per_s, train_per_s, device: device.to_string() })
 }
 
 /// Times `games` games that play uniformly random moves.
 pub fn env<G: Encodable>(games: usize, encoding: Encoding, seed: Seed, time: Duration) -> EnvSpeed {
     let speed = |encoding| {
-        let (mut env, mut random) = (environment::<G>(games, encoding), seed.random());
+        let mut env = environment::<G>(games, encoding);
+        let mut random = seed.random();
         rate(time, || {
             random_step(&mut env, &mut random);
             games
         })
     };
-    let (plies_per_s, threads) = (speed(encoding), rayon::current_num_threads());
+    let plies_per_s = speed(encoding);
+    let threads = rayon::current_num_threads();
     let planes_plies_per_s =
         if encoding == Encoding::Planes { plies_per_s } else { speed(Encoding::Planes) };
     let features_us = 1e6 * threads as f64 * (plies_per_s.recip() - planes_plies_per_s.recip());
@@ -127,39 +130,39 @@ pub fn env<G: Encodable>(games: usize, encoding: Encoding, seed: Seed, time: Dur
 
 /// Times the updates of a new run with these settings.
 pub fn ppo(choices: &Choices, time: Duration) -> Result<PpoSpeed, TrainError> {
-    let mut layers = Layers::new(&ppo::SCHEMA, choices)?;
-    layers.set("rollout_log_every", 0);
-    let device = open_device(&layers, Ranks::ALONE)?;
-    layers.settle_encoding(device.is_cuda())?;
-    let settings: ppo::Settings = layers.get(device.is_cuda());
-    let game = layers.get::<GameSettings>(device.is_cuda()).game;
-    with_game!(game, G => time_updates::<G>(settings.rules.book().of::<G>()?, settings, &device, time))
+    let setup = Setup::dry(&ppo::SPEC, choices)?;
+    with_game!(setup.game(), G => time_updates::<G>(setup, time))
 }
 
-fn time_updates<G: Recorded>(
-    rules: G::Rules,
-    settings: ppo::Settings,
-    device: &Device,
-    time: Duration,
-) -> Result<PpoSpeed, TrainError> {
-    let mut learner = Learner::<G>::new(settings, rules, device, Ranks::ALONE, None)?;
-    learner.step(&Stop::default())?;
+fn time_updates<G: Searchable>(mut setup: Setup, time: Duration) -> Result<PpoSpeed, TrainError> {
+    let (mut ppo, _, mut run) = setup.start::<Ppo<G>>()?;
+    ppo.settings.progress.rollout_log_every = 0;
+    let plies = ppo.settings.plies_per_update();
+    let mut update = || {
+        let report = ppo.round(&mut run);
+        run.round += 1;
+        report
+    };
+    update()?;
+    let device = &setup.device;
     device.reset_peak_memory();
-    let (started, mut reports) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut reports = Vec::new();
     while reports.is_empty() || started.elapsed() < time {
-        reports.extend(learner.step(&Stop::default())?);
+        reports.extend(update()?);
     }
     let seconds = started.elapsed().as_secs_f64();
+    let share = |key: &str| {
+        reports.iter().filter_map(|report| report.metrics[key].as_f64()).sum::<f64>() / seconds
+    };
     let memory = device.memory_use();
     let megabytes = |bytes: u64| bytes as f64 / 1e6;
     Ok(PpoSpeed {
-        plies_per_s: reports.iter().map(|report| report.new_plies as f64).sum::<f64>() / seconds,
+        plies_per_s: plies as f64 * reports.len() as f64 / seconds,
         update_s: seconds / reports.len() as f64,
-        rollout_share: reports.iter().map(|report| report.rollout_time.as_secs_f64()).sum::<f64>()
-            / seconds,
-        env_share: reports.iter().map(|report| report.env_time.as_secs_f64()).sum::<f64>()
-            / seconds,
-        buffer_mb: megabytes(learner.plies_per_update() * ppo::bytes_per_ply::<G>() as u64),
+        rollout_share: share("rollout_s"),
+        env_share: share("env_s"),
+        buffer_mb: megabytes(plies * ppo::bytes_per_ply::<G>() as u64),
         memory_mb: megabytes(memory.peak_resident.unwrap_or(memory.resident)),
         cuda_peak_mb: memory.cuda.map(|[_, peak, _]| megabytes(peak)),
         device: device.to_string(),
@@ -168,14 +171,15 @@ fn time_updates<G: Recorded>(
 
 /// Positions after 40 plies of random play, none of which ends its game.
 pub fn random_positions<G: Encodable>(count: usize, seed: Seed) -> Vec<G::Sample> {
-    let (mut env, mut random) = (environment::<G>(count, Encoding::Planes), seed.random());
+    let mut env = environment::<G>(count, Encoding::Planes);
+    let mut random = seed.random();
     (0..40).for_each(|_| random_step(&mut env, &mut random));
     env.samples().to_vec()
 }
 
 fn environment<G: Encodable>(games: usize, encoding: Encoding) -> Environment<G> {
     let start = G::new(G::Rules::default());
-    let shaping = Shaping { king: 0.015, capture: 0.025, material: 0.0 };
+    let shaping = Shaping { king: 0.015, capture: 0.025, ..Shaping::default() };
     Environment::new(
         EnvSpec {
             starts: Arc::from([start.clone()]),
@@ -198,7 +202,8 @@ fn random_step<G: Encodable>(env: &mut Environment<G>, random: &mut Random) {
 /// Items a second, where `work` returns how many it did.
 fn rate(time: Duration, mut work: impl FnMut() -> usize) -> f64 {
     work();
-    let (started, mut items) = (Instant::now(), 0);
+    let started = Instant::now();
+    let mut items = 0;
     while items == 0 || started.elapsed() < time {
         items += work();
     }

@@ -27,9 +27,7 @@ pub enum TrainError {
     #[error("cannot resume from {}: {reason}", path.display())]
     Resume { path: PathBuf, reason: String },
     #[error("--eval-opponent: {0}")]
-    Opponent(#[from] xqrl_search::PlayerError),
-    #[error("name the records with --cbf-root DIR, --cbf-manifest FILE or --records PATH")]
-    NoRecords,
+    Opponent(#[from] xqrl_arena::PlayerError),
     #[error("no record names `{0}` as a player; `records convert --to jsonl` shows their tags")]
     NoSuchPlayer(String),
     #[error(transparent)]
@@ -59,8 +57,8 @@ pub enum TrainError {
         "the ranks differ in their weights or their settings; all need the same xqrl, settings, files and kind of device"
     )]
     RanksDiffer,
-    #[error("the GPU ran out of memory; --resume with a lower {0}")]
-    OutOfGpuMemory(&'static str),
+    #[error("the GPU ran out of memory; --resume with a lower --{0}")]
+    OutOfGpuMemory(String),
 }
 
 impl TrainError {

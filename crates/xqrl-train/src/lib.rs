@@ -1,16 +1,24 @@
-//! The vectorised environment and the trainers.
+//! Training: one driver, and a folder for each algorithm.
 //!
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
 pub mod bench;
+mod driver;
 mod error;
 mod players;
 pub mod ppo;
 pub mod ranks;
-mod session;
 pub mod settings;
 pub mod sl;
 
+pub use driver::{AlgorithmSpec, Finish, FinishedRound, Request};
 pub use error::TrainError;
 pub use players::{load_evaluator, prepare_player};
-pub use session::{Finish, Request};
+
+/// Every algorithm. Each is a subcommand of `xqrl train`.
+pub const ALGORITHMS: &[&AlgorithmSpec] = &[&ppo::SPEC, &sl::SPEC];
+
+/// The one of [`ALGORITHMS`] that has this name.
+pub fn algorithm(name: &str) -> Option<&'static AlgorithmSpec> {
+    ALGORITHMS.iter().copied().find(|algorithm| algorithm.name == name)
+}

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use xqrl_arena::{Contestant, PlayerError, PlayerSpec, Searchable};
 use xqrl_env::{Encodable, Evaluator};
 use xqrl_games::GameName;
 use xqrl_net::{Checkpoint, Device, JointPolicyValueNet};
-use xqrl_search::{Contestant, PlayerError, PlayerSpec, Searchable};
 
 /// A checkpoint's net on `device`, or without a path the bundled one.
 pub fn load_evaluator<G: Encodable>(

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xqrl_games::GameName;
-use xqrl_net::Checkpoint;
+use xqrl_net::{Checkpoint, Progress};
 use xqrl_run::{Entry, RunFolder};
 
-use crate::error::{Answer, Refusal};
+use crate::error::{ApiError, ApiResult};
 
 /// Deep enough for the archive of a run in a folder of runs.
 const DEPTH: usize = 3;
@@ -29,7 +29,9 @@ pub(crate) struct Runs(Option<PathBuf>);
 pub(crate) struct Run {
     pub id: String,
     pub game: GameName,
-    kind: &'static str,
+    /// The algorithm, and the key that numbers its rows.
+    kind: String,
+    counter: String,
     #[serde(skip)]
     pub folder: RunFolder,
 }
@@ -53,11 +55,11 @@ impl Runs {
         runs
     }
 
-    pub fn find(&self, id: &str) -> Result<Run, Refusal> {
+    pub fn find(&self, id: &str) -> Result<Run, ApiError> {
         self.list()
             .into_iter()
             .find(|run| run.id == id)
-            .ok_or_else(|| Refusal::missing(format!("run `{id}`")))
+            .ok_or_else(|| ApiError::missing(format!("run `{id}`")))
     }
 }
 
@@ -74,19 +76,18 @@ fn collect(path: &Path, id: &str, depth: usize, runs: &mut Vec<Run>) {
 impl Run {
     fn at(path: &Path, id: &str) -> Option<Run> {
         let folder = RunFolder::new(path);
-        let state = |entry| Checkpoint::load_state(&folder.path(&entry)).ok()?;
-        let settings = &state(Entry::Last).or_else(|| state(Entry::Best))?["settings"];
-        let kind = if settings["epochs"].is_null() { "ppo" } else { "sl" };
-        Some(Run {
-            id: id.to_owned(),
-            game: GameName::deserialize(&settings["game"]).ok()?,
-            kind,
-            folder,
-        })
+        let read = |entry| {
+            let (progress, state) = Checkpoint::load_summary(&folder.path(&entry)).ok()?;
+            Some((progress, state?))
+        };
+        let (Progress { kind, counter, .. }, state) =
+            read(Entry::Last).or_else(|| read(Entry::Best))?;
+        let game = GameName::deserialize(&state["settings"]["game"]).ok()?;
+        Some(Run { id: id.to_owned(), game, kind, counter, folder })
     }
 
     /// The whole rows after `cursor`, or from the start if the file is no longer the cursor's.
-    pub fn metrics(&self, cursor: Option<&str>) -> Answer {
+    pub fn metrics(&self, cursor: Option<&str>) -> ApiResult {
         let offset = cursor.and_then(|cursor| cursor.split('-').next()?.parse().ok());
         let offset = offset.filter(|&offset| self.cursor_at(offset).ok().as_deref() == cursor);
         let page = self.read(&Entry::Metrics, offset.unwrap_or(0), PAGE_BYTES)?;
@@ -99,13 +100,14 @@ impl Run {
         }))
     }
 
-    fn cursor_at(&self, offset: u64) -> Result<String, Refusal> {
-        let (mut hasher, length) = (DefaultHasher::new(), offset.min(MARK_BYTES));
+    fn cursor_at(&self, offset: u64) -> Result<String, ApiError> {
+        let length = offset.min(MARK_BYTES);
+        let mut hasher = DefaultHasher::new();
         hasher.write(&self.read(&Entry::Metrics, offset - length, length)?);
         Ok(format!("{offset}-{:x}", hasher.finish()))
     }
 
-    pub fn log(&self) -> Answer {
+    pub fn log(&self) -> ApiResult {
         let length = self.folder.path(&Entry::Log).metadata().map_or(0, |file| file.len());
         let start = length.saturating_sub(LOG_BYTES);
         let tail = self.read(&Entry::Log, start, LOG_BYTES)?;
@@ -115,20 +117,21 @@ impl Run {
         Ok(json!({"text": whole_lines}))
     }
 
-    pub fn games(&self) -> Answer {
+    pub fn games(&self) -> ApiResult {
         Ok(json!({"games": objects(&self.read(&Entry::Games, 0, PAGE_BYTES)?)}))
     }
 
     /// A file that is not there yet is empty.
-    fn read(&self, entry: &Entry, start: u64, most: u64) -> Result<Vec<u8>, Refusal> {
-        let (path, mut bytes) = (self.folder.path(entry), Vec::new());
+    fn read(&self, entry: &Entry, start: u64, most: u64) -> Result<Vec<u8>, ApiError> {
+        let path = self.folder.path(entry);
+        let mut bytes = Vec::new();
         let read = File::open(&path).and_then(|mut file| {
             file.seek(SeekFrom::Start(start.min(file.metadata()?.len())))?;
             file.take(most).read_to_end(&mut bytes)
         });
         match read {
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                Err(Refusal::failed("read the run", format!("{}: {cause}", path.display())))
+                Err(ApiError::failed("read the run", format!("{}: {cause}", path.display())))
             }
             _ => Ok(bytes),
         }

@@ -5,6 +5,7 @@ mod shuffle;
 
 use std::marker::PhantomData;
 use std::path::Path;
+use std::sync::Arc;
 
 use xqrl_games::{Game, MoverValue, Side};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -39,7 +40,7 @@ impl<G: Game> Record<G> {
 
 /// Every position of every distinct game. Only a few bytes for each game are held in memory.
 pub struct Corpus<G> {
-    cache: Cache,
+    cache: Arc<Cache>,
     game: PhantomData<G>,
 }
 
@@ -47,7 +48,7 @@ impl<G: Recorded> Corpus<G> {
     /// Opens the cache that `source` has in `folder`, unless any of its files has changed since.
     pub fn cached(source: &Source, listing: &Listing, folder: &Path) -> Option<Corpus<G>> {
         let cache = Cache::open(&cache::path::<G>(source, folder), listing)?;
-        Some(Corpus { cache, game: PhantomData })
+        Some(Corpus { cache: Arc::new(cache), game: PhantomData })
     }
 
     /// Reads every file, and writes the cache. No cache is left if there is no game.
@@ -63,7 +64,7 @@ impl<G: Recorded> Corpus<G> {
             source.player.as_deref(),
             watcher,
         )?;
-        Ok(Corpus { cache, game: PhantomData })
+        Ok(Corpus { cache: Arc::new(cache), game: PhantomData })
     }
 
     /// What reading the files found.
@@ -83,9 +84,13 @@ impl<G: Recorded> Corpus<G> {
 
     /// The games to train on, about `train_ratio` of all, and the rest. A game's side depends
     /// on its opening and the seed alone, so adding files moves no game.
-    pub fn split(&self, train_ratio: f64, seed: u64) -> [Split<'_, G>; 2] {
-        let mut splits =
-            [(); 2].map(|()| Split { corpus: self, games: Vec::new(), ends: Vec::new() });
+    pub fn split(&self, train_ratio: f64, seed: u64) -> [Split<G>; 2] {
+        let mut splits = [(); 2].map(|()| Split {
+            cache: Arc::clone(&self.cache),
+            games: Vec::new(),
+            ends: Vec::new(),
+            game: PhantomData,
+        });
         for (number, game) in
             self.cache.games().enumerate().filter(|(_, game)| game.wanted_plies().len() > 0)
         {
@@ -104,14 +109,15 @@ pub fn validates(split_key: u64, train_ratio: f64, seed: u64) -> bool {
 }
 
 /// Some of a corpus's games, with their positions numbered in order.
-pub struct Split<'a, G> {
-    corpus: &'a Corpus<G>,
+pub struct Split<G> {
+    cache: Arc<Cache>,
     games: Vec<usize>,
     /// The number of positions up to the end of each of `games`.
     ends: Vec<u64>,
+    game: PhantomData<G>,
 }
 
-impl<G: Game> Split<'_, G> {
+impl<G: Game> Split<G> {
     /// The number of positions.
     pub fn len(&self) -> u64 {
         self.ends.last().copied().unwrap_or(0)
@@ -130,7 +136,7 @@ impl<G: Game> Split<'_, G> {
     /// Changes with these games, and not with the rest of the corpus.
     pub fn digest(&self) -> u64 {
         let of_game = |&number: &usize| {
-            let GameEntry { split_key, plies, result, .. } = self.corpus.cache.game(number);
+            let GameEntry { split_key, plies, result, .. } = self.cache.game(number);
             xxh3_64_with_seed(&split_key.to_le_bytes(), u64::from(plies) << 8 | u64::from(result))
         };
         self.games.iter().map(of_game).fold(0, u64::wrapping_add)
@@ -140,10 +146,10 @@ impl<G: Game> Split<'_, G> {
     pub fn get(&self, index: u64) -> Example<G::Sample> {
         let place = self.ends.partition_point(|&end| end <= index);
         let game @ GameEntry { first_position, result, first_mover, .. } =
-            self.corpus.cache.game(self.games[place]);
+            self.cache.game(self.games[place]);
         let ply = game.wanted_plies().nth_back((self.ends[place] - index - 1) as usize);
         let ply = u64::from(ply.expect("the ends count the wanted plies"));
-        let (sample, slot) = self.corpus.cache.position::<G>(first_position + ply);
+        let (sample, slot) = self.cache.position::<G>(first_position + ply);
         let mover = Side::BOTH[(u64::from(first_mover) + ply) as usize % 2];
         Example { sample, slot, value: GameResult::from_code(result).value_for(mover) }
     }

@@ -83,7 +83,7 @@ fn the_cache_keeps_each_positions_history() {
 fn cut_off_copies_stay_together_and_adding_files_moves_no_game() {
     let root = tempfile::tempdir().unwrap();
     store(root.path(), "b.pgn", (0..100).map(|seed| random_game(seed, 41)));
-    let last_positions = |split: &Split<'_, Xiangqi>| {
+    let last_positions = |split: &Split<Xiangqi>| {
         (0..split.len()).map(|index| split.get(index).sample).collect::<Vec<_>>()
     };
     let before = build(root.path());

@@ -1,7 +1,5 @@
 //! Warnings of the two ways in which self-play usually stops teaching anything.
 
-use super::report::Report;
-
 /// Below this entropy, in nats, the policy plays its top move nearly always.
 const COLLAPSED: f64 = 0.15;
 /// Draws are counted over at least this many games, and are too many from this share on.
@@ -18,14 +16,8 @@ pub(super) struct Alarm {
 }
 
 impl Alarm {
-    pub fn watch(&mut self, report: &Report) {
-        let undecided = report.draws() + report.truncated;
-        for warning in self.warnings(report.steps.means.entropy, report.games(), undecided) {
-            tracing::warn!("update {}: {warning}", report.update);
-        }
-    }
-
-    fn warnings(&mut self, entropy: f64, games: u32, undecided: u32) -> Vec<String> {
+    /// Takes an update's entropy, the games that ended in it, and those of them without a winner.
+    pub fn warnings(&mut self, entropy: f64, games: u32, undecided: u32) -> Vec<String> {
         let mut warnings = Vec::new();
         if entropy < COLLAPSED && !self.has_collapsed {
             warnings.push(format!(
@@ -34,7 +26,8 @@ impl Alarm {
             ));
         }
         self.has_collapsed = entropy < if self.has_collapsed { 2.0 * COLLAPSED } else { COLLAPSED };
-        (self.games, self.undecided) = (self.games + games, self.undecided + undecided);
+        self.games += games;
+        self.undecided += undecided;
         if self.games >= GAMES {
             let is_drawn_out = f64::from(self.undecided) >= NEARLY_ALL * f64::from(self.games);
             if is_drawn_out && !self.is_drawn_out {
@@ -44,7 +37,7 @@ impl Alarm {
                     self.undecided, self.games
                 ));
             }
-            (self.is_drawn_out, self.games, self.undecided) = (is_drawn_out, 0, 0);
+            *self = Alarm { is_drawn_out, games: 0, undecided: 0, ..*self };
         }
         warnings
     }

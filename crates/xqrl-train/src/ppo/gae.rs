@@ -13,9 +13,9 @@ pub(super) enum Next {
     Cut(MoverValue),
 }
 
-/// One ply, as far as credit is concerned.
+/// One ply of a trajectory, without its position and its move.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Credit {
+pub(super) struct Step {
     /// To the mover.
     pub reward: f32,
     /// The learner's value of the position; absent where a past net moved.
@@ -28,7 +28,7 @@ pub(super) struct Credit {
 /// This is `delta = r - gamma V' - V` and `A = delta - gamma lambda A'`, written for the return:
 /// the next mover is the opponent, so whatever comes next counts against this one. A ply without
 /// a value passes its return on whole.
-pub(super) fn lambda_returns(plies: &[Credit], gamma: f32, lambda: f32) -> Vec<f32> {
+pub(super) fn lambda_returns(plies: &[Step], gamma: f32, lambda: f32) -> Vec<f32> {
     let mut returns = vec![0.0; plies.len()];
     let mut following = MoverValue(0.0);
     for (ply, slot) in plies.iter().zip(&mut returns).rev() {
@@ -48,11 +48,11 @@ pub(super) fn lambda_returns(plies: &[Credit], gamma: f32, lambda: f32) -> Vec<f
 mod tests {
     use super::*;
 
-    fn ply(reward: f32, value: f32, next: Next) -> Credit {
-        Credit { reward, value: Some(MoverValue(value)), next }
+    fn ply(reward: f32, value: f32, next: Next) -> Step {
+        Step { reward, value: Some(MoverValue(value)), next }
     }
 
-    fn advantages(plies: &[Credit]) -> Vec<f32> {
+    fn advantages(plies: &[Step]) -> Vec<f32> {
         let returns = lambda_returns(plies, 0.5, 0.5).into_iter().zip(plies);
         returns.map(|(total, ply)| total - ply.value.unwrap_or_default().0).collect()
     }
@@ -85,7 +85,7 @@ mod tests {
 
     #[test]
     fn a_past_nets_ply_passes_its_reward_through() {
-        let reply = Credit { reward: 0.5, value: None, next: Next::Cut(MoverValue(1.0)) };
+        let reply = Step { reward: 0.5, value: None, next: Next::Cut(MoverValue(1.0)) };
         // 0.25 - 0.5 * 0.5 + 0.25 * 1
         assert_eq!(lambda_returns(&[ply(0.25, 0.0, Next::Ply), reply], 0.5, 0.5)[0], 0.25);
     }

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use burn::Tensor;
 use xqrl_net::Device;
 
-use super::samples::Target;
+use super::advantages::Experience;
 use super::settings::{LearnSettings, Schedule, ValueLoss};
 
 /// Sums over samples. The policy's terms count only moves that were drawn from it.
@@ -56,14 +56,15 @@ impl<T> Terms<T> {
 /// `log_policy` for the same samples.
 pub(super) fn terms<S>(
     device: &Device,
-    (log_policy, value): (Tensor<2>, Tensor<2>),
+    log_policy: Tensor<2>,
+    value: Tensor<2>,
     start: Option<Tensor<2>>,
-    targets: &[Target<S>],
+    samples: &[Experience<S>],
     settings: &LearnSettings,
 ) -> Terms<Tensor<1>> {
-    let row = |target: &Target<S>| {
-        let Target { slot, is_on_policy, old_log_probability, advantage, .. } = *target;
-        let Target { value_target, policy_weight, value_weight, .. } = *target;
+    let row = |sample: &Experience<S>| {
+        let Experience { slot, is_on_policy, old_log_probability, advantage, .. } = *sample;
+        let Experience { value_target, policy_weight, value_weight, .. } = *sample;
         [
             slot.into(),
             is_on_policy.into(),
@@ -74,14 +75,15 @@ pub(super) fn terms<S>(
             value_weight,
         ]
     };
-    let table = device.upload(targets.iter().flat_map(row).collect(), [targets.len(), 7]);
+    let table = device.upload(samples.iter().flat_map(row).collect(), [samples.len(), 7]);
     let [slot, on_policy, old_log_probability, advantage, value_target, weight, value_weight] =
         std::array::from_fn(|column| table.clone().narrow(1, column, 1));
     let clip = settings.clip as f32;
 
     let log_probability = log_policy.clone().gather(1, slot.int());
     let log_ratio = (log_probability - old_log_probability) * on_policy.clone();
-    let (ratio, advantage) = (log_ratio.clone().exp(), advantage * on_policy);
+    let ratio = log_ratio.clone().exp();
+    let advantage = advantage * on_policy;
     let clipped_ratio = ratio.clone().clamp(1.0 - clip, 1.0 + clip);
     let surrogate = (ratio.clone() * advantage.clone()).min_pair(clipped_ratio * advantage);
 
@@ -116,7 +118,7 @@ pub(super) fn terms<S>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ppo::settings::Settings;
+    use crate::ppo::tests::settings;
 
     /// One sample: the policy is now 3/4 for the move played, where it began at 1/2, and the
     /// value is 0.
@@ -129,7 +131,7 @@ mod tests {
         let device = Device::open(Default::default()).unwrap();
         let log_policy = device.upload(vec![0.25_f32.ln(), 0.75_f32.ln(), -1e9], [1, 3]);
         let old_log_probability = old_probability.ln();
-        let target = Target {
+        let sample = Experience {
             sample: (),
             symmetry: xqrl_games::Symmetry::IDENTITY,
             slot: 1,
@@ -141,10 +143,10 @@ mod tests {
             policy_weight: 1.0,
             value_weight: 1.0,
         };
-        let outputs = (log_policy, device.upload(vec![0.0], [1, 1]));
+        let value = device.upload(vec![0.0], [1, 1]);
         let start = device.upload(vec![0.5_f32.ln(), 0.5_f32.ln(), -1e9], [1, 3]);
         let terms =
-            terms(&device, outputs, Some(start), &[target], &Settings::for_test(flags).learn);
+            terms(&device, log_policy, value, Some(start), &[sample], &settings(flags).learn);
         Terms::from_array(
             terms.into_array().map(|sum| (Device::download(sum)[0] * 1e4).round() / 1e4),
         )
@@ -168,6 +170,20 @@ mod tests {
             terms_of(1.0, 2.0, true, "clip=0.3 value_loss=smooth-l1").into_array()[..2],
             [-1.5, 2.5]
         );
+    }
+
+    #[test]
+    fn the_loss_rewards_entropy_and_punishes_the_rest() {
+        let terms = Terms {
+            policy: 1.0,
+            value: 10.0,
+            entropy: 100.0,
+            start_kl: 1000.0,
+            ..Terms::default()
+        };
+        let schedule =
+            Schedule { entropy_weight: 3.0, start_kl_weight: 4.0, ..Schedule::default() };
+        assert_eq!(terms.loss(&settings("value_loss_weight=2").learn, schedule), 3721.0);
     }
 
     #[test]

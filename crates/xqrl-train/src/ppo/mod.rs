@@ -1,189 +1,168 @@
-//! Proximal policy optimisation by self-play.
+//! Proximal policy optimisation by self-play. [`Ppo::round`] is the whole of an update.
 
+mod advantages;
 mod alarm;
 mod gae;
-mod learner;
 mod loss;
-mod optimise;
+mod minibatches;
 mod pool;
-mod recent;
 mod report;
 mod rollout;
-mod samples;
 mod settings;
-mod strength;
+mod setup;
+#[cfg(test)]
+mod tests;
 
-use xqrl_games::with_game;
-use xqrl_net::Progress;
-use xqrl_run::logging::progress_bar;
-use xqrl_run::{Entry, Stop};
-use xqrl_search::{Contestant, Searchable};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use xqrl_arena::Searchable;
+use xqrl_env::{Environment, Workers};
+use xqrl_games::{Game, PositionLine, Seed, with_game};
 
 use self::alarm::Alarm;
-pub(crate) use self::learner::{Learner, bytes_per_ply};
-use self::recent::RecentGames;
-use self::settings::BestBy;
-pub use self::settings::SCHEMA;
-pub(crate) use self::settings::Settings;
-use crate::session::{Launch, Session, Trainer};
-use crate::{Finish, Request, TrainError};
+use self::minibatches::Minibatches;
+use self::pool::Pool;
+use self::report::UpdateStats;
+use self::rollout::SelfPlay;
+use self::settings::{LearnSettings, ProgressSettings, Settings};
+pub(crate) use self::setup::bytes_per_ply;
+use crate::driver::{Algorithm, Plan, Report, Run, Setup, Snapshot, is_due};
+use crate::ranks::Ranks;
+use crate::{AlgorithmSpec, TrainError};
 
-const TRAINER: Trainer = Trainer {
+/// `xqrl train ppo`
+pub const SPEC: AlgorithmSpec = AlgorithmSpec {
     name: "ppo",
-    schema: &SCHEMA,
+    about: "Learn by self-play",
+    example: "--n-env 384 --time-limit 2h",
+    schema: settings::SCHEMA,
     chart: report::CHART,
-    rounds_key: "updates",
-    memory_flag: "--ppo-mini-batch",
+    rounds: ProgressSettings::updates,
+    batch: LearnSettings::ppo_mini_batch,
     checkpoint_continues: false,
-    round_of: |progress| match progress {
-        Progress::Ppo { update } => Some(update),
-        Progress::Sl { .. } => None,
-    },
+    run: |launch| with_game!(launch.game(), G => launch.run::<Ppo<G>>()),
 };
 
-/// Trains by self-play until the request's end, or until it is stopped.
-pub fn train(request: &Request) -> Result<Finish, TrainError> {
-    let launch = Launch::new(&TRAINER, request)?;
-    TRAINER.guard(|| with_game!(launch.game(), G => start::<G>(launch, &request.stop)))
+pub(crate) struct Ppo<G: Game> {
+    pub settings: Settings,
+    /// This rank's games, in groups that take turns in the net.
+    envs: Vec<Environment<G>>,
+    workers: Workers,
+    pool: Pool,
+    /// Those of all ranks, since the run began.
+    plies: u64,
+    alarm: Alarm,
+    ranks: Ranks,
 }
 
-fn start<G: Searchable>(mut launch: Launch, stop: &Stop) -> Result<Finish, TrainError> {
-    let Settings { rules, play, .. } = launch.settings();
-    let rules = rules.book().of::<G>()?;
-    let shaping = [
-        ("reward_shaping_king", play.reward_shaping_king),
-        ("reward_shaping_capture", play.reward_shaping_capture),
-        ("reward_shaping_material", play.reward_shaping_material),
-    ];
-    for (key, weight) in shaping.into_iter().filter(|_| !G::SPEC.has_shaping) {
-        if weight > 0.0 && launch.layers.is_explicit(key) {
-            return Err(TrainError::NoShaping(G::SPEC.name));
-        }
-        launch.layers.set(key, 0.0);
-    }
-    let opponent = prepare_opponent::<G>(&launch)?;
-    let weights = launch.weights.take();
-    let mut learner =
-        Learner::<G>::new(launch.settings(), rules, &launch.device, launch.ranks, weights)?;
-    learner.update = launch.round;
-    if let Some(resumed) = launch.take_resumed()? {
-        learner
-            .restore(resumed)
-            .map_err(|error| launch.cannot_resume(format!("a game in it is damaged: {error}")))?;
-        // A run that has reached its stored limit is being extended past it.
-        if !launch.layers.is_explicit("until_plies") && updates_within_ply_limit(&learner) == 0 {
-            launch.layers.set("until_plies", 0);
-            launch
-                .note("the run has reached its --until-plies, and now goes on past it".to_owned());
-            learner.settings.progress.until_plies = 0;
-        }
-    } else if launch.layers.has_start {
-        learner.start_from_here();
-        if learner.settings.progress.best_by == BestBy::Strength {
-            launch.rate_start(0.0);
-        }
-    }
-    if launch.layers.is_explicit("start_kl_weight") && !learner.has_start() {
-        launch.note("--start-kl-weight has no net to pull to without a --checkpoint".to_owned());
-    }
-    launch.ranks.check_same(&learner.net)?;
-    let (start, play) = (learner.snapshot(), &learner.settings.play);
-    launch.note(format!(
-        "net {} with {} parameters; {} games x {} steps an update",
-        start.weights.config(),
-        start.weights.parameter_count(),
-        play.n_env,
-        play.steps,
-    ));
-    let keep_as = due_snapshot(&learner).into_iter().collect();
-    let progress = &learner.settings.progress;
-    let measure = if progress.best_by == BestBy::Loss { "loss" } else { "strength" };
-    if progress.eval_every == 0 && progress.best_by == BestBy::Strength {
-        launch.note(
-            "with --eval-every 0 no checkpoint is the best, unless --best-by is loss".to_owned(),
-        );
-    }
-    let mut session = launch.open(progress.updates, start, keep_as, measure)?;
-    TRAINER.guard(|| run(&mut learner, &mut session, opponent.as_ref(), stop))?;
-    session.ranks.check_same(&learner.net)?;
-    let is_complete =
-        learner.update + 1 >= session.goal() || updates_within_ply_limit(&learner) == 0;
-    session.finish(is_complete)
+#[derive(Serialize, Deserialize)]
+pub(crate) struct State {
+    plies: u64,
+    /// Hashes, oldest first.
+    pool: Vec<String>,
 }
 
-/// Loads `--eval-opponent`, and starts it once, so that a mistake shows before any training.
-fn prepare_opponent<G: Searchable>(launch: &Launch) -> Result<Option<Contestant<G>>, TrainError> {
-    let name = launch.settings::<Settings>().progress.eval_opponent;
-    if name.is_empty() {
-        return Ok(None);
-    }
-    let opponent = crate::prepare_player(&name.parse()?, &launch.device)?;
-    opponent.player()?;
-    Ok(Some(opponent))
+/// The branches of a run's seed. Their numbers are part of what makes a resumed run exact.
+#[derive(Clone, Copy)]
+enum Stream {
+    FirstGames = 1,
+    Opponent,
+    Rollout,
+    Shuffle,
+    Evaluation,
+    ValueSamples,
 }
 
-fn run<G: Searchable>(
-    learner: &mut Learner<G>,
-    session: &mut Session,
-    opponent: Option<&Contestant<G>>,
-    stop: &Stop,
-) -> Result<(), TrainError> {
-    let has_start = session.has_start();
-    let progress = learner.settings.progress.clone();
-    let updates = u64::try_from(session.goal() - learner.update - 1)
-        .unwrap_or(0)
-        .min(updates_within_ply_limit(learner));
-    if updates_within_ply_limit(learner) == 0 {
-        tracing::warn!(
-            "nothing to do: one more update would pass --until-plies {}",
-            progress.until_plies
-        );
+impl Stream {
+    fn of(self, run: Seed) -> Seed {
+        run.child(self as u64)
     }
-    let (bar, mut alarm) = (progress_bar("updates", updates), Alarm::default());
-    let mut recent = RecentGames::default();
-    for remaining in (0..updates).rev() {
-        let Some(report) = learner.step(stop)? else { break };
-        let is_last = remaining == 0 || session.is_out_of_time();
-        if learner.is_due(progress.log_every) {
-            report.log();
-        }
-        alarm.watch(&report);
-        let evaluates = learner.is_due(progress.eval_every) || (is_last && progress.eval_every > 0);
-        let strength = (evaluates && session.ranks.is_first())
-            .then(|| learner.evaluate(opponent, stop))
-            .flatten();
-        let candidate = match progress.best_by {
-            BestBy::Strength => strength
-                .filter(|strength| !has_start || strength.beats_start())
-                .map(|strength| strength.elo),
-            BestBy::Loss => Some(-report.loss),
+}
+
+impl<G: Searchable> Algorithm for Ppo<G> {
+    type Game = G;
+    type Settings = Settings;
+    type State = State;
+
+    fn new(
+        settings: &mut Settings,
+        resumed: Option<State>,
+        setup: &mut Setup,
+    ) -> Result<(Self, Plan<G>), TrainError> {
+        setup::start(settings, resumed, setup)
+    }
+
+    fn round(&mut self, run: &mut Run) -> Result<Option<Report>, TrainError> {
+        let Settings { play, learn, progress, pipeline, .. } = &self.settings;
+        let Run { round: update, seed, ranks, .. } = *run;
+        let seed = |stream: Stream| stream.of(seed).child(update as u64);
+        let schedule = learn.scheduled(self.plies);
+        let started = Instant::now();
+
+        // Rollout: `steps` plies of each game, some of the games against a past net.
+        let opponent = self.pool.draw(seed(Stream::Opponent)).filter(|_| play.pool_share > 0.0);
+        let self_play = SelfPlay {
+            net: &run.learner.net,
+            opponent: opponent.map(|net| (net, play.pool_share)),
+            steps: play.steps,
+            random_action_prob: play.random_action_prob,
+            log_every: progress.rollout_log_every,
+            workers: &self.workers,
+            seed: seed(Stream::Rollout),
         };
-        let round = learner.update;
-        let is_best = candidate.is_some_and(|score| session.consider(round, score));
-        if let Some(strength) = &strength {
-            report::log_strength(round, strength, is_best);
+        let rollout = self_play.play(&mut self.envs, &run.stop);
+        let stops = ranks.agree_to_stop(&run.stop);
+        let Some(mut rollout) = rollout.filter(|_| !stops) else { return Ok(None) };
+        rollout.count_endings_of_all(G::SPEC, ranks);
+        let rollout_time = started.elapsed();
+
+        // Advantages and returns, by GAE.
+        let value_scale = run.learner.net.config().value_scale;
+        let (mut samples, gae) = advantages::estimate(
+            rollout.trajectories,
+            learn,
+            value_scale,
+            ranks,
+            seed(Stream::ValueSamples),
+        );
+
+        // Minibatches: an optimiser step on the clipped loss of each.
+        let minibatches = Minibatches { settings: learn, schedule, seed: seed(Stream::Shuffle) };
+        let Some(steps) = minibatches.learn::<G>(run, &mut samples)? else { return Ok(None) };
+
+        self.plies += self.settings.plies_per_update();
+        run.update_average();
+        if play.pool_share > 0.0 && is_due(play.pool_every, update) {
+            self.pool.add(run.to_past_net(), play.pool_size);
         }
-        let row = report.row(G::SPEC, session.elapsed(), strength.as_ref());
-        let keep_as =
-            is_best.then_some(Entry::Best).into_iter().chain(due_snapshot(learner)).collect();
-        session.save(learner.snapshot(), Some(row), keep_as)?;
-        recent.add(round, learner.take_finished_games());
-        recent.publish(session, is_last)?;
-        bar.inc(1);
-        if is_last {
-            break;
+        if pipeline.cuda_empty_cache_each_update {
+            run.learner.net.device().empty_cache();
+        }
+        let stats = UpdateStats {
+            plies: self.plies,
+            new_plies: self.settings.plies_per_update(),
+            rollout_time,
+            env_time: rollout.env_time,
+            optimise_time: started.elapsed() - rollout_time,
+            schedule,
+            gae,
+            steps,
+            endings: rollout.endings,
+            truncated: rollout.truncated,
+        };
+        run.show_games(self.envs.iter_mut().flat_map(Environment::take_finished));
+        Ok(Some(stats.report(G::SPEC, &mut self.alarm)))
+    }
+
+    fn snapshot(&self) -> Snapshot<State> {
+        let line = |game| serde_json::json!(PositionLine::of::<G>(game)).to_string() + "\n";
+        let games = self.envs.iter().flat_map(Environment::games).map(line);
+        let pool = self.pool.nets.iter().map(|past| past.sha256.clone()).collect();
+        Snapshot {
+            games: self.ranks.collect(games.collect()),
+            nets: self.pool.nets.iter().cloned().collect(),
+            ..Snapshot::of(State { plies: self.plies, pool })
         }
     }
-    Ok(())
-}
-
-fn updates_within_ply_limit<G: Searchable>(learner: &Learner<G>) -> u64 {
-    match learner.settings.progress.until_plies {
-        0 => u64::MAX,
-        limit => limit.saturating_sub(learner.plies) / learner.plies_per_update(),
-    }
-}
-
-fn due_snapshot<G: Searchable>(learner: &Learner<G>) -> Option<Entry> {
-    learner.is_due(learner.settings.progress.save_every).then_some(Entry::Snapshot(learner.update))
 }

@@ -10,15 +10,15 @@ use xqrl_net::JointPolicyValueNet;
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
 
-use super::gae::{Credit, Next};
+use super::gae::{Next, Step};
 use crate::ranks::Ranks;
 
 /// Who chose a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Chooser {
+pub(super) enum Actor {
     Policy,
     /// A random move replaced the policy's.
-    Chance,
+    Random,
     PastNet,
 }
 
@@ -28,9 +28,9 @@ pub(super) struct Ply<S> {
     pub sample: S,
     pub symmetry: Symmetry,
     pub slot: u16,
-    pub chooser: Chooser,
+    pub actor: Actor,
     pub log_probability: f32,
-    pub credit: Credit,
+    pub step: Step,
 }
 
 /// An update's games.
@@ -59,8 +59,8 @@ pub(super) struct SelfPlay<'a> {
 struct Group<'a, G: Game> {
     env: &'a mut Environment<G>,
     randoms: Vec<Random>,
-    /// The net's answers for the current positions, until they have been played.
-    answers: Vec<(Evaluation, bool)>,
+    /// The net's evaluations for the current positions, until they have been played.
+    evaluations: Vec<(Evaluation, bool)>,
     rollout: Rollout<G::Sample>,
     /// Positions at which games were cut off, by game and ply.
     cuts: Vec<(usize, usize, G::Sample)>,
@@ -74,7 +74,8 @@ impl SelfPlay<'_> {
         stop: &Stop,
     ) -> Option<Rollout<G::Sample>> {
         let mut groups: Vec<_> = envs.iter_mut().map(|env| self.group(env)).collect();
-        let (started, bar) = (Instant::now(), progress_bar("rollout", self.steps as u64));
+        let started = Instant::now();
+        let bar = progress_bar("rollout", self.steps as u64);
         for step in 1..=self.steps {
             for index in 0..groups.len() {
                 if stop.is_requested() {
@@ -82,13 +83,13 @@ impl SelfPlay<'_> {
                 }
                 // The group that left the net last is stepped while this one is in it.
                 let previous = (index + groups.len() - 1) % groups.len();
-                groups[index].answers = match groups.get_disjoint_mut([previous, index]) {
+                groups[index].evaluations = match groups.get_disjoint_mut([previous, index]) {
                     Ok([previous, group]) => {
-                        self.workers.overlap(|| self.advance(previous), || self.ask(group.env))
+                        self.workers.overlap(|| self.advance(previous), || self.evaluate(group.env))
                     }
                     Err(_) => {
                         self.workers.overlap(|| self.advance(&mut groups[index]), || ());
-                        self.ask(groups[index].env)
+                        self.evaluate(groups[index].env)
                     }
                 };
             }
@@ -113,11 +114,11 @@ impl SelfPlay<'_> {
             truncated: 0,
             env_time: Duration::ZERO,
         };
-        Group { env, randoms, answers: Vec::new(), rollout, cuts: Vec::new() }
+        Group { env, randoms, evaluations: Vec::new(), rollout, cuts: Vec::new() }
     }
 
     /// Each position's evaluation by the net that moves there, and whether that is the past net.
-    fn ask<G: Encodable>(&self, env: &Environment<G>) -> Vec<(Evaluation, bool)> {
+    fn evaluate<G: Encodable>(&self, env: &Environment<G>) -> Vec<(Evaluation, bool)> {
         let Some((opponent, share)) = self.opponent else {
             return self
                 .net
@@ -130,34 +131,35 @@ impl SelfPlay<'_> {
         let is_past: Vec<_> = games
             .map(|(number, game)| past_net_side(number, share) == Some(game.side_to_move()))
             .collect();
-        let mut answers = [(self.net, false), (opponent, true)].map(|(net, wanted)| {
+        let mut evaluations = [(self.net, false), (opponent, true)].map(|(net, wanted)| {
             let rows: Vec<_> = (0..is_past.len()).filter(|&row| is_past[row] == wanted).collect();
             net.infer(&env.observation().select(&rows)).into_iter()
         });
-        let answer = |is_past: bool| {
-            (answers[usize::from(is_past)].next().expect("an answer a row"), is_past)
+        let next = |is_past: bool| {
+            (evaluations[usize::from(is_past)].next().expect("one for each row"), is_past)
         };
-        is_past.into_iter().map(answer).collect()
+        is_past.into_iter().map(next).collect()
     }
 
-    /// Plays the moves of the answers that a group holds, if it holds any.
+    /// Plays the moves of the evaluations that a group holds, if it holds any.
     fn advance<G: Encodable>(&self, group: &mut Group<'_, G>) {
-        let Group { env, randoms, answers, rollout, cuts } = group;
-        if answers.is_empty() {
+        let Group { env, randoms, evaluations, rollout, cuts } = group;
+        if evaluations.is_empty() {
             return;
         }
-        let (started, step) = (Instant::now(), rollout.trajectories[0].len());
-        let mut slots = Vec::with_capacity(answers.len());
-        for (index, (view, is_past)) in answers.drain(..).enumerate() {
-            let (slot, chooser) = self.choose(&view, is_past, &mut randoms[index]);
+        let started = Instant::now();
+        let step = rollout.trajectories[0].len();
+        let mut slots = Vec::with_capacity(evaluations.len());
+        for (index, (view, is_past)) in evaluations.drain(..).enumerate() {
+            let (slot, actor) = self.choose(&view, is_past, &mut randoms[index]);
             slots.push(slot);
             rollout.trajectories[index].push(Ply {
                 sample: env.samples()[index],
                 symmetry: env.symmetry(index),
                 slot: slot as u16,
-                chooser,
+                actor,
                 log_probability: view.policy[slot].max(f32::MIN_POSITIVE).ln(),
-                credit: Credit {
+                step: Step {
                     reward: 0.0,
                     value: (!is_past).then_some(view.value),
                     next: Next::Ply,
@@ -168,11 +170,11 @@ impl SelfPlay<'_> {
         for (index, transition) in
             env.step(&slots, self.seed.child(1 + step as u64), is_parallel).into_iter().enumerate()
         {
-            let credit = &mut rollout.trajectories[index][step].credit;
-            credit.reward = transition.reward * self.net.config().win_value;
+            let outcome = &mut rollout.trajectories[index][step].step;
+            outcome.reward = transition.reward * self.net.config().win_value;
             match transition.end {
                 Some(End::Terminal(ending)) => {
-                    credit.next = Next::Terminal;
+                    outcome.next = Next::Terminal;
                     *rollout.endings.entry(ending).or_default() += 1;
                 }
                 Some(End::Truncated(reached)) => {
@@ -186,13 +188,13 @@ impl SelfPlay<'_> {
         rollout.env_time += started.elapsed();
     }
 
-    fn choose(&self, view: &Evaluation, is_past: bool, random: &mut Random) -> (usize, Chooser) {
+    fn choose(&self, view: &Evaluation, is_past: bool, random: &mut Random) -> (usize, Actor) {
         if is_past {
-            (view.draw_slot(1.0, random), Chooser::PastNet)
+            (view.draw_slot(1.0, random), Actor::PastNet)
         } else if random.random_bool(self.random_action_prob) {
-            (random.random_range(0..view.policy.len()), Chooser::Chance)
+            (random.random_range(0..view.policy.len()), Actor::Random)
         } else {
-            (view.draw_slot(1.0, random), Chooser::Policy)
+            (view.draw_slot(1.0, random), Actor::Policy)
         }
     }
 
@@ -202,7 +204,7 @@ impl SelfPlay<'_> {
         let reached: Vec<_> = cuts.iter().map(|&(.., sample)| sample).collect();
         let views = Evaluator::<G>::evaluate(self.net, &reached);
         for ((index, step, _), view) in cuts.into_iter().zip(views) {
-            rollout.trajectories[index][step].credit.next = Next::Cut(view.value);
+            rollout.trajectories[index][step].step.next = Next::Cut(view.value);
         }
         rollout
     }

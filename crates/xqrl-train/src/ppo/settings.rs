@@ -1,52 +1,49 @@
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use xqrl_games::Shaping;
 
 use crate::settings::{
-    GameSettings, MachineSettings, NetSettings, RuleSettings, RunSettings, Schema, group,
+    EvaluationSettings, GameSettings, MachineSettings, NetSettings, RuleSettings, RunSettings,
+    Schema, group, settings,
 };
 
-/// PPO's settings and presets.
-pub const SCHEMA: Schema = Schema {
-    groups: &[
-        GameSettings::FIELDS,
-        RuleSettings::FIELDS,
-        NetSettings::FIELDS,
-        PlaySettings::FIELDS,
-        LearnSettings::FIELDS,
-        RunSettings::FIELDS,
-        ProgressSettings::FIELDS,
-        MachineSettings::FIELDS,
-        PipelineSettings::FIELDS,
+pub(super) const SCHEMA: Schema = Schema {
+    groups: Settings::GROUPS,
+    essential: &[
+        GameSettings::game,
+        NetSettings::blocks,
+        NetSettings::filters,
+        PlaySettings::n_env,
+        RunSettings::seed,
+        RunSettings::time_limit,
+        ProgressSettings::until_plies,
+        MachineSettings::device,
     ],
     aliases: &[],
-    defaults: include_str!("../../../../configs/ppo/defaults.toml"),
-    presets: &[
-        ("cpu", include_str!("../../../../configs/ppo/cpu.toml")),
-        ("a100", include_str!("../../../../configs/ppo/a100.toml")),
-        ("classic", include_str!("../../../../configs/ppo/classic.toml")),
-    ],
+    presets: xqrl_configs::PPO,
 };
 
-#[derive(Clone, Debug, Deserialize)]
-pub(crate) struct Settings {
-    #[serde(flatten)]
-    pub rules: RuleSettings,
-    #[serde(flatten)]
-    pub net: NetSettings,
-    #[serde(flatten)]
-    pub play: PlaySettings,
-    #[serde(flatten)]
-    pub learn: LearnSettings,
-    #[serde(flatten)]
-    pub run: RunSettings,
-    #[serde(flatten)]
-    pub progress: ProgressSettings,
-    #[serde(flatten)]
-    pub pipeline: PipelineSettings,
+settings! {
+    pub struct Settings {
+        rules: RuleSettings,
+        play: PlaySettings,
+        shaping: ShapingSettings,
+        learn: LearnSettings,
+        evaluation: EvaluationSettings,
+        progress: ProgressSettings,
+        pipeline: PipelineSettings,
+    }
+}
+
+impl Settings {
+    pub fn plies_per_update(&self) -> u64 {
+        self.play.n_env as u64 * self.play.steps as u64
+    }
 }
 
 group! {
+    #[derive(Serialize)]
     pub struct PlaySettings as "Self-play" {
         /// Games played at once.
         n_env: usize where 1.0..=1e12,
@@ -58,12 +55,6 @@ group! {
         openings: PathBuf,
         /// Plies of a record that make an opening.
         record_plies: usize where 0.0..=1e4,
-        /// Weight of the reward for nearing and checking the enemy king.
-        reward_shaping_king: f64 where 0.0..=100.0,
-        /// Weight of the reward for captures.
-        reward_shaping_capture: f64 where 0.0..=100.0,
-        /// Weight of the reward for captures by their worth in an exchange, where a chariot is 1.
-        reward_shaping_material: f64 where 0.0..=100.0,
         /// The chance that a uniformly random legal move replaces the policy's.
         random_action_prob: f64 where 0.0..=1.0,
         /// The share of the positions that the net sees mirrored, or in Renju turned too.
@@ -78,9 +69,32 @@ group! {
 }
 
 group! {
+    #[derive(Default, Serialize)]
+    pub struct ShapingSettings as "Rewards" {
+        /// Weight of the reward for nearing and checking the enemy king.
+        reward_shaping_king: f64 where 0.0..=100.0,
+        /// Weight of the reward for captures.
+        reward_shaping_capture: f64 where 0.0..=100.0,
+        /// Weight of the reward for captures by their worth in an exchange, where a chariot is 1.
+        reward_shaping_material: f64 where 0.0..=100.0,
+    }
+}
+
+impl ShapingSettings {
+    pub(super) fn weights(&self) -> Shaping {
+        Shaping {
+            king: self.reward_shaping_king as f32,
+            capture: self.reward_shaping_capture as f32,
+            material: self.reward_shaping_material as f32,
+        }
+    }
+}
+
+group! {
+    #[derive(Serialize)]
     pub struct LearnSettings as "Learning" {
         /// adam, or muon for the weight matrices and Adam for the rest.
-        optimizer: xqrl_net::Optimizer,
+        optimizer: xqrl_net::OptimizerKind,
         /// The learning rate at the start.
         lr: f64 where 0.0..=1e6,
         /// The share of the learning rate that is left at the end of the schedule.
@@ -130,6 +144,7 @@ group! {
 }
 
 group! {
+    #[derive(Serialize)]
     pub struct ProgressSettings as "Run" {
         /// This many more updates.
         updates: i64 where 0.0..=1e15,
@@ -137,14 +152,6 @@ group! {
         until_plies: u64 where 0.0..=1e18,
         /// Updates between snapshots in weights/; 0 is none.
         save_every: i64 where 0.0..=1e15,
-        /// What makes a checkpoint the best: strength in games, or the lowest loss.
-        best_by: BestBy,
-        /// Updates between evaluations, besides one at the end; 0 is none at all.
-        eval_every: i64 where 0.0..=1e15,
-        /// Games against each opponent in an evaluation.
-        eval_games: u32 where 1.0..=1e6,
-        /// One more player to be measured against, named as for `match`.
-        eval_opponent: String,
         /// Updates between reports in the log; 0 is none.
         log_every: i64 where 0.0..=1e15,
         /// Steps between progress lines inside a rollout; 0 is none.
@@ -153,6 +160,7 @@ group! {
 }
 
 group! {
+    #[derive(Serialize)]
     pub struct PipelineSettings as "Machine" {
         /// Groups of games, one stepping while another is in the net; 1 is off.
         rollout_pipeline_groups: usize where 1.0..=1e6,
@@ -166,21 +174,14 @@ group! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ValueLoss {
     Mse,
     SmoothL1,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum BestBy {
-    Strength,
-    Loss,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EncodeBackend {
     Inline,
@@ -189,9 +190,15 @@ pub enum EncodeBackend {
 }
 
 /// The most samples in an optimiser step.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "toml::Value")]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value", into = "toml::Value")]
 pub struct StepSize(pub usize);
+
+impl From<StepSize> for toml::Value {
+    fn from(size: StepSize) -> toml::Value {
+        i64::try_from(size.0).map_or_else(|_| "all".into(), toml::Value::Integer)
+    }
+}
 
 impl TryFrom<toml::Value> for StepSize {
     type Error = String;
@@ -231,34 +238,15 @@ impl LearnSettings {
 }
 
 #[cfg(test)]
-impl Settings {
-    /// Preset `cpu` with a tiny net, and `flags` (`key=value`, separated by spaces) over it.
-    pub(crate) fn for_test(flags: &str) -> Settings {
-        let flags = format!("blocks=1 filters=8 n_env=6 steps=8 random_action_prob=0 {flags}");
-        let flags = flags.split_whitespace().filter_map(|flag| flag.split_once('='));
-        let flags = flags.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-        let choices = crate::settings::Choices { flags, ..Default::default() };
-        let mut layers = crate::settings::Layers::new(&SCHEMA, &choices).unwrap();
-        layers.settle_encoding(false).unwrap();
-        layers.get(false)
-    }
-}
-
-#[cfg(test)]
 mod tests {
-    use super::*;
-
-    #[test]
-    fn every_preset_sets_every_key_to_a_valid_value() {
-        SCHEMA.assert_presets_are_complete();
-    }
+    use crate::ppo::tests::settings;
 
     #[test]
     fn schedules_follow_their_own_horizon_whatever_the_number_of_updates() {
         for updates in [1, 1000] {
             let flags = "lr=1 lr_decay=0.2 entropy_weight=0.5 entropy_decay=0 schedule_plies=1e3";
             let more = "start_kl_weight=2 start_kl_decay=0.5 value_warmup_plies=250";
-            let learn = Settings::for_test(&format!("{flags} {more} updates={updates}")).learn;
+            let learn = settings(&format!("{flags} {more} updates={updates}")).learn;
             let at = |plies| {
                 let now = learn.scheduled(plies);
                 (now.lr, now.entropy_weight, now.start_kl_weight, now.is_value_warmup)

@@ -22,7 +22,8 @@ pub fn join(launched: usize) -> Result<Ranks, TrainError> {
         UNIVERSE.set(Some(ManuallyDrop::new(universe)));
     }
     let world = SimpleCommunicator::world();
-    let (rank, size) = (world.rank() as usize, world.size() as usize);
+    let rank = world.rank() as usize;
+    let size = world.size() as usize;
     if size != launched {
         return Err(TrainError::Unconnected { launched, size });
     }

@@ -124,10 +124,11 @@ impl Ranks {
         if self.size == 1 {
             return gradient;
         }
-        let (mut values, arrived) = (Device::download(gradient), Instant::now());
+        let mut values = Device::download(gradient);
+        let arrived = Instant::now();
         // So that a slow rank is not taken for a slow network.
         self.meet();
-        let (waiting, shape) = (arrived.elapsed(), [values.len()]);
+        let waiting = arrived.elapsed();
         link::sum_f32(&mut values);
         let before = TRAFFIC.get();
         TRAFFIC.set(Traffic {
@@ -136,6 +137,7 @@ impl Ranks {
             summing: before.summing + (arrived.elapsed() - waiting),
             waiting: before.waiting + waiting,
         });
+        let shape = [values.len()];
         device.upload(values, shape)
     }
 

@@ -1,9 +1,10 @@
-//! The settings that every trainer has.
+//! The settings that algorithms share.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use xqrl_env::Encoding;
 use xqrl_games::{GameName, RuleBook, renju, xiangqi};
 use xqrl_net::{Arch, DeviceChoice, DeviceOptions, Kernels, NetConfig, Precision};
@@ -20,15 +21,28 @@ group! {
 
 group! {
     /// The rules that are settings.
+    #[derive(Copy, PartialEq, Eq, Serialize)]
     pub struct RuleSettings as "Game" {
         /// The occurrence of a position at which a repetition is ruled: 3 or 4.
-        repetition_count: u32 where 3.0..=4.0,
+        repetition_count: u32 where widen(xiangqi::Rules::REPETITION_COUNTS),
         /// Whether a perpetual chase loses; if not, it draws.
         chase_rule: bool,
         /// Plies without a capture that draw the game.
-        no_capture_limit: u32 where 1.0..=10_000.0,
+        no_capture_limit: u32 where widen(xiangqi::Rules::NO_CAPTURE_LIMITS),
         /// Whether renju is freestyle gomoku: nothing is forbidden, and five or more win.
         freestyle: bool,
+    }
+}
+
+const fn widen(range: RangeInclusive<u32>) -> RangeInclusive<f64> {
+    *range.start() as f64..=*range.end() as f64
+}
+
+impl Default for RuleSettings {
+    fn default() -> RuleSettings {
+        let RuleBook { xiangqi, renju: renju::Rules { freestyle } } = RuleBook::default();
+        let xiangqi::Rules { repetition_count, chase_rule, no_capture_limit } = xiangqi;
+        RuleSettings { repetition_count, chase_rule, no_capture_limit, freestyle }
     }
 }
 
@@ -43,6 +57,7 @@ impl RuleSettings {
 
 group! {
     /// The shape of a new net. A checkpoint brings its own.
+    #[derive(Serialize)]
     pub struct NetSettings as "Network" {
         /// The design: default, or MyCChessRL's classic.
         arch: Arch,
@@ -97,10 +112,41 @@ group! {
     }
 }
 
+group! {
+    /// How a run measures its net by playing.
+    #[derive(Serialize)]
+    pub struct EvaluationSettings as "Evaluation" {
+        /// What makes a checkpoint the best: strength in games, or the lowest loss.
+        best_by: BestBy,
+        /// Updates between evaluations, besides one at the end; 0 is none at all.
+        eval_every: i64 where 0.0..=1e15,
+        /// Games against each opponent in an evaluation.
+        eval_games: u32 where 1.0..=1e6,
+        /// One more player to be measured against, named as for `match`.
+        eval_opponent: String,
+    }
+}
+
+/// What makes a checkpoint the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BestBy {
+    /// The highest rating.
+    Strength,
+    /// The lowest loss.
+    Loss,
+}
+
 /// A length of time, or none.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "toml::Value")]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value", into = "f64")]
 pub struct TimeLimit(pub Option<Duration>);
+
+impl From<TimeLimit> for f64 {
+    fn from(limit: TimeLimit) -> f64 {
+        limit.0.unwrap_or_default().as_secs_f64()
+    }
+}
 
 impl TryFrom<toml::Value> for TimeLimit {
     type Error = String;

@@ -50,7 +50,7 @@ impl Field {
     }
 
     /// Reads a flag's text as whatever type the setting has.
-    pub(super) fn parse(&self, text: &str) -> Result<Value, String> {
+    pub fn parse(&self, text: &str) -> Result<Value, String> {
         let digits = text.replace('_', "");
         let readings = [
             digits.parse().ok().map(Value::Integer),
@@ -90,39 +90,59 @@ impl Field {
     }
 }
 
-/// Declares a struct of settings, and their [`Field`]s as its constant `FIELDS`.
+/// Declares a struct of settings. Each setting's [`Field`] is a constant of the same name, such as
+/// `RunSettings::seed`, and `FIELDS` lists them.
 macro_rules! group {
     (
-        $(#[doc = $about:literal])*
+        $(#[$attribute:meta])*
         pub struct $name:ident as $heading:literal {
-            $( $(#[doc = $help:literal])+ $key:ident: $type:ty $(where $low:literal ..= $high:literal)?, )+
+            $( $(#[doc = $help:literal])+ $key:ident: $type:ty $(where $range:expr)?, )+
         }
     ) => {
-        $(#[doc = $about])*
+        $(#[$attribute])*
         #[derive(Clone, Debug, serde::Deserialize)]
         pub struct $name {
             $( $(#[doc = $help])+ pub $key: $type, )+
         }
 
+        #[expect(non_upper_case_globals, reason = "they are named as the struct's fields")]
         impl $name {
-            /// Each setting's key, help and checks.
-            pub const FIELDS: &[$crate::settings::Field] = &[$(
-                $crate::settings::Field {
+            $(
+                $(#[doc = $help])+
+                pub const $key: &$crate::settings::Field = &$crate::settings::Field {
                     key: stringify!($key),
                     heading: $heading,
                     help: concat!($($help),+),
                     type_name: stringify!($type),
-                    range: $crate::settings::group!(@range $($low, $high)?),
+                    range: $crate::settings::group!(@range $($range)?),
                     check_type: |value| {
                         let typed = value.clone().try_into::<$type>();
                         typed.map(drop).map_err(|error| error.message().to_owned())
                     },
-                },
-            )+];
+                };
+            )+
+
+            /// Each setting's key, help and checks.
+            pub const FIELDS: &[&$crate::settings::Field] = &[$(Self::$key),+];
         }
     };
     (@range) => { None };
-    (@range $low:literal, $high:literal) => { Some($low..=$high) };
+    (@range $range:expr) => { Some($range) };
 }
 
-pub(crate) use group;
+/// Declares an algorithm's settings as a struct of groups, each of which derives `Serialize`.
+/// `GROUPS` lists them for its [`Schema`](super::Schema).
+macro_rules! settings {
+    (pub struct $name:ident { $( $part:ident: $group:ty, )+ }) => {
+        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+        pub(crate) struct $name {
+            $( #[serde(flatten)] pub $part: $group, )+
+        }
+
+        impl $name {
+            const GROUPS: &[&[&$crate::settings::Field]] = &[$(<$group>::FIELDS),+];
+        }
+    };
+}
+
+pub(crate) use {group, settings};

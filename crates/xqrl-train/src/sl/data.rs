@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use tracing::warn;
 use xqrl_records::{Corpus, LabelSet, Recorded, Source, Summary};
+use xqrl_run::Entry;
 use xqrl_run::logging::progress_bar;
-use xqrl_run::{Entry, Stop};
 
 use super::settings::{DataSettings, TeacherSettings};
 use crate::TrainError;
-use crate::session::{Launch, Session};
+use crate::driver::Setup;
 
 /// Skipped records that the log shows.
 const SHOWN: usize = 5;
@@ -22,77 +21,80 @@ fn given(path: &Path) -> Option<PathBuf> {
 
 /// Reads the labels, if any are named.
 pub(super) fn open_labels<G: Recorded>(
-    launch: &mut Launch,
+    settings: &TeacherSettings,
+    setup: &mut Setup,
 ) -> Result<Option<LabelSet<G::Sample>>, TrainError> {
-    let settings: TeacherSettings = launch.settings();
     let Some(path) = given(&settings.labels) else { return Ok(None) };
     let labels = LabelSet::read::<G>(&path, settings.label_temperature as f32)?;
-    labels.count.warning().into_iter().for_each(|warning| launch.note(warning));
+    setup.notes.extend(labels.count.warning());
     Ok(Some(labels))
 }
 
 /// Opens the corpus, if any records are named: from its cache if that is current.
 pub(super) fn open<G: Recorded>(
-    launch: &mut Launch,
-    stop: &Stop,
+    settings: &mut DataSettings,
+    setup: &mut Setup,
 ) -> Result<Option<Corpus<G>>, TrainError> {
     // Records named now replace those of a resumed run, whichever way either was named.
-    for (key, other) in [("records", "manifest"), ("manifest", "records")] {
-        if launch.layers.is_explicit(key) && !launch.layers.is_explicit(other) {
-            launch.layers.set(other, "");
-        }
+    match [DataSettings::records, DataSettings::manifest].map(|setting| setup.is_explicit(setting))
+    {
+        [true, false] => settings.manifest.clear(),
+        [false, true] => settings.records.clear(),
+        _ => {}
     }
-    let settings: DataSettings = launch.settings();
-    launch.layers.set("recount_samples", false);
+    let recount = std::mem::take(&mut settings.recount_samples);
     let source = Source {
         paths: given(&settings.records).into_iter().collect(),
         manifest: given(&settings.manifest),
         shallow: settings.shallow,
-        player: Some(settings.player).filter(|name| !name.trim().is_empty()),
+        player: Some(settings.player.clone()).filter(|name| !name.trim().is_empty()),
     };
-    if source.paths.is_empty() && source.manifest.is_none() {
+    if source.is_empty() {
         return Ok(None);
     }
     let listing = source.list::<G>()?;
-    let folder = given(&settings.cache_dir).unwrap_or_else(|| launch.folder().cache());
-    let (ranks, mut how) = (launch.ranks, "the cache holds");
-    let mut open = |recount: bool| match (!recount)
-        .then(|| Corpus::cached(&source, &listing, &folder))
-        .flatten()
-    {
-        Some(corpus) => Ok(corpus),
-        None => {
-            how = "read";
-            let bar = progress_bar("records", listing.file_count() as u64);
-            Corpus::build(&source, &listing, &folder, &|files| {
-                bar.inc(files);
-                !stop.is_requested()
-            })
+    let folder = given(&settings.cache_dir).unwrap_or_else(|| setup.folder.cache());
+    let mut how = "the cache holds";
+    let mut open = |recount: bool| {
+        if !recount && let Some(corpus) = Corpus::cached(&source, &listing, &folder) {
+            return Ok(corpus);
         }
+        how = "read";
+        let bar = progress_bar("records", listing.file_count() as u64);
+        let stop = &setup.stop;
+        Corpus::build(&source, &listing, &folder, &|files| {
+            bar.inc(files);
+            !stop.is_requested()
+        })
     };
     // The first rank fills the cache for the others.
-    let first = ranks.is_first().then(|| open(settings.recount_samples)).transpose()?;
-    ranks.meet();
+    let first = setup.ranks.is_first().then(|| open(recount)).transpose()?;
+    setup.ranks.meet();
     let corpus = first.map_or_else(|| open(false), Ok)?;
     corpus.summary().accept(settings.strict)?;
     if let Some(name) = source.player.filter(|_| !corpus.has_wanted_moves()) {
         return Err(TrainError::NoSuchPlayer(name));
     }
-    launch.note(format!("{how} {}", corpus.summary()));
+    setup.notes.push(format!("{how} {}", corpus.summary()));
+    report_skipped(corpus.summary(), setup);
     Ok(Some(corpus))
 }
 
 /// Lists what was left out in the run folder, and the start of that in the log.
-pub(super) fn report_skipped(summary: &Summary, session: &mut Session) -> Result<(), TrainError> {
+fn report_skipped(summary: &Summary, setup: &mut Setup) {
     let lines = summary.skipped.iter().map(|skipped| {
         let mut line = serde_json::json!(skipped);
         line["format"] = SKIPPED_FORMAT.into();
         format!("{line}\n")
     });
-    let path = session.write(&Entry::Skipped, lines.collect::<String>().into_bytes())?;
-    summary.skipped.iter().take(SHOWN).for_each(|skipped| warn!("skipped {skipped}"));
-    if !summary.skipped.is_empty() {
-        warn!("{} records were left out; {} lists them", summary.skipped.len(), path.display());
+    setup.files.push((Entry::Skipped, lines.collect::<String>().into_bytes()));
+    setup
+        .warnings
+        .extend(summary.skipped.iter().take(SHOWN).map(|skipped| format!("skipped {skipped}")));
+    if let count @ 1.. = summary.skipped.len() {
+        let path = setup.folder.path(&Entry::Skipped);
+        setup
+            .warnings
+            .push(format!("{count} records were left out; {} lists them", path.display()));
     }
-    Ok(())
 }

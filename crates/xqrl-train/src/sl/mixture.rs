@@ -21,17 +21,17 @@ impl Origin {
 }
 
 /// The positions to train on, or those to validate on.
-pub(super) struct Mixture<'a, G: Game> {
-    pub records: Option<Split<'a, G>>,
+pub(super) struct Mixture<G: Game> {
+    pub records: Option<Split<G>>,
     labels: Vec<Lesson<G::Sample>>,
     /// By [`Origin`]: how often an epoch takes each position.
     weights: [f64; 2],
 }
 
-impl<'a, G: Recorded> Mixture<'a, G> {
+impl<G: Recorded> Mixture<G> {
     /// What to train on, and what to validate on.
     pub fn split(
-        corpus: Option<&'a Corpus<G>>,
+        corpus: Option<&Corpus<G>>,
         labels: Option<LabelSet<G::Sample>>,
         settings: &Settings,
     ) -> [Self; 2] {
@@ -44,7 +44,7 @@ impl<'a, G: Recorded> Mixture<'a, G> {
     }
 }
 
-impl<G: Game> fmt::Display for Mixture<'_, G> {
+impl<G: Game> fmt::Display for Mixture<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let games = self.records.as_ref().map_or(0, Split::games);
         write!(f, "{} positions of {games} games", self.size(Origin::Records))?;
@@ -52,7 +52,7 @@ impl<G: Game> fmt::Display for Mixture<'_, G> {
     }
 }
 
-impl<G: Game> Mixture<'_, G> {
+impl<G: Game> Mixture<G> {
     pub fn size(&self, origin: Origin) -> u64 {
         match origin {
             Origin::Records => self.records.as_ref().map_or(0, Split::len),
@@ -84,7 +84,7 @@ impl<G: Game> Mixture<'_, G> {
 }
 
 /// One rank's part of a step.
-pub(super) struct Step<S> {
+pub(super) struct Minibatch<S> {
     pub lessons: Vec<(Origin, Lesson<S>)>,
     /// Their positions as the net's input.
     pub batch: Batch,
@@ -94,7 +94,7 @@ pub(super) struct Step<S> {
 
 /// One epoch's batches, which depend on nothing but its number and the place in it.
 pub(super) struct Epoch<'a, G: Game> {
-    pub mixture: &'a Mixture<'a, G>,
+    pub mixture: &'a Mixture<G>,
     pub number: u64,
     pub encoding: Encoding,
     pub batch_size: usize,
@@ -116,8 +116,9 @@ impl<G: Encodable> Epoch<'_, G> {
     }
 
     /// The batches from position `start` on.
-    pub fn batches(&self, start: u64) -> impl Iterator<Item = Step<G::Sample>> {
-        let (mixture, len) = (self.mixture, self.mixture.len());
+    pub fn batches(&self, start: u64) -> impl Iterator<Item = Minibatch<G::Sample>> {
+        let mixture = self.mixture;
+        let len = mixture.len();
         let order = Shuffle::new(len, self.seed.child(self.number));
         // Each origin is a ring in a fixed order, and an epoch goes on where the last one ended.
         let rings = Origin::BOTH.map(|origin| Shuffle::new(mixture.size(origin), self.seed));
@@ -127,7 +128,8 @@ impl<G: Encodable> Epoch<'_, G> {
                 None => (Origin::Records, drawn),
                 Some(nth) => (Origin::Teacher, nth),
             };
-            let (turn, size) = (self.number * mixture.quota(origin) + nth, mixture.size(origin));
+            let turn = self.number * mixture.quota(origin) + nth;
+            let size = mixture.size(origin);
             let index = rings[origin as usize].at(turn % size);
             let symmetry = Symmetry::in_turn(G::SPEC, self.mirror_share, index, turn / size);
             ((origin, self.lesson(origin, index)), symmetry)
@@ -137,7 +139,7 @@ impl<G: Encodable> Epoch<'_, G> {
             let (lessons, symmetries): (Vec<_>, Vec<_>) =
                 self.ranks.share(size).map(|place| draw(first + place as u64)).unzip();
             let samples = lessons.iter().map(|(_, lesson)| &lesson.example.sample);
-            Step {
+            Minibatch {
                 batch: Batch::transformed::<G>(self.encoding, samples.zip(symmetries)),
                 lessons,
                 size,
@@ -164,18 +166,17 @@ mod tests {
         }
         let mixture = &Mixture::<Xiangqi> { records: None, labels, weights: [1.0; 2] };
         let untaught = |encoding| -> Vec<u64> {
-            let (ranks, seed) = (Ranks::ALONE, Seed::new(0));
             let epoch = Epoch {
                 mixture,
                 number: 0,
                 encoding,
                 batch_size: 1,
                 mirror_share: 0.0,
-                ranks,
-                seed,
+                ranks: Ranks::ALONE,
+                seed: Seed::new(0),
             };
             (0..7).filter(|&ply| epoch.lesson(Origin::Teacher, ply).policy[0].1 == 0.0).collect()
         };
-        assert_eq!(Encoding::ALL.map(untaught), [vec![], vec![6]]);
+        assert_eq!([Encoding::Planes, Encoding::Tactical].map(untaught), [vec![], vec![6]]);
     }
 }

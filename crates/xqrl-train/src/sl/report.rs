@@ -1,12 +1,12 @@
 //! An epoch's figures, as a row of metrics and as lines of the log.
 
-use tracing::info;
-use xqrl_net::MemoryUse;
-use xqrl_run::{Chart, Row};
+use xqrl_games::Game;
+use xqrl_run::{Chart, row};
 
-use super::learner::Learner;
+use super::Supervised;
 use super::mixture::Origin;
 use super::scores::Scores;
+use crate::driver::Report;
 
 pub(super) const CHART: Chart = Chart {
     counter: "epoch",
@@ -25,81 +25,61 @@ pub(super) const CHART: Chart = Chart {
     ],
 };
 
-/// A finished epoch.
-pub(super) struct Report<'a> {
-    pub learner: &'a Learner,
-    /// Absent if no game validates.
-    pub validation: Option<[Scores; 2]>,
-    /// By [`Origin`]: the shares of an epoch.
-    pub shares: [f64; 2],
-    /// Of the last step.
-    pub lr: f64,
-    pub samples_per_s: f64,
-}
-
-impl Report<'_> {
-    /// Each name in the metrics that has positions, with its scores and its value's weight.
-    fn parts(&self) -> impl Iterator<Item = (&'static str, Scores, f64)> {
-        let scores =
-            [self.learner.counters.both_scores()].into_iter().chain(self.validation).flatten();
-        let names = ["train", "train_teacher", "val", "val_teacher"].into_iter();
-        let parts = names.zip(scores).zip(self.learner.value_weights.into_iter().cycle());
-        parts
-            .map(|((name, scores), weight)| (name, scores, weight))
-            .filter(|(_, scores, _)| !scores.is_empty())
-    }
-
-    /// What `best` goes by: the validation loss, or without one the training loss, with the
-    /// origins mixed as in an epoch.
-    pub fn loss(&self) -> f64 {
-        let scores = self.validation.unwrap_or(self.learner.counters.both_scores());
-        let of_origin = |origin: usize| {
-            self.shares[origin] * scores[origin].loss(self.learner.value_weights[origin])
+impl<G: Game> Supervised<G> {
+    /// Reports a finished epoch. `validation` is by [`Origin`], and `lr` is the last step's.
+    pub(super) fn report(&self, validation: [Scores; 2], lr: f64, samples_per_s: f64) -> Report {
+        let training = self.state.both_scores();
+        let mut metrics = row! {
+            "step": self.state.step,
+            "samples": self.state.samples,
+            "samples_per_s": samples_per_s,
+            "lr": lr,
         };
-        Origin::BOTH.into_iter().map(|origin| of_origin(origin as usize)).sum()
-    }
-
-    pub fn row(&self, elapsed_s: f64) -> Row {
-        let Learner { epoch, counters, net, .. } = self.learner;
-        let MemoryUse { resident, cuda, .. } = net.device().memory_use();
-        let mut row = Row::from_iter([
-            ("epoch".to_owned(), (*epoch).into()),
-            ("step".to_owned(), counters.step.into()),
-            ("samples".to_owned(), counters.samples.into()),
-        ]);
-        let figures = [
-            ("elapsed_s", elapsed_s),
-            ("samples_per_s", self.samples_per_s),
-            ("lr", self.lr),
-            ("memory_mb", resident as f64 / 1e6),
-        ];
-        let cuda = cuda.map(|[_, peak, _]| ("cuda_peak_mb", peak as f64 / 1e6));
-        row.extend(
-            figures.into_iter().chain(cuda).map(|(key, value)| (key.to_owned(), value.into())),
-        );
-        for (part, scores, value_weight) in self.parts() {
-            row.insert(format!("{part}_loss"), scores.loss(value_weight).into());
+        let mut details = Vec::new();
+        let names = ["train", "train_teacher", "val", "val_teacher"];
+        let parts = names.into_iter().zip(training.into_iter().chain(validation));
+        for ((part, scores), value_weight) in parts.zip(self.value_weights.into_iter().cycle()) {
+            if scores.is_empty() {
+                continue;
+            }
+            metrics.insert(format!("{part}_loss"), scores.loss(value_weight).into());
             let means = serde_json::json!(scores.means());
             let means = means.as_object().into_iter().flatten();
-            row.extend(means.map(|(key, value)| (format!("{part}_{key}"), value.clone())));
+            metrics.extend(means.map(|(key, value)| (format!("{part}_{key}"), value.clone())));
+            details.push(format!("{part:5} {}", describe(&scores, value_weight)));
         }
-        row
+        Report {
+            loss: self.loss(if self.validation.is_empty() { training } else { validation }),
+            metrics,
+            headline: format!(
+                "step {} | {samples_per_s:.0} positions/s | lr {lr:.2e}",
+                self.state.step
+            ),
+            details,
+            warnings: Vec::new(),
+        }
     }
 
-    pub fn log(&self, is_best: bool) {
-        let Learner { epoch, counters, .. } = self.learner;
-        let best = if is_best { " | new best" } else { "" };
-        info!(
-            "epoch {epoch} | step {} | {:.0} positions/s | lr {:.2e}{best}",
-            counters.step, self.samples_per_s, self.lr
-        );
-        for (part, scores, value_weight) in self.parts() {
-            info!("  {part:5} {}", describe(&scores, value_weight));
-        }
+    /// With the origins mixed as in an epoch.
+    fn loss(&self, scores: [Scores; 2]) -> f64 {
+        let of_origin = |origin: Origin| {
+            let share = self.training.quota(origin) as f64 / self.training.len() as f64;
+            share * scores[origin as usize].loss(self.value_weights[origin as usize])
+        };
+        Origin::BOTH.into_iter().map(of_origin).sum()
+    }
+
+    /// The epoch's scores so far: the teacher's, if it has any.
+    pub(super) fn describe_progress(&self) -> String {
+        let (origin, name) = match self.state.teacher_scores.is_empty() {
+            true => (Origin::Records as usize, ""),
+            false => (Origin::Teacher as usize, "teacher "),
+        };
+        format!("{name}{}", describe(&self.state.both_scores()[origin], self.value_weights[origin]))
     }
 }
 
-pub(super) fn describe(scores: &Scores, value_loss_weight: f64) -> String {
+fn describe(scores: &Scores, value_loss_weight: f64) -> String {
     let means = scores.means();
     format!(
         "loss {:.4}: policy {:.4}, value {:.4} | top-1 {:.2}%, top-3 {:.2}% | value error {:.3}",

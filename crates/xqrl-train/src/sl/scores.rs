@@ -22,6 +22,7 @@ pub struct Scores {
 
 /// Means over positions.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Means {
     /// The number of positions.
     pub positions: u64,
@@ -80,7 +81,8 @@ impl Scores {
 
     /// The means so far.
     pub fn means(&self) -> Means {
-        let (positions, valued) = (self.positions.max(1.0), self.valued.max(1.0));
+        let positions = self.positions.max(1.0);
+        let valued = self.valued.max(1.0);
         Means {
             positions: self.positions as u64,
             top1: self.top1 / positions,

@@ -1,49 +1,42 @@
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::Serialize;
 
 use crate::settings::{
-    GameSettings, MachineSettings, NetSettings, RunSettings, Schema, TimeLimit, group,
+    GameSettings, MachineSettings, NetSettings, RunSettings, Schema, TimeLimit, group, settings,
 };
 
-/// Supervised learning's settings and presets.
-pub const SCHEMA: Schema = Schema {
-    groups: &[
-        DataSettings::FIELDS,
-        TeacherSettings::FIELDS,
-        GameSettings::FIELDS,
-        NetSettings::FIELDS,
-        LearnSettings::FIELDS,
-        RunSettings::FIELDS,
-        ProgressSettings::FIELDS,
-        MachineSettings::FIELDS,
+pub(super) const SCHEMA: Schema = Schema {
+    groups: Settings::GROUPS,
+    essential: &[
+        GameSettings::game,
+        NetSettings::blocks,
+        NetSettings::filters,
+        DataSettings::records,
+        RunSettings::seed,
+        RunSettings::time_limit,
+        ProgressSettings::epochs,
+        MachineSettings::device,
     ],
-    aliases: &[("cbf_root", "records"), ("cbf_manifest", "manifest"), ("cbf_shallow", "shallow")],
-    defaults: include_str!("../../../../configs/sl/defaults.toml"),
-    presets: &[
-        ("cpu", include_str!("../../../../configs/sl/cpu.toml")),
-        ("a100", include_str!("../../../../configs/sl/a100.toml")),
-        ("classic", include_str!("../../../../configs/sl/classic.toml")),
+    aliases: &[
+        ("cbf_root", DataSettings::records),
+        ("cbf_manifest", DataSettings::manifest),
+        ("cbf_shallow", DataSettings::shallow),
     ],
+    presets: xqrl_configs::SL,
 };
 
-#[derive(Clone, Debug, Deserialize)]
-pub(super) struct Settings {
-    #[serde(flatten)]
-    pub data: DataSettings,
-    #[serde(flatten)]
-    pub teacher: TeacherSettings,
-    #[serde(flatten)]
-    pub net: NetSettings,
-    #[serde(flatten)]
-    pub learn: LearnSettings,
-    #[serde(flatten)]
-    pub run: RunSettings,
-    #[serde(flatten)]
-    pub progress: ProgressSettings,
+settings! {
+    pub struct Settings {
+        data: DataSettings,
+        teacher: TeacherSettings,
+        learn: LearnSettings,
+        progress: ProgressSettings,
+    }
 }
 
 group! {
+    #[derive(Serialize)]
     pub struct DataSettings as "Records" {
         /// A folder of records in any format, a record file, or a manifest.
         records: PathBuf,
@@ -67,6 +60,7 @@ group! {
 }
 
 group! {
+    #[derive(Serialize)]
     pub struct TeacherSettings as "Teacher" {
         /// A file from `records label`, or a folder of them.
         labels: PathBuf,
@@ -82,11 +76,12 @@ group! {
 }
 
 group! {
+    #[derive(Serialize)]
     pub struct LearnSettings as "Learning" {
         /// Positions per optimiser step.
         batch_size: usize where 1.0..=1e12,
         /// adamw, or muon for the weight matrices and AdamW for the rest.
-        optimizer: xqrl_net::Optimizer,
+        optimizer: xqrl_net::OptimizerKind,
         /// The learning rate at its peak.
         lr: f64 where 0.0..=1e6,
         /// The share of the learning rate that is left at the end of the schedule.
@@ -107,6 +102,7 @@ group! {
 }
 
 group! {
+    #[derive(Serialize)]
     pub struct ProgressSettings as "Run" {
         /// This many more epochs.
         epochs: i64 where 0.0..=1e9,
@@ -132,13 +128,8 @@ mod tests {
     use crate::settings::{Choices, Layers};
 
     #[test]
-    fn every_preset_sets_every_key_to_a_valid_value() {
-        SCHEMA.assert_presets_are_complete();
-    }
-
-    #[test]
     fn the_rate_warms_up_falls_and_starts_again() {
-        let preset: LearnSettings = Layers::new(&SCHEMA, &Choices::default()).unwrap().get(false);
+        let preset: LearnSettings = Layers::new(&SCHEMA, &Choices::default()).unwrap().get();
         let learn = LearnSettings {
             lr: 2.0,
             lr_decay: 0.5,

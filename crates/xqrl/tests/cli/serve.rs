@@ -168,7 +168,7 @@ fn a_run_is_followed_and_played_and_never_written_to() {
     let before = sandbox.files("runs");
     assert_eq!(
         server.get("runs")["runs"],
-        json!([{"id": "one", "game": "xiangqi", "kind": "ppo"}])
+        json!([{"id": "one", "game": "xiangqi", "kind": "ppo", "counter": "update"}])
     );
     let metrics = |after: &Value| {
         server.get(&format!("metrics?run=one&cursor={}", after["cursor"].as_str().unwrap_or("")))

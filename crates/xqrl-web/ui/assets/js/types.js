@@ -74,7 +74,7 @@
  * @typedef {{move: string, notation: string, policy: number, visits: number}} Candidate
  * @typedef {{value: number, search_value: number | null, moves: Candidate[]}} Analysis
  * @typedef {{fen?: string, moves: string[], result: RecordedResult, games: number}} Imported
- * @typedef {{id: string, game: GameName, kind: "ppo" | "sl"}} Run
+ * @typedef {{id: string, game: GameName, kind: string, counter: string}} Run
  * @typedef {Record<string, unknown>} Row
  * @typedef {{rows: Row[], cursor: string | number, reset: boolean, more: boolean}} MetricsPage
  * @typedef {Line & {result: RecordedResult, reason: string, update: number}} SelfPlayGame

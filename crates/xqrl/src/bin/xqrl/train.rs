@@ -1,47 +1,26 @@
+//! `xqrl train`: a subcommand for each algorithm.
+
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
-use xqrl_train::settings::{Choices, Schema};
-use xqrl_train::{Finish, Request, TrainError, ppo, sl};
+use anyhow::anyhow;
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
+use xqrl_run::logging::RunLog;
+use xqrl_train::settings::Choices;
+use xqrl_train::{ALGORITHMS, AlgorithmSpec, Request};
 
 use crate::failure::Failure;
-use crate::flags::{HasSchema, SettingFlags};
+use crate::flags;
 use crate::signals::stop_on_signal;
 
-#[derive(Subcommand)]
-pub enum Train {
-    /// Learn by self-play
-    #[command(after_help = "Example:\n  xqrl train ppo --n-env 384 --time-limit 2h")]
-    Ppo {
-        #[command(flatten)]
-        start: Start,
-        #[command(flatten)]
-        settings: SettingFlags<Ppo>,
-    },
-    /// Learn from game records
-    #[command(after_help = "Example:\n  xqrl train sl --cbf-root games --epochs 2")]
-    Sl {
-        #[command(flatten)]
-        start: Start,
-        #[command(flatten)]
-        settings: SettingFlags<Sl>,
-    },
-}
-
-pub struct Ppo;
-
-impl HasSchema for Ppo {
-    const SCHEMA: &Schema = &ppo::SCHEMA;
-}
-
-pub struct Sl;
-
-impl HasSchema for Sl {
-    const SCHEMA: &Schema = &sl::SCHEMA;
+pub struct Train {
+    algorithm: &'static AlgorithmSpec,
+    start: Start,
+    choices: Choices,
 }
 
 #[derive(Args)]
-pub struct Start {
+struct Start {
     /// The run folder [default: that of the checkpoint being resumed, else runs]
     #[arg(long, value_name = "DIR")]
     save_dir: Option<PathBuf>,
@@ -55,35 +34,62 @@ pub struct Start {
 
 impl Train {
     pub fn run(self) -> Result<(), Failure> {
-        match self {
-            Train::Ppo { start, settings } => start.run(settings.choices, ppo::train),
-            Train::Sl { start, settings } => start.run(settings.choices, sl::train),
+        let Train { algorithm, start: Start { save_dir, checkpoint, resume }, choices } = self;
+        if matches!((&resume, &checkpoint), (Some(Some(_)), Some(_))) {
+            return Err(Failure::bad_input(anyhow!(
+                "both --resume and --checkpoint name a file; give one"
+            )));
         }
+        let log = RunLog::default();
+        let request = Request {
+            choices,
+            save_dir,
+            resume: resume.is_some(),
+            checkpoint: resume.flatten().or(checkpoint),
+            stop: log.scope(stop_on_signal)?,
+        };
+        let finish = algorithm.train(&request, &log, |_| ())?;
+        if finish.interrupted { Err(Failure::Interrupted) } else { Ok(()) }
     }
 }
 
-impl Start {
-    fn run(
-        self,
-        choices: Choices,
-        train: fn(&Request) -> Result<Finish, TrainError>,
-    ) -> Result<(), Failure> {
-        let resume = self.resume.is_some();
-        let checkpoint = match (self.resume.flatten(), self.checkpoint) {
-            (Some(_), Some(_)) => {
-                return Err(Failure::bad_input(anyhow::anyhow!(
-                    "both --resume and --checkpoint name a file; give one"
-                )));
-            }
-            (resumed, named) => resumed.or(named),
-        };
-        let request = Request {
-            choices,
-            save_dir: self.save_dir,
-            checkpoint,
-            resume,
-            stop: stop_on_signal()?,
-        };
-        if train(&request)?.interrupted { Err(Failure::Interrupted) } else { Ok(()) }
+fn subcommand(algorithm: &AlgorithmSpec) -> Command {
+    let AlgorithmSpec { name, about, example, schema, .. } = algorithm;
+    let example = format!("Example:\n  xqrl train {name} {example}");
+    flags::add_settings(Start::augment_args(Command::new(name)), schema, schema.fields())
+        .about(about)
+        .after_help(format!("{example}\n\n--help lists every setting."))
+        .after_long_help(example)
+}
+
+impl Subcommand for Train {
+    fn augment_subcommands(command: Command) -> Command {
+        command.subcommands(ALGORITHMS.iter().copied().map(subcommand))
+    }
+
+    fn augment_subcommands_for_update(command: Command) -> Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        xqrl_train::algorithm(name).is_some()
+    }
+}
+
+impl FromArgMatches for Train {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let chosen = matches.subcommand();
+        let chosen =
+            chosen.and_then(|(name, matches)| Some((xqrl_train::algorithm(name)?, matches)));
+        let (algorithm, matches) = chosen.ok_or(clap::Error::new(ErrorKind::MissingSubcommand))?;
+        Ok(Train {
+            algorithm,
+            start: Start::from_arg_matches(matches)?,
+            choices: flags::choices(matches, algorithm.schema.fields()),
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|train| *self = train)
     }
 }

@@ -46,8 +46,8 @@ const ENDING_PREFIX = "ended_";
  * @type {Record<string, (history: History) => number[]>}
  */
 const AXES = {
-  rounds: (history) => history.column(history.run.kind === "sl" ? "epoch" : "update"),
-  positions: (history) => history.column(history.run.kind === "sl" ? "samples" : "plies"),
+  rounds: (history) => history.column(history.run.counter),
+  positions: (history) => history.column(history.columns.has("plies") ? "plies" : "samples"),
   minutes: (history) => history.column("elapsed_s").map((seconds) => seconds / 60),
 };
 

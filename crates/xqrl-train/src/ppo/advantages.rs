@@ -4,13 +4,13 @@ use rand::seq::SliceRandom;
 use xqrl_games::{Seed, Symmetry};
 
 use super::gae::lambda_returns;
-use super::rollout::{Chooser, Ply};
+use super::rollout::{Actor, Ply};
 use super::settings::LearnSettings;
 use crate::ranks::Ranks;
 
-/// A ply with its targets.
+/// A ply with its advantage and its return.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Target<S> {
+pub(super) struct Experience<S> {
     pub sample: S,
     /// The one that the net saw it through, or the ratio would not start at 1.
     pub symmetry: Symmetry,
@@ -28,27 +28,27 @@ pub(super) struct Target<S> {
 
 /// A mean and a standard deviation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Spread {
+pub(super) struct MeanStd {
     pub mean: f64,
-    pub deviation: f64,
+    pub std: f64,
 }
 
-impl Spread {
+impl MeanStd {
     /// Of the values of all ranks.
-    fn of(values: impl ExactSizeIterator<Item = f32> + Clone, ranks: Ranks) -> Spread {
+    fn of(values: impl ExactSizeIterator<Item = f32> + Clone, ranks: Ranks) -> MeanStd {
         let [count, sum] = ranks.sum([values.len() as f64, values.clone().map(f64::from).sum()]);
         let mean = sum / count.max(1.0);
         let [squares] = ranks.sum([values.map(|value| (f64::from(value) - mean).powi(2)).sum()]);
         let variance = squares / count.max(1.0);
-        Spread { mean, deviation: variance.sqrt() }
+        MeanStd { mean, std: variance.sqrt() }
     }
 }
 
 /// The learner's plies, before any are filtered out.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct GaeStats {
-    pub advantage: Spread,
-    pub returns: Spread,
+    pub advantage: MeanStd,
+    pub returns: MeanStd,
     pub value_mean: f64,
     /// The share of the returns' variance that the values foresaw.
     pub explained_variance: f64,
@@ -56,25 +56,25 @@ pub(super) struct GaeStats {
 
 /// Keeps the learner's plies with the largest |advantage|, with the advantages standardised,
 /// and some of the others for the value. Each rank keeps that share of its own plies.
-pub(super) fn prepare<S: Copy>(
+pub(super) fn estimate<S: Copy>(
     trajectories: Vec<Vec<Ply<S>>>,
     settings: &LearnSettings,
     value_scale: f32,
     ranks: Ranks,
     seed: Seed,
-) -> (Vec<Target<S>>, GaeStats) {
+) -> (Vec<Experience<S>>, GaeStats) {
     let limit = if settings.clip_returns { value_scale } else { f32::INFINITY };
-    let mut targets = Vec::with_capacity(trajectories.iter().map(Vec::len).sum());
+    let mut samples = Vec::with_capacity(trajectories.iter().map(Vec::len).sum());
     for plies in trajectories {
-        let credits: Vec<_> = plies.iter().map(|ply| ply.credit).collect();
-        let returns = lambda_returns(&credits, settings.gamma as f32, settings.gae_lambda as f32);
-        targets.extend(plies.into_iter().zip(returns).filter_map(|(ply, total)| {
-            let old_value = ply.credit.value?.0;
-            Some(Target {
+        let steps: Vec<_> = plies.iter().map(|ply| ply.step).collect();
+        let returns = lambda_returns(&steps, settings.gamma as f32, settings.gae_lambda as f32);
+        samples.extend(plies.into_iter().zip(returns).filter_map(|(ply, total)| {
+            let old_value = ply.step.value?.0;
+            Some(Experience {
                 sample: ply.sample,
                 symmetry: ply.symmetry,
                 slot: ply.slot,
-                is_on_policy: ply.chooser == Chooser::Policy,
+                is_on_policy: ply.actor == Actor::Policy,
                 old_log_probability: ply.log_probability,
                 old_value,
                 advantage: total - old_value,
@@ -84,44 +84,45 @@ pub(super) fn prepare<S: Copy>(
             })
         }));
     }
-    let advantage = Spread::of(targets.iter().map(|target| target.advantage), ranks);
+    let advantage = MeanStd::of(samples.iter().map(|sample| sample.advantage), ranks);
     let returns =
-        Spread::of(targets.iter().map(|target| target.advantage + target.old_value), ranks);
-    let unexplained = (advantage.deviation / returns.deviation.max(1e-8)).powi(2);
+        MeanStd::of(samples.iter().map(|sample| sample.advantage + sample.old_value), ranks);
+    let unexplained = (advantage.std / returns.std.max(1e-8)).powi(2);
     let value_mean = returns.mean - advantage.mean;
 
     // Before filtering: an offset in the values shifts every advantage, and would decide what is kept.
-    for target in &mut targets {
-        target.advantage =
-            ((f64::from(target.advantage) - advantage.mean) / (advantage.deviation + 1e-8)) as f32;
+    for sample in &mut samples {
+        sample.advantage =
+            ((f64::from(sample.advantage) - advantage.mean) / (advantage.std + 1e-8)) as f32;
     }
-    let kept = (targets.len() as f64 * settings.advantage_keep).ceil() as usize;
-    if kept < targets.len() {
-        targets
+    let kept = (samples.len() as f64 * settings.advantage_keep).ceil() as usize;
+    if kept < samples.len() {
+        samples
             .select_nth_unstable_by(kept, |a, b| b.advantage.abs().total_cmp(&a.advantage.abs()));
-        keep_for_value(&mut targets, kept, settings.value_keep, seed);
+        keep_for_value(&mut samples, kept, settings.value_keep, seed);
     }
-    (targets, GaeStats { advantage, returns, value_mean, explained_variance: 1.0 - unexplained })
+    (samples, GaeStats { advantage, returns, value_mean, explained_variance: 1.0 - unexplained })
 }
 
-/// Of the targets after the first `kept`, keeps a random `share` that stands for them all.
-fn keep_for_value<S>(targets: &mut Vec<Target<S>>, kept: usize, share: f64, seed: Seed) {
-    let (total, others) = (targets.len(), targets.len() - kept);
+/// Of the samples after the first `kept`, keeps a random `share` that stands for them all.
+fn keep_for_value<S>(samples: &mut Vec<Experience<S>>, kept: usize, share: f64, seed: Seed) {
+    let total = samples.len();
+    let others = total - kept;
     let drawn = (others as f64 * share).ceil() as usize;
-    targets[kept..].shuffle(&mut seed.random());
-    targets.truncate(kept + drawn);
+    samples[kept..].shuffle(&mut seed.random());
+    samples.truncate(kept + drawn);
     if drawn == 0 {
         return;
     }
-    let len = targets.len() as f32;
-    let (both, value_only) = targets.split_at_mut(kept);
-    for target in both {
-        target.policy_weight = len / kept as f32;
-        target.value_weight = len / total as f32;
+    let len = samples.len() as f32;
+    let (both, value_only) = samples.split_at_mut(kept);
+    for sample in both {
+        sample.policy_weight = len / kept as f32;
+        sample.value_weight = len / total as f32;
     }
-    for target in value_only {
-        target.policy_weight = 0.0;
-        target.value_weight = len / total as f32 * others as f32 / drawn as f32;
+    for sample in value_only {
+        sample.policy_weight = 0.0;
+        sample.value_weight = len / total as f32 * others as f32 / drawn as f32;
     }
 }
 
@@ -130,42 +131,40 @@ mod tests {
     use xqrl_games::MoverValue;
 
     use super::*;
-    use crate::ppo::gae::{Credit, Next};
-    use crate::ppo::settings::Settings;
+    use crate::ppo::gae::{Next, Step};
+    use crate::ppo::tests::settings;
 
     #[test]
     fn the_learners_largest_advantages_are_kept_and_standardised() {
-        let ply = |reward: f32, chooser| {
-            let value = (chooser != Chooser::PastNet).then_some(MoverValue(0.0));
+        let ply = |reward: f32, actor| {
+            let value = (actor != Actor::PastNet).then_some(MoverValue(0.0));
             Ply {
                 sample: reward,
                 symmetry: Symmetry::IDENTITY,
                 slot: 0,
-                chooser,
+                actor,
                 log_probability: 0.0,
-                credit: Credit { reward, value, next: Next::Terminal },
+                step: Step { reward, value, next: Next::Terminal },
             }
         };
-        let (policy, chance) = (Chooser::Policy, Chooser::Chance);
         let plies = vec![
-            ply(1.0, policy),
-            ply(-7.0, chance),
-            ply(50.0, Chooser::PastNet),
-            ply(7.0, policy),
-            ply(-1.0, policy),
+            ply(1.0, Actor::Policy),
+            ply(-7.0, Actor::Random),
+            ply(50.0, Actor::PastNet),
+            ply(7.0, Actor::Policy),
+            ply(-1.0, Actor::Policy),
         ];
-        let settings =
-            Settings::for_test("advantage_keep=0.5 value_keep=0 clip_returns=true").learn;
-        let (mut kept, stats) = prepare(vec![plies], &settings, 2.0, Ranks::ALONE, Seed::new(0));
+        let settings = settings("advantage_keep=0.5 value_keep=0 clip_returns=true").learn;
+        let (mut kept, stats) = estimate(vec![plies], &settings, 2.0, Ranks::ALONE, Seed::new(0));
         kept.sort_by(|a, b| a.sample.total_cmp(&b.sample));
         let kept: Vec<_> = kept
             .iter()
-            .map(|target| (target.advantage, target.value_target, target.is_on_policy))
+            .map(|sample| (sample.advantage, sample.value_target, sample.is_on_policy))
             .collect();
         assert_eq!(kept, [(-1.4, -2.0, false), (1.4, 2.0, true)]);
         assert_eq!(
             (stats.advantage, stats.explained_variance),
-            (Spread { mean: 0.0, deviation: 5.0 }, 0.0)
+            (MeanStd { mean: 0.0, std: 5.0 }, 0.0)
         );
     }
 
@@ -176,23 +175,23 @@ mod tests {
             sample: (),
             symmetry: Symmetry::IDENTITY,
             slot: 0,
-            chooser: Chooser::Policy,
+            actor: Actor::Policy,
             log_probability: 0.0,
-            credit: Credit {
+            step: Step {
                 reward: if number < 1000 { 5.0 } else { (number % 2) as f32 },
                 value: Some(MoverValue(0.0)),
                 next: Next::Terminal,
             },
         };
         let learned = |flags: &str| {
-            let (plies, settings) =
-                ((0..10_000).map(ply).collect(), Settings::for_test(flags).learn);
-            let (kept, _) = prepare(vec![plies], &settings, 9.0, Ranks::ALONE, Seed::new(0));
-            let for_policy = kept.iter().filter(|target| target.policy_weight > 0.0);
-            let weights: Vec<_> = for_policy.map(|target| target.policy_weight).collect();
+            let plies = (0..10_000).map(ply).collect();
+            let settings = settings(flags).learn;
+            let (kept, _) = estimate(vec![plies], &settings, 9.0, Ranks::ALONE, Seed::new(0));
+            let for_policy = kept.iter().filter(|sample| sample.policy_weight > 0.0);
+            let weights: Vec<_> = for_policy.map(|sample| sample.policy_weight).collect();
             assert_eq!(weights, [kept.len() as f32 / 1000.0; 1000]);
             let sum: f32 =
-                kept.iter().map(|target| target.value_weight * target.value_target).sum();
+                kept.iter().map(|sample| sample.value_weight * sample.value_target).sum();
             (kept.len(), sum / kept.len() as f32)
         };
         assert_eq!(learned("advantage_keep=0.1 value_keep=0"), (1000, 5.0));

@@ -1,0 +1,90 @@
+//! The net that learns, and its optimiser step.
+
+use std::ops::Add;
+
+use burn::Tensor;
+use xqrl_net::{Device, JointPolicyValueNet, Optimizer, OptimizerKind, OptimizerStep};
+
+use crate::TrainError;
+use crate::ranks::Ranks;
+
+/// A net with its optimiser. A step is [`Learner::reduce`] and then [`Learner::step`].
+pub(crate) struct Learner {
+    pub net: JointPolicyValueNet,
+    pub optimizer: Optimizer,
+    pub ranks: Ranks,
+}
+
+/// One rank's backward pass, still on the device. Passes add up.
+pub(crate) struct Backward {
+    pub gradient: Tensor<1>,
+    /// Whatever else the algorithm wants to read, such as the terms of its loss.
+    pub figures: Tensor<1>,
+}
+
+/// The parameters that a step changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trained {
+    All,
+    ValueHead,
+}
+
+/// The gradient over all ranks.
+pub(crate) struct Gradient {
+    pub tensor: Tensor<1>,
+    /// Before clipping.
+    pub norm: f32,
+    /// This rank's [`Backward::figures`]; none if it had no samples.
+    pub figures: Vec<f32>,
+}
+
+/// How a gradient changes the net.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StepSettings {
+    pub optimizer: OptimizerKind,
+    pub lr: f64,
+    pub weight_decay: f64,
+    /// 0 is no limit.
+    pub max_grad_norm: f64,
+}
+
+impl Add for Backward {
+    type Output = Backward;
+
+    fn add(self, other: Backward) -> Backward {
+        Backward { gradient: self.gradient + other.gradient, figures: self.figures + other.figures }
+    }
+}
+
+impl Learner {
+    /// Sums the ranks' gradients, and fails if any number is not finite. With one rank, this is
+    /// the only time in a step that the device is read.
+    pub fn reduce(&self, own: Option<Backward>, trained: Trained) -> Result<Gradient, TrainError> {
+        let (gradient, figures) = match own {
+            Some(Backward { gradient, figures }) => (gradient, Some(figures)),
+            None => (self.net.parameters().zeros_like(), None),
+        };
+        let mut tensor = self.ranks.sum_gradient(gradient, self.net.device());
+        if trained == Trained::ValueHead {
+            tensor = tensor * self.net.value_head_mask();
+        }
+        let parts = figures.into_iter().chain([tensor.clone().square().sum()]);
+        let mut figures = Device::download(Tensor::cat(parts.collect(), 0));
+        if self.ranks.any([!figures.iter().all(|figure| figure.is_finite())]) == [true] {
+            return Err(TrainError::Diverged("the loss or its gradient"));
+        }
+        let norm = figures.pop().expect("the squared norm comes last").sqrt();
+        Ok(Gradient { tensor, norm, figures })
+    }
+
+    /// Clips the gradient by its global norm, and moves the net against it.
+    pub fn step(&mut self, gradient: Gradient, settings: StepSettings) {
+        let step = OptimizerStep {
+            kind: settings.optimizer,
+            lr: settings.lr as f32,
+            weight_decay: settings.weight_decay as f32,
+            gradient_scale: OptimizerStep::clipping(gradient.norm, settings.max_grad_norm as f32),
+        };
+        self.optimizer.step(&mut self.net, gradient.tensor, step);
+    }
+}

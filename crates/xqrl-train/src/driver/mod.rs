@@ -1,0 +1,189 @@
+//! The training loop that every [`Algorithm`] runs in.
+
+mod algorithm;
+mod evaluation;
+mod folder;
+mod learner;
+mod past_net;
+mod recent;
+mod report;
+mod run;
+mod save;
+mod setup;
+mod source;
+mod state;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+
+use tracing::dispatcher;
+use xqrl_games::GameName;
+use xqrl_net::Checkpoint;
+use xqrl_run::logging::{self, RunLog, progress_bar};
+use xqrl_run::{Entry, LockedFolder, Row, RunFolder, Stop};
+
+pub use self::algorithm::AlgorithmSpec;
+pub(crate) use self::algorithm::{Algorithm, Plan, Report, Snapshot};
+pub(crate) use self::evaluation::Evaluation;
+use self::evaluation::Opponents;
+pub(crate) use self::learner::{Backward, Gradient, Learner, StepSettings, Trained};
+pub(crate) use self::past_net::PastNet;
+pub(crate) use self::run::{Run, is_due};
+pub(crate) use self::setup::{Setup, check_memory};
+use crate::TrainError;
+use crate::ranks::Ranks;
+use crate::settings::{Choices, Layers};
+
+/// What the user asked an algorithm to do.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// The settings.
+    pub choices: Choices,
+    /// The run folder; by default that of the checkpoint being resumed, or else `runs`.
+    pub save_dir: Option<PathBuf>,
+    /// The weights to start from, or with `resume` the checkpoint to go on from.
+    pub checkpoint: Option<PathBuf>,
+    /// Whether to restore the whole run; by default from `last` in the run folder.
+    pub resume: bool,
+    /// Interrupts the run.
+    pub stop: Stop,
+}
+
+/// A round that has just ended. Its files may still be on their way to the disk.
+#[derive(Clone, Copy, Debug)]
+pub struct FinishedRound<'a> {
+    /// Its row of `metrics.jsonl`.
+    pub metrics: &'a Row,
+    /// The run after it.
+    pub checkpoint: &'a Checkpoint,
+}
+
+/// How a run that did not fail ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finish {
+    /// Whether it was asked to stop before its end.
+    pub interrupted: bool,
+    /// The checkpoint to go on from.
+    pub last: PathBuf,
+}
+
+/// A request that has been read and checked. Nothing in the run folder has changed yet.
+pub(crate) struct Launch<'a> {
+    setup: Setup,
+    lock: Option<LockedFolder>,
+    log: &'a RunLog,
+    on_round: &'a mut dyn FnMut(FinishedRound<'_>),
+}
+
+impl AlgorithmSpec {
+    /// Trains until the request's end, or until it is stopped.
+    pub fn train(
+        &'static self,
+        request: &Request,
+        log: &RunLog,
+        mut on_round: impl FnMut(FinishedRound<'_>),
+    ) -> Result<Finish, TrainError> {
+        // What the caller logs from the callback is not part of the run's log.
+        let callers_log = dispatcher::get_default(Clone::clone);
+        let on_round = &mut |round: FinishedRound<'_>| {
+            dispatcher::with_default(&callers_log, || on_round(round));
+        };
+        let train = || (self.run)(Launch::new(self, request, log, on_round)?);
+        let result = log.scope(|| self.catch_full_gpu(train));
+        Ranks::conclude(&result);
+        result.inspect_err(|error| log.record_failure(error))
+    }
+
+    /// LibTorch reports a full GPU by panicking; that becomes an error that names the remedy.
+    fn catch_full_gpu<T>(
+        &self,
+        work: impl FnOnce() -> Result<T, TrainError>,
+    ) -> Result<T, TrainError> {
+        panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
+            match cause.downcast_ref::<String>() {
+                Some(message) if message.contains("CUDA out of memory") => {
+                    Err(TrainError::OutOfGpuMemory(self.batch.flag()))
+                }
+                _ => panic::resume_unwind(cause),
+            }
+        })
+    }
+}
+
+impl<'a> Launch<'a> {
+    fn new(
+        spec: &'static AlgorithmSpec,
+        request: &Request,
+        log: &'a RunLog,
+        on_round: &'a mut dyn FnMut(FinishedRound<'_>),
+    ) -> Result<Launch<'a>, TrainError> {
+        let ranks = Ranks::join()?;
+        if !ranks.is_first() {
+            logging::fall_silent();
+        }
+        let layers = Layers::new(&spec.schema, &request.choices)?;
+        let folder = request.folder();
+        // Before reading from it, so that what is read is still the newest.
+        let must_lock = ranks.is_first() && folder.root().is_dir();
+        let lock = must_lock.then(|| folder.clone().lock()).transpose()?;
+        ranks.meet();
+        Ok(Launch { setup: Setup::new(spec, request, layers, ranks)?, lock, log, on_round })
+    }
+
+    pub fn game(&self) -> GameName {
+        self.setup.game()
+    }
+
+    /// Starts or resumes the run, and trains to its end.
+    pub fn run<A: Algorithm>(self) -> Result<Finish, TrainError> {
+        let Launch { mut setup, lock, log, on_round } = self;
+        let (mut algorithm, plan, mut run) = setup.start::<A>()?;
+        let opponents = plan.evaluation.as_ref().map(|games| Opponents::load(games, &setup.device));
+        let opponents = opponents.transpose()?;
+        run.ranks.check_same(&run.learner.net)?;
+        folder::open(&mut run, algorithm.snapshot(), &plan, setup, lock, log)?;
+
+        let rounds = u64::try_from(run.state.goal - run.round).unwrap_or(0).min(plan.max_rounds);
+        let goal = run.round.saturating_add_unsigned(rounds);
+        let bar = progress_bar(run.spec.rounds.key, rounds);
+        while run.round < goal && !run.ranks.agree_to_stop(&run.stop) {
+            let Some(report) = algorithm.round(&mut run)? else { break };
+            let is_last = run.round + 1 == goal || run.is_out_of_time();
+
+            let mut is_best = !plan.is_best_by_strength() && run.consider(&plan, -report.loss);
+            let mut metrics = report::publish(report, &run, plan.log_every, is_best);
+            if let Some(opponents) = &opponents
+                && let Some(strength) = opponents.evaluate(&mut run, is_last)
+            {
+                let counts = !run.state.has_start || strength.beats_start();
+                is_best |=
+                    plan.is_best_by_strength() && counts && run.consider(&plan, strength.elo);
+                metrics.extend(report::publish_strength(&strength, &run, is_best));
+            }
+
+            let is_kept = is_due(plan.save_every, run.round);
+            let copies =
+                [is_best.then_some(Entry::Best), is_kept.then_some(Entry::Snapshot(run.round))];
+            let copies = copies.into_iter().flatten().collect();
+            let checkpoint =
+                run.finish_round(algorithm.snapshot(), &mut metrics, copies, is_last)?;
+            on_round(FinishedRound { metrics: &metrics, checkpoint: &checkpoint });
+            bar.inc(1);
+            if is_last {
+                break;
+            }
+        }
+        drop(bar);
+        run.ranks.check_same(&run.learner.net)?;
+        let is_complete = run.round == goal;
+        run.finish(is_complete)
+    }
+}
+
+impl Request {
+    fn folder(&self) -> RunFolder {
+        let resumed = self.checkpoint.as_deref().filter(|_| self.resume);
+        let home = resumed.and_then(RunFolder::holding).map(|(folder, _)| folder);
+        self.save_dir.clone().map(RunFolder::new).or(home).unwrap_or_else(|| RunFolder::new("runs"))
+    }
+}

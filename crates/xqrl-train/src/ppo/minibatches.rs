@@ -1,0 +1,127 @@
+//! The optimiser steps of one update.
+
+use std::ops::Add;
+
+use burn::Tensor;
+use rand::seq::SliceRandom;
+use xqrl_env::{Batch, Encodable};
+use xqrl_games::Seed;
+use xqrl_net::Norm;
+use xqrl_run::logging::progress_bar;
+
+use super::advantages::Experience;
+use super::loss::{self, TERMS, Terms};
+use super::settings::{LearnSettings, Schedule};
+use crate::TrainError;
+use crate::driver::{Backward, Gradient, Run, StepSettings, Trained};
+
+/// What an update's steps measured, over all ranks.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct StepStats {
+    /// Means over the samples seen, each as it was before its own step.
+    pub means: Terms<f64>,
+    pub loss: f64,
+    /// The mean of the gradient's norm before clipping.
+    pub gradient_norm: f64,
+    pub samples: usize,
+    pub steps: u32,
+    pub stopped_by_kl: bool,
+}
+
+/// How one update learns.
+pub(super) struct Minibatches<'a> {
+    pub settings: &'a LearnSettings,
+    pub schedule: Schedule,
+    pub seed: Seed,
+}
+
+impl Minibatches<'_> {
+    /// Trains on this rank's `samples`; `None` if asked to stop first.
+    pub fn learn<G: Encodable>(
+        &self,
+        run: &mut Run,
+        samples: &mut [Experience<G::Sample>],
+    ) -> Result<Option<StepStats>, TrainError> {
+        let LearnSettings { ppo_epochs, ppo_batch, target_kl, optimizer, max_grad_norm, .. } =
+            *self.settings;
+        let step =
+            StepSettings { optimizer, lr: self.schedule.lr, weight_decay: 0.0, max_grad_norm };
+        let total = run.ranks.sum([samples.len() as f64])[0] as usize;
+        let size = ppo_batch.0.min(total).max(1);
+        let bar = progress_bar("optimise", (ppo_epochs * total) as u64);
+        let mut stats = StepStats { samples: total, ..StepStats::default() };
+        let mut sums = [0.0; TERMS];
+        let mut seen = 0.0;
+
+        'epochs: for epoch in 0..ppo_epochs {
+            samples.shuffle(&mut self.seed.child(epoch as u64).random());
+            for first in (0..total).step_by(size) {
+                // Every rank takes the same number of steps, each with its share of the samples.
+                let [start, end] =
+                    [first, total.min(first + size)].map(|at| at * samples.len() / total);
+                let Some(gradient) = self.gradient::<G>(run, &samples[start..end], size)? else {
+                    return Ok(None);
+                };
+
+                let mut figures = [0.0; TERMS + 1];
+                figures.iter_mut().zip(&gradient.figures).for_each(|(own, &sum)| *own = sum.into());
+                figures[TERMS] = (end - start) as f64;
+                let [terms @ .., count] = run.ranks.sum(figures);
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+                seen += count;
+                let kl = Terms::from_array(terms).kl / count;
+                if target_kl > 0.0 && stats.steps > 0 && kl > target_kl {
+                    stats.stopped_by_kl = true;
+                    break 'epochs;
+                }
+
+                stats.steps += 1;
+                stats.gradient_norm +=
+                    (f64::from(gradient.norm) - stats.gradient_norm) / f64::from(stats.steps);
+                run.learner.step(gradient, step);
+                bar.inc(count as u64);
+            }
+        }
+        let means = Terms::from_array(sums.map(|sum| sum / seen.max(1.0)));
+        Ok(Some(StepStats { means, loss: means.loss(self.settings, self.schedule), ..stats }))
+    }
+
+    /// The gradient of one minibatch, summed over passes that fit in memory; its figures are the
+    /// [`Terms`]. Every sample weighs `1 / size`, so a short last minibatch pulls no harder than
+    /// its share.
+    pub fn gradient<G: Encodable>(
+        &self,
+        run: &mut Run,
+        minibatch: &[Experience<G::Sample>],
+        size: usize,
+    ) -> Result<Option<Gradient>, TrainError> {
+        let net = &mut run.learner.net;
+        let start = run.baselines.start.as_ref().filter(|_| self.schedule.start_kl_weight > 0.0);
+        let backward = |samples: &[Experience<G::Sample>]| {
+            let positions = samples.iter().map(|sample| (&sample.sample, sample.symmetry));
+            let batch = Batch::transformed::<G>(net.config().encoding, positions);
+            // First, so that its working memory is free again for the pass that keeps its own.
+            let start = start.map(|start| start.net.log_policy(&batch));
+            // Batch statistics would make this another function than the one that played.
+            let pass = net.forward(&batch, Norm::Frozen);
+            let terms = loss::terms(
+                net.device(),
+                pass.log_policy.clone(),
+                pass.value.clone(),
+                start,
+                samples,
+                self.settings,
+            );
+            let loss = terms.clone().loss(self.settings, self.schedule);
+            let figures = Tensor::cat(terms.into_array().map(Tensor::without_autodiff).to_vec(), 0);
+            Backward { gradient: pass.gradient(loss / size as f64), figures }
+        };
+        let passes = minibatch.chunks(self.settings.ppo_mini_batch);
+        let own = passes.take_while(|_| !run.stop.is_requested()).map(backward).reduce(Add::add);
+        if run.ranks.agree_to_stop(&run.stop) {
+            return Ok(None);
+        }
+        let trained = if self.schedule.is_value_warmup { Trained::ValueHead } else { Trained::All };
+        run.learner.reduce(own, trained).map(Some)
+    }
+}

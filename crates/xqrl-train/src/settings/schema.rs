@@ -1,0 +1,193 @@
+//! An algorithm's settings as a whole: their keys, their presets, and their files.
+
+use std::path::Path;
+
+use toml::{Table, Value};
+use xqrl_configs::Presets;
+
+use super::{
+    Field, GameSettings, MachineSettings, NetSettings, RuleSettings, RunSettings, SettingsError,
+};
+
+/// The version of settings files, in their optional key `format`.
+const FORMAT: i64 = 1;
+/// The section of a preset that holds for a run that starts from a checkpoint's weights.
+pub(super) const FROM_CHECKPOINT: &str = "from_checkpoint";
+/// The settings that came with encodings, as runs from before them behaved.
+const BEFORE_ENCODINGS: &str =
+    "encoding = 'planes'\nreward_shaping_material = 0.0\nvalue_keep = 0.0";
+
+/// A built-in file's settings, with those of its `sections` over them.
+fn with_sections(text: &str, sections: &[&str]) -> Table {
+    let file: Table = text.parse().expect("built-in presets are TOML");
+    let sections = sections.iter().filter_map(|&section| file.get(section)?.as_table());
+    let settings = [&file].into_iter().chain(sections).flatten();
+    settings
+        .filter(|(_, value)| !value.is_table())
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
+}
+
+/// An algorithm's settings and presets.
+pub struct Schema {
+    /// Its own settings, by group. Those of the game, the net, the run and the machine are added.
+    pub(crate) groups: &'static [&'static [&'static Field]],
+    /// The few that most users need.
+    pub essential: &'static [&'static Field],
+    /// Other names for settings.
+    pub aliases: &'static [(&'static str, &'static Field)],
+    /// They must include `cpu` and `a100`.
+    pub presets: Presets,
+}
+
+impl Schema {
+    /// Every setting, with those of one heading together.
+    pub fn fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
+        let shared = [
+            GameSettings::FIELDS,
+            NetSettings::FIELDS,
+            RunSettings::FIELDS,
+            MachineSettings::FIELDS,
+        ];
+        let mut groups = [&shared, self.groups].concat();
+        groups.sort_by_key(|group| match group[0].heading {
+            "Game" => 0,
+            "Network" => 1,
+            "Run" => 3,
+            "Machine" => 4,
+            _ => 2,
+        });
+        groups.into_iter().flatten().copied()
+    }
+
+    /// A preset's settings, with the defaults, for xiangqi from random weights.
+    pub fn preset(&self, name: &str) -> Result<Table, SettingsError> {
+        Ok(self.defaults().into_iter().chain(self.own_settings(name, &[])?).collect())
+    }
+
+    /// What every preset starts from.
+    pub(super) fn defaults(&self) -> Table {
+        let rules = Table::try_from(RuleSettings::default()).expect("rules are plain data");
+        let shared = with_sections(xqrl_configs::COMMON, &[]).into_iter().chain(rules);
+        let shared = shared.filter(|(key, _)| self.has(key));
+        shared.chain(with_sections(self.presets.defaults, &[])).collect()
+    }
+
+    fn has(&self, key: &str) -> bool {
+        self.fields().any(|field| field.key == key)
+    }
+
+    /// What a preset itself sets, with its `sections`.
+    pub(super) fn own_settings(
+        &self,
+        name: &str,
+        sections: &[&str],
+    ) -> Result<Table, SettingsError> {
+        let Some((_, preset)) = self.presets.named.iter().find(|(known, _)| *known == name) else {
+            let known: Vec<_> = self.presets.named.iter().map(|(name, _)| *name).collect();
+            return Err(SettingsError::UnknownPreset {
+                name: name.to_owned(),
+                known: known.join(", "),
+            });
+        };
+        Ok(with_sections(preset, sections))
+    }
+
+    /// A settings file that [`super::Choices::config`] reads back.
+    pub(crate) fn to_toml(&self, settings: &Table) -> String {
+        let mut text = format!("format = {FORMAT}\n");
+        let mut heading = "";
+        for field in self.fields() {
+            if std::mem::replace(&mut heading, field.heading) != field.heading {
+                text += &format!("\n# {heading}\n");
+            }
+            text += &format!("{} = {}\n", field.key, settings[field.key]);
+        }
+        text
+    }
+
+    /// Keeps today's presets from changing a run that is older than some of their settings.
+    pub(super) fn migrate(&self, run: &mut Table) {
+        // A run stores them all; a file that names a few is a person's, and follows the presets.
+        if 2 * run.len() > self.fields().count() && !run.contains_key(NetSettings::encoding.key) {
+            let added = with_sections(BEFORE_ENCODINGS, &[]).into_iter();
+            for (key, value) in added.filter(|(key, _)| self.has(key)) {
+                run.entry(key).or_insert(value);
+            }
+        }
+    }
+
+    pub(super) fn field(&self, place: &str, key: &str) -> Result<&'static Field, SettingsError> {
+        let name = key.replace('-', "_");
+        let name = self
+            .aliases
+            .iter()
+            .find(|(alias, _)| *alias == name)
+            .map_or(&*name, |(_, field)| field.key);
+        self.fields().find(|field| field.key == name).ok_or_else(|| {
+            let alike = self
+                .fields()
+                .map(|field| (strsim::jaro(field.key, &key.to_lowercase()), field.key));
+            let like = alike.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
+            SettingsError::UnknownKey {
+                place: place.to_owned(),
+                key: key.to_owned(),
+                like: like.map(|(_, key)| key),
+            }
+        })
+    }
+
+    pub(super) fn check(&self, place: &str, table: Table) -> Result<Table, SettingsError> {
+        let mut checked = Table::new();
+        for (key, value) in table {
+            let field = self.field(place, &key)?;
+            let refuse = |reason| SettingsError::Value { place: format!("{place}: {key}"), reason };
+            if checked.insert(field.key.to_owned(), field.accept(value).map_err(refuse)?).is_some()
+            {
+                return Err(refuse("it is set twice".to_owned()));
+            }
+        }
+        Ok(checked)
+    }
+
+    /// A settings file's preset, and its settings.
+    pub(super) fn read_file(&self, path: &Path) -> Result<(Option<String>, Table), SettingsError> {
+        let place = path.display().to_string();
+        let refuse = |reason: String| SettingsError::Value { place: place.clone(), reason };
+        let text = xqrl_games::text::read(path).map_err(|error| refuse(error.to_string()))?;
+        let mut table: Table =
+            text.parse().map_err(|error: toml::de::Error| refuse(error.to_string()))?;
+        let format = table.remove("format");
+        if let Some(format) = format.as_ref().filter(|&format| *format != Value::Integer(FORMAT)) {
+            return Err(refuse(xqrl_games::text::unknown_format(format, FORMAT)));
+        }
+        let preset = table
+            .remove("preset")
+            .map(|name| name.as_str().map_or_else(|| name.to_string(), str::to_owned));
+        let mut settings = self.check(&place, table)?;
+        // A run's own file always has its format.
+        if format.is_some() {
+            self.migrate(&mut settings);
+        }
+        Ok((preset, settings))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_preset_of_every_algorithm_sets_every_key_to_a_valid_value() {
+        for schema in crate::ALGORITHMS.iter().map(|algorithm| &algorithm.schema) {
+            let names = schema.presets.named.iter().map(|&(name, _)| name);
+            for name in names.chain(["cpu", "a100"]) {
+                let preset = schema.check(name, schema.preset(name).unwrap()).unwrap();
+                assert_eq!(preset.len(), schema.fields().count(), "{name}");
+                for section in ["renju", FROM_CHECKPOINT] {
+                    schema.check(name, schema.own_settings(name, &[section]).unwrap()).unwrap();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! From supervised learning's settings to its data and its plan.
+
+use std::sync::Arc;
+
+use xqrl_net::{Arch, MemoryNeed};
+use xqrl_records::{Corpus, LabelSet, Recorded, RecordsError, Split};
+
+use super::mixture::{Mixture, Origin};
+use super::settings::{DataSettings, LearnSettings, Settings, TeacherSettings};
+use super::{State, Supervised, data};
+use crate::TrainError;
+use crate::driver::{Plan, Setup, check_memory};
+
+pub(super) fn start<G: Recorded>(
+    settings: &mut Settings,
+    mut state: State,
+    setup: &mut Setup,
+) -> Result<(Supervised<G>, Plan<G>), TrainError> {
+    let labels = data::open_labels::<G>(&settings.teacher, setup)?;
+    let corpus = data::open::<G>(&mut settings.data, setup)?;
+    if labels.is_none() && corpus.is_none() {
+        return Err(RecordsError::Unnamed.into());
+    }
+    let TeacherSettings { record_weight, label_weight, result_weight, .. } = settings.teacher;
+    // Names what an epoch is mixed of, if not of each recorded position once.
+    let mixing = match labels.as_ref().map(LabelSet::digest) {
+        Some(labels) => format!(" x {record_weight} and labels {labels:016x} x {label_weight}"),
+        None if record_weight != 1.0 => format!(" x {record_weight}"),
+        None => String::new(),
+    };
+    let [training, validation] = Mixture::split(corpus.as_ref(), labels, settings);
+    if training.is_empty() {
+        return Err(TrainError::NoTrainingGames);
+    }
+
+    if setup.is_new_net() && setup.net.arch == Arch::Classic {
+        setup.net.win_value = setup.net.value_scale;
+    }
+    let training_batch = settings.learn.batch_size.min(training.len() as usize);
+    let need = MemoryNeed { config: &setup.net, training_batch, other_nets: 0, data_bytes: 0.0 };
+    check_memory(
+        &setup.device,
+        need,
+        "--blocks or --filters for the net, or --batch-size for the pass",
+    )?;
+
+    if setup.is_preset(LearnSettings::value_loss_weight) {
+        settings.learn.value_loss_weight /= f64::from(setup.net.win_value).powi(2);
+    }
+    let result_weight = if training.size(Origin::Teacher) > 0 { result_weight } else { 1.0 };
+    let value_weights = [result_weight, 1.0].map(|share| share * settings.learn.value_loss_weight);
+
+    let DataSettings { train_ratio, data_seed, .. } = settings.data;
+    let games = corpus.as_ref().map_or(0, Corpus::digest);
+    let data = format!("{games:016x}{mixing}/{train_ratio}/{data_seed}");
+    if state.position > 0 && (state.data != data || state.position > training.len()) {
+        setup
+            .notes
+            .push("the training set has changed, so the unfinished epoch starts again".to_owned());
+        state.rewind();
+    }
+    state.data = data;
+
+    let period = settings.learn.schedule_epochs;
+    if setup.goal > setup.round && !setup.goal.unsigned_abs().is_multiple_of(period) {
+        setup.warnings.push(format!(
+            "the learning rate falls over each {period} epochs, so this run ends before it has fallen; --schedule-epochs changes that"
+        ));
+    }
+    if validation.is_empty() {
+        setup.warnings.push(
+            "no game is in the validation set, so `best` goes by the training loss".to_owned(),
+        );
+    }
+    // Losses on other games, or with another weight, cannot be compared.
+    let judged = if validation.is_empty() { &training } else { &validation };
+    let plan = Plan {
+        keeps_bootstrap: true,
+        loss_name: format!(
+            "loss on {:016x}{mixing} with value weight {}",
+            judged.records.as_ref().map_or(0, Split::digest),
+            value_weights[Origin::Records as usize]
+        ),
+        ..Plan::new(format!("training on {training}, validating on {validation}"))
+    };
+    let training = Arc::new(training);
+    Ok((
+        Supervised { settings: settings.clone(), training, validation, value_weights, state },
+        plan,
+    ))
+}
