@@ -5,6 +5,7 @@
 mod catalogue;
 mod game;
 mod line;
+mod move_text;
 mod openings;
 mod outcome;
 mod random;
@@ -17,6 +18,7 @@ pub mod xiangqi;
 pub use catalogue::{ForeignRule, GameName, RuleBook};
 pub use game::{Game, GameSpec, Side, Symmetry};
 pub use line::{LineError, PositionLine};
+pub use move_text::{MoveError, read_move, spelled};
 pub use openings::{OpeningsError, read_openings};
 pub use outcome::{Ending, MoverValue, Outcome};
 pub use random::{Random, Seed};

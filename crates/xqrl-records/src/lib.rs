@@ -5,9 +5,11 @@
 //!
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
+mod convert;
 mod corpus;
 mod encoding;
 mod error;
+mod file;
 mod formats;
 mod journal;
 mod labels;
@@ -17,8 +19,10 @@ mod record;
 mod scan;
 mod source;
 
+pub use convert::OutputFolder;
 pub use corpus::{Corpus, Example, Shuffle, Split, validates};
 pub use error::{Fault, RecordsError};
+pub use file::{FormatError, read_record_file};
 pub use formats::{to_cbf, to_jsonl, to_pgn};
 pub use journal::Journal;
 pub use labels::{

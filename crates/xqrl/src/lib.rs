@@ -1,21 +1,116 @@
-//! Trains and queries policy/value networks for xiangqi and Renju.
+//! Trains, measures and plays policy/value networks for xiangqi and Renju.
+//!
+//! The game is chosen at run time by its name, `xiangqi` or `renju`, and moves are text. Every type
+//! is `Send`, and a bad argument is an [`Error`], never a panic.
+//!
+//! # Games and nets
+//!
+//! A [`Game`] knows the [`Rules`]. A [`Net`] gives a probability to each legal move and a value to
+//! the side to move, for one position or many at once. A net for each game is built in.
+//!
+//! ```
+//! use xqrl::{DeviceChoice, Game, Net};
+//!
+//! let mut game = Game::new("xiangqi")?;
+//! game.play("h2e2")?;
+//!
+//! let net = Net::bundled("xiangqi", DeviceChoice::Auto)?;
+//! let prediction = net.predict(&game.line())?;
+//! assert_eq!(prediction.moves, game.legal_moves());
+//! # Ok::<(), xqrl::Error>(())
+//! ```
+//!
+//! # Your own algorithm
+//!
+//! A [`VecEnv`] steps many games on all threads, and lends their [`Observation`] as flat arrays. An
+//! action is a *slot*: a move's place among the legal moves.
+//!
+//! ```
+//! let mut env = xqrl::VecEnv::builder("renju", 8).build()?;
+//! let mut finished = 0;
+//! for _ in 0..225 {
+//!     let slots: Vec<_> = env.observation().legal_counts().iter().map(|n| n / 2).collect();
+//!     finished += env.step(&slots)?.terminated.iter().filter(|&&is_over| is_over).count();
+//! }
+//! assert!(finished >= 8);
+//! # Ok::<(), xqrl::Error>(())
+//! ```
+//!
+//! # Training
+//!
+//! [`Training`] runs our algorithms as `xqrl train` does, with the same settings, and can call you
+//! back with each [`Update`]. A [`Checkpoint`] describes and exports what a run has saved.
 //!
 //! ```no_run
-//! use xqrl::{DeviceChoice, Net, PositionLine, Training};
+//! use xqrl::{DeviceChoice, Net, Training};
 //!
 //! let run = Training::ppo().preset("cpu").set("updates", 100).save_dir("runs").run()?;
 //! let net = Net::load(run.last_checkpoint(), DeviceChoice::Auto)?;
-//! let prediction = net.predict(&PositionLine::default())?;
-//! println!("{:?} {:?}", prediction.moves, prediction.policy);
+//! net.export("net.safetensors")?;
+//! # Ok::<(), xqrl::Error>(())
+//! ```
+//!
+//! # Strength and records
+//!
+//! A [`Player`] is a net, a search or an outside engine, and a [`Match`] plays and rates them. Each
+//! of its games is a [`Record`]. [`Records`] reads, checks and converts files of those, and
+//! [`Net::score`] says how well a net foresees their moves.
+//!
+//! ```
+//! use xqrl::Match;
+//!
+//! let result = Match::new("xiangqi").games(2).play(&"greedy".parse()?, &"random".parse()?)?;
+//! assert_eq!(result.wins + result.draws + result.losses, 2);
+//! assert!(result.games[0].to_text("pgn")?.contains("greedy"));
 //! # Ok::<(), xqrl::Error>(())
 //! ```
 
+mod checkpoint;
 mod error;
+mod game;
+mod matches;
 mod net;
+mod observation;
+mod player;
+mod record;
+mod records;
+mod rules;
 mod training;
+mod vec_env;
 
+pub use checkpoint::{Checkpoint, Description};
 pub use error::Error;
+pub use game::{Game, Outcome};
+pub use matches::{Match, MatchResult, Rating};
 pub use net::{Net, Prediction};
-pub use training::{Run, Training};
+pub use observation::{Array, Observation};
+pub use player::Player;
+pub use record::Record;
+pub use records::{RecordSummary, Records};
+pub use rules::Rules;
+pub use training::{Run, Stop, Training, Update};
+pub use vec_env::{Step, VecEnv, VecEnvBuilder};
 pub use xqrl_games::PositionLine;
-pub use xqrl_net::DeviceChoice;
+pub use xqrl_net::{DeviceChoice, Precision};
+pub use xqrl_records::Skipped;
+pub use xqrl_train::sl::Means as Scores;
+
+/// Sets the threads that nets, environments, matches and readers share: at most 1,024, and 0 for
+/// one for each core, which is the default. It has an effect only before any of them is used.
+///
+/// ```
+/// xqrl::set_threads(1)?;
+/// assert!(xqrl::set_threads(1_000_000).is_err());
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+pub fn set_threads(threads: usize) -> Result<(), Error> {
+    error::check_range("threads", threads, 0..=1024)?;
+    xqrl_net::set_threads(threads);
+    Ok(())
+}
+
+/// Other threads, and other languages, can hold any of these.
+const _: () = {
+    const fn is_shareable<T: Send + Sync + 'static>() {}
+    is_shareable::<(Game, VecEnv, Step, Record, Records, Checkpoint, Net, Player, Match, Error)>();
+};

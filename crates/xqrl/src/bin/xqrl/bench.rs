@@ -1,15 +1,14 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand, value_parser};
+use xqrl_arena::jobs::NamedPlayer;
+use xqrl_arena::{Searchable, time_moves};
 use xqrl_env::{Encodable, Encoding};
 use xqrl_games::{GameName, Seed, with_game};
-use xqrl_search::{Searchable, time_moves};
-use xqrl_train::settings::{Field, Schema};
-use xqrl_train::{bench, ppo, prepare_player};
+use xqrl_train::{bench, prepare_player};
 
 use crate::failure::Failure;
-use crate::flags::{HasSchema, SettingFlags};
-use crate::matches::NamedPlayer;
+use crate::flags::BenchFlags;
 use crate::options::{GameChoice, Machine, NetOptions, Threads, word};
 use crate::output::Format;
 
@@ -30,19 +29,8 @@ pub enum Bench {
         #[command(flatten)]
         timing: Timing,
         #[command(flatten)]
-        settings: SettingFlags<Updates>,
+        settings: BenchFlags,
     },
-}
-
-/// PPO's settings, less those of a run folder.
-pub struct Updates;
-
-impl HasSchema for Updates {
-    const SCHEMA: &Schema = &ppo::SCHEMA;
-
-    fn has_flag(field: &Field) -> bool {
-        field.heading != "Run" || field.key == "seed"
-    }
 }
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde_json::json;
-use xqrl_net::Survey;
+use xqrl_net::SystemInfo;
 
 use crate::failure::Failure;
 use crate::output::{self, Format};
@@ -25,21 +25,21 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self) -> Result<(), Failure> {
-        let survey = Survey::take();
-        let advice = advice(&survey, cfg!(feature = "mpi"));
+        let system = SystemInfo::read();
+        let advice = advice(&system, cfg!(feature = "mpi"));
         let mut report = json!({
             "version": VERSION,
-            "devices": survey.devices.join(", "),
-            "nvidia_cards": if survey.cards.is_empty() { "none".to_owned() } else { survey.cards.join(", ") },
-            "libtorch": survey.has_libtorch,
+            "devices": system.devices.join(", "),
+            "nvidia_cards": if system.cards.is_empty() { "none".to_owned() } else { system.cards.join(", ") },
+            "libtorch": system.has_libtorch,
             "mpi": cfg!(feature = "mpi"),
-            "vector_instructions": survey.instruction_set,
-            "threads": survey.threads,
-            "free_memory_gb": survey.free_bytes as f64 / 1e9,
+            "vector_instructions": system.instruction_set,
+            "threads": system.threads,
+            "free_memory_gb": system.free_bytes as f64 / 1e9,
         });
         if self.format.is_json() {
-            (report["devices"], report["nvidia_cards"]) =
-                (json!(survey.devices), json!(survey.cards));
+            report["devices"] = json!(system.devices);
+            report["nvidia_cards"] = json!(system.cards);
             report["advice"] = json!(advice);
             return output::json(&report);
         }
@@ -48,9 +48,9 @@ impl Doctor {
     }
 }
 
-fn advice(survey: &Survey, has_mpi: bool) -> Vec<&'static str> {
-    let has_cuda = survey.devices.iter().any(|device| device.starts_with("cuda"));
-    let gpu = match (survey.cards.is_empty(), survey.has_libtorch) {
+fn advice(system: &SystemInfo, has_mpi: bool) -> Vec<&'static str> {
+    let has_cuda = system.devices.iter().any(|device| device.starts_with("cuda"));
+    let gpu = match (system.cards.is_empty(), system.has_libtorch) {
         _ if has_cuda => "To check and time the card, run in the source: scripts/gpu-check",
         (true, _) => {
             "`nvidia-smi` shows no card, so training uses the CPU. If there is one, install its driver, and check CUDA_VISIBLE_DEVICES."
@@ -64,11 +64,11 @@ fn advice(survey: &Survey, has_mpi: bool) -> Vec<&'static str> {
     };
     let others = [
         (
-            survey.instruction_set == "scalar",
+            system.instruction_set == "scalar",
             "The processor has neither AVX2 nor NEON, so nets are slow. In a virtual machine, pass the host's processor through.",
         ),
         (
-            survey.threads < survey.cores,
+            system.threads < system.cores,
             "This process may use only some of the machine's cores. Ask the scheduler or the container for more.",
         ),
         (
@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn a_card_that_the_build_cannot_use_gets_its_remedy() {
-        let survey = Survey {
+        let system = SystemInfo {
             cards: vec!["A100".into()],
             devices: vec!["cpu".into()],
             has_libtorch: false,
@@ -98,7 +98,7 @@ mod tests {
             free_bytes: 0,
         };
         assert!(
-            matches!(advice(&survey, true)[..], [only] if only.ends_with("scripts/build-torch cuda"))
+            matches!(advice(&system, true)[..], [only] if only.ends_with("scripts/build-torch cuda"))
         );
     }
 }

@@ -2,10 +2,10 @@ use std::io;
 use std::sync::Arc;
 
 use clap::Args;
+use xqrl_arena::engine::{Output, Setup};
+use xqrl_arena::{PlayerError, Searchable};
 use xqrl_games::{Seed, with_game};
 use xqrl_net::DeviceOptions;
-use xqrl_search::engine::{Output, Setup};
-use xqrl_search::{PlayerError, Searchable};
 use xqrl_train::load_evaluator;
 
 use crate::failure::Failure;

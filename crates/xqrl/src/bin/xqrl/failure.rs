@@ -1,7 +1,8 @@
 use std::io::{self, Write};
 
+use xqrl_arena::jobs::JobError;
+use xqrl_arena::knowledge::ExperienceError;
 use xqrl_records::RecordsError;
-use xqrl_search::knowledge::ExperienceError;
 use xqrl_train::TrainError;
 
 /// The exit status after an interruption.
@@ -51,18 +52,21 @@ impl From<TrainError> for Failure {
     }
 }
 
-impl From<xqrl_search::PlayerError> for Failure {
-    fn from(error: xqrl_search::PlayerError) -> Failure {
+impl From<xqrl_arena::PlayerError> for Failure {
+    fn from(error: xqrl_arena::PlayerError) -> Failure {
         Failure::bad_input(error)
+    }
+}
+
+impl From<JobError> for Failure {
+    fn from(error: JobError) -> Failure {
+        if error.is_bad_input() { Failure::bad_input(error) } else { Failure::failed(error) }
     }
 }
 
 impl From<ExperienceError> for Failure {
     fn from(error: ExperienceError) -> Failure {
-        match error {
-            ExperienceError::Write { .. } => Failure::failed(error),
-            _ => Failure::bad_input(error),
-        }
+        JobError::from(error).into()
     }
 }
 

@@ -2,18 +2,20 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::anyhow;
 use clap::{Args, value_parser};
+use xqrl::{Checkpoint, Net, Rules};
+use xqrl_arena::{PlayerSpec, jobs};
 use xqrl_env::Encoding;
-use xqrl_games::xiangqi::Rules;
-use xqrl_games::{Game, GameName, RuleBook, renju};
+use xqrl_games::{Game, GameName};
 use xqrl_net::{Arch, Device, DeviceChoice, DeviceOptions, Kernels, NetConfig, Precision};
-use xqrl_records::{Record, validates};
-use xqrl_search::PlayerSpec;
+use xqrl_train::settings::RuleSettings;
 
 use crate::failure::Failure;
+use crate::flags::RuleFlags;
 
 #[derive(Args)]
 pub struct GameChoice {
@@ -27,31 +29,25 @@ pub struct GameChoice {
 pub struct RuleOptions {
     #[command(flatten)]
     pub choice: GameChoice,
-    /// The occurrence of a position at which a repetition is ruled: 3 or 4
-    #[arg(long, value_name = "N", default_value_t = Rules::default().repetition_count, value_parser = value_parser!(u32).range(3..=4))]
-    repetition_count: u32,
-    /// A perpetual chase loses (the default)
-    #[arg(long, overrides_with = "no_chase_rule")]
-    chase_rule: bool,
-    /// A perpetual chase draws
-    #[arg(long)]
-    no_chase_rule: bool,
-    /// Plies without a capture that draw the game
-    #[arg(long, value_name = "N", default_value_t = Rules::default().no_capture_limit, value_parser = value_parser!(u32).range(1..=10_000))]
-    no_capture_limit: u32,
-    /// Renju as freestyle gomoku: nothing is forbidden, and five or more win
-    #[arg(long)]
-    freestyle: bool,
+    #[command(flatten)]
+    flags: RuleFlags,
 }
 
 impl RuleOptions {
     pub fn of<G: Game>(&self) -> Result<G::Rules, Failure> {
-        let RuleOptions { repetition_count, no_chase_rule, no_capture_limit, freestyle, .. } =
-            *self;
-        let xiangqi = Rules { repetition_count, chase_rule: !no_chase_rule, no_capture_limit };
-        RuleBook { xiangqi, renju: renju::Rules { freestyle } }
-            .of::<G>()
-            .map_err(Failure::bad_input)
+        self.flags.0.book().of::<G>().map_err(Failure::bad_input)
+    }
+
+    /// The game's name and rules, as the library takes them, if they go together.
+    pub fn checked(&self) -> Result<(&'static str, Rules), Failure> {
+        let RuleSettings { repetition_count, chase_rule, no_capture_limit, freestyle } =
+            self.flags.0;
+        let rules = Rules::default()
+            .repetition_count(repetition_count)
+            .chase_rule(chase_rule)
+            .no_capture_limit(no_capture_limit)
+            .freestyle(freestyle);
+        Ok((xqrl::Game::with_rules(self.choice.game.spec().name, rules)?.name(), rules))
     }
 }
 
@@ -69,12 +65,9 @@ pub struct HeldOut {
 }
 
 impl HeldOut {
-    pub fn is_asked_for(&self) -> bool {
-        self.held_out
-    }
-
-    pub fn admits<G: Game>(&self, record: &Record<G>) -> bool {
-        !self.held_out || validates(record.split_key(), self.train_ratio, self.data_seed)
+    pub fn games(&self) -> Option<jobs::HeldOut> {
+        let HeldOut { held_out, train_ratio, data_seed } = *self;
+        held_out.then_some(jobs::HeldOut { train_ratio, data_seed })
     }
 }
 
@@ -116,6 +109,18 @@ impl Machine {
             .map_err(Failure::bad_input)?;
         tracing::info!("device {device}");
         Ok(device)
+    }
+
+    /// Loads a checkpoint, or else the game's bundled net.
+    pub fn net(
+        &self,
+        checkpoint: Option<&Path>,
+        game: GameName,
+        precision: Precision,
+    ) -> Result<Net, Failure> {
+        self.threads.apply();
+        let bundled = || Checkpoint::bundled(game.spec().name);
+        Ok(Net::new(checkpoint.map_or_else(bundled, Checkpoint::load)?, self.device, precision)?)
     }
 }
 

@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use clap::Args;
 use serde::Serialize;
 use serde_json::Value;
-use xqrl_games::Game;
 
 use crate::failure::Failure;
 
@@ -29,12 +28,6 @@ pub fn text(text: &str) -> Result<(), Failure> {
 /// Prints one line of JSON.
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
     line(serde_json::to_string(value).map_err(Failure::failed)?)
-}
-
-/// A legal move in plain notation, and as its players write it if that differs.
-pub fn spelled<G: Game>(game: &G, mv: G::Move) -> String {
-    let (plain, own) = (mv.to_string(), game.notation(mv));
-    if plain == own { plain } else { format!("{plain} {own}") }
 }
 
 #[derive(Args)]

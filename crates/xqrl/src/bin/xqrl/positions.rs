@@ -5,13 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::{Args, value_parser};
-use ndarray::{ArrayView2, s};
-use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::json;
-use xqrl::Net;
-use xqrl_env::{Batch, Encodable, Encoding};
-use xqrl_games::{Game, GameName, PositionLine, Ruling, with_game};
+use serde_json::{Value, json};
+use xqrl::{Game, PositionLine, Precision};
+use xqrl_env::Encoding;
+use xqrl_games::GameName;
 
 use crate::failure::Failure;
 use crate::options::{Machine, RuleOptions, word};
@@ -26,10 +24,8 @@ pub struct Position {
 
 impl Position {
     pub fn run(self) -> Result<(), Failure> {
-        with_game!(self.rules.choice.game, G => {
-            let rules = self.rules.of::<G>()?;
-            answer_lines(|line| Ok(Ruling::of(&line.replay::<G>(rules)?)))
-        })
+        let (name, rules) = self.rules.checked()?;
+        answer_lines(|line| Ok(Game::from_line(name, &line, rules)?.describe()))
     }
 }
 
@@ -48,12 +44,9 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self) -> Result<(), Failure> {
-        self.machine.threads.apply();
-        let net = match &self.checkpoint {
-            Some(path) => Net::load(path, self.machine.device)?,
-            None => Net::bundled(&self.game.unwrap_or_default().to_string(), self.machine.device)?,
-        };
-        if let Some(game) = self.game.filter(|game| game.to_string() != net.game()) {
+        let game = self.game.unwrap_or_default();
+        let net = self.machine.net(self.checkpoint.as_deref(), game, Precision::F32)?;
+        if self.game.is_some() && game.spec().name != net.game() {
             return Err(Failure::bad_input(anyhow!("the net plays {}, not {game}", net.game())));
         }
         tracing::info!("device {}", net.device());
@@ -73,32 +66,36 @@ pub struct Encode {
 
 impl Encode {
     pub fn run(self) -> Result<(), Failure> {
-        with_game!(self.rules.choice.game, G => {
-            let rules = self.rules.of::<G>()?;
-            answer_lines(|line| Ok(self.describe(&line.replay::<G>(rules)?)))
-        })
+        let (name, rules) = self.rules.checked()?;
+        answer_lines(|line| self.describe(&Game::from_line(name, &line, rules)?))
     }
 
-    fn describe<G: Encodable>(&self, game: &G) -> impl Serialize + use<G> {
-        fn nested<T: Copy>(table: ArrayView2<'_, T>) -> Vec<Vec<T>> {
-            table.outer_iter().map(|row| row.to_vec()).collect()
-        }
-        let batch = Batch::of::<G>(self.encoding, &[game.sample()]);
-        let slots = &batch.legal_moves(0)[..game.legal_moves().len()];
-        let planes = batch.planes.slice(s![0, .., .., ..]);
-        json!({
+    fn describe(&self, game: &Game) -> anyhow::Result<Value> {
+        let observation = game.observation(&self.encoding.to_string())?;
+        let moves = game.legal_moves();
+        let planes = observation.planes();
+        let squares = observation.square_features();
+        let slots = observation.slot_features();
+        Ok(json!({
             "encoding": self.encoding,
             "encoding_version": self.encoding.version(),
-            "tables": G::shape(self.encoding).tables,
-            "moves": game.legal_moves().iter().map(ToString::to_string).collect::<Vec<_>>(),
-            "from": slots.iter().map(|mv| mv.from).collect::<Vec<_>>(),
-            "to": slots.iter().map(|mv| mv.to).collect::<Vec<_>>(),
-            "planes": planes.outer_iter().map(nested).collect::<Vec<_>>(),
-            "position_features": batch.position_features.row(0).to_vec(),
-            "square_features": nested(batch.square_features.slice(s![0, .., ..])),
-            "slot_features": nested(batch.slot_features.slice(s![0, ..slots.len(), ..])),
-        })
+            "tables": self.encoding.shape(self.rules.choice.game).tables,
+            "moves": moves,
+            "from": observation.origins()[..moves.len()],
+            "to": observation.destinations()[..moves.len()],
+            "planes": nested(planes.values, &planes.shape[1..]),
+            "position_features": observation.position_features().values,
+            "square_features": nested(squares.values, &squares.shape[1..]),
+            "slot_features": nested(slots.values, &[moves.len(), slots.shape[2]]),
+        }))
     }
+}
+
+/// The first numbers of a flat array, as lists within lists.
+fn nested<T: Serialize>(values: &[T], shape: &[usize]) -> Value {
+    let [len, inner @ ..] = shape else { return json!(values[0]) };
+    let stride: usize = inner.iter().product();
+    (0..*len).map(|index| nested(&values[index * stride..], inner)).collect()
 }
 
 /// Answers each line of standard input as it arrives. A bad line is answered with its error.
@@ -142,22 +139,16 @@ pub struct Perft {
 }
 
 impl Perft {
-    pub fn run(self) -> Result<(), Failure> {
-        with_game!(self.rules.choice.game, G => self.count::<G>())
-    }
-
     /// Prints the count under each first move, and then the total.
-    fn count<G: Game>(&self) -> Result<(), Failure> {
-        let start = PositionLine { fen: self.fen.clone(), moves: Vec::new() };
-        let game: G = start.replay(self.rules.of::<G>()?).map_err(Failure::bad_input)?;
-        let Some(rest) = self.depth.checked_sub(1) else { return output::line(1) };
-        xqrl_net::set_threads(self.threads.into());
-        let count = |&mv| {
-            let mut game = game.clone();
-            game.play(mv);
-            (mv, game.perft(rest))
-        };
-        let counts: Vec<_> = game.legal_moves().par_iter().map(count).collect();
+    pub fn run(self) -> Result<(), Failure> {
+        let (name, rules) = self.rules.checked()?;
+        let game =
+            Game::from_line(name, &PositionLine { fen: self.fen, moves: Vec::new() }, rules)?;
+        if self.depth == 0 {
+            return output::line(game.perft(0)?);
+        }
+        xqrl::set_threads(self.threads.into())?;
+        let counts = game.perft_by_move(self.depth)?;
         counts.iter().try_for_each(|(mv, paths)| output::line(format!("{mv}: {paths}")))?;
         output::line(counts.iter().map(|(_, paths)| paths).sum::<u64>())
     }

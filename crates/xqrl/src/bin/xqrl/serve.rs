@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::{Args, value_parser};
+use xqrl_arena::MctsSpec;
+use xqrl_arena::knowledge::Knowledge;
 use xqrl_games::{GameName, with_game};
 use xqrl_net::{Checkpoint, DeviceOptions};
-use xqrl_search::MctsSpec;
-use xqrl_search::knowledge::Knowledge;
 use xqrl_web::{Server, Settings, limits};
 
 use crate::failure::Failure;

@@ -35,18 +35,19 @@ pub fn exit_on_signal() -> Result<(), Failure> {
 }
 
 fn watch(grace: Duration) -> Result<Stop, Failure> {
-    let (stop, received) = (Stop::default(), Arc::new(AtomicBool::new(false)));
+    let stop = Stop::default();
+    let received = Arc::new(AtomicBool::new(false));
     for &signal in SIGNALS {
         signal_hook::flag::register(signal, Arc::clone(&received)).map_err(Failure::failed)?;
     }
     let run = stop.clone();
-    thread::spawn(move || {
+    xqrl_run::logging::spawn(move || {
         wait_until(|| received.load(Ordering::SeqCst));
         run.request();
         thread::sleep(grace);
         wait_until(|| !run.is_saving());
         tracing::info!("interrupted; what was saved is whole");
-        xqrl_search::kill_engines();
+        xqrl_arena::kill_engines();
         process::exit(INTERRUPTED.into());
     });
     Ok(stop)

@@ -26,7 +26,8 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<(), Failure> {
-        let (device, seed) = (self.machine.open(self.net.device_options())?, Seed::new(self.seed));
+        let device = self.machine.open(self.net.device_options())?;
+        let seed = Seed::new(self.seed);
         let config = self.net.config(GameName::Xiangqi, 3, 64)?;
         // A number that needs padding on LibTorch, and leaves a short last slice on the CPU.
         let batch = Batch::of::<Xiangqi>(config.encoding, &random_positions::<Xiangqi>(67, seed));
@@ -36,6 +37,7 @@ impl Verify {
             "output_error": deviation.output,
             "gradient_error": deviation.gradient,
             "tolerance": deviation.tolerance,
+            "worst_tensor": deviation.worst_tensor,
         }))?;
         if deviation.is_acceptable() {
             Ok(())

@@ -1,9 +1,8 @@
 //! `play`: a game in the terminal.
 
 mod commands;
-mod files;
 mod renju;
-mod table;
+mod terminal;
 mod view;
 mod xiangqi;
 
@@ -12,18 +11,19 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::Args;
+use xqrl_arena::jobs::NamedPlayer;
+use xqrl_arena::knowledge::{GameRecorder, Knowledge};
+use xqrl_arena::session::{Seat, Session, Start, save_record};
 use xqrl_games::{GameSpec, PositionLine, Seed, Side, with_game};
 use xqrl_net::DeviceOptions;
 use xqrl_records::Record;
-use xqrl_search::knowledge::{Diary, Knowledge};
 use xqrl_train::prepare_player;
 
-use self::files::Loaded;
-use self::table::{Seat, Table};
+use self::terminal::{Terminal, loaded};
 use self::view::{Drawn, View};
 use crate::failure::Failure;
 use crate::knowledge::{KnowledgeOptions, Parts};
-use crate::matches::{NamedPlayer, PLAYERS};
+use crate::matches::PLAYERS;
 use crate::options::{Machine, RuleOptions};
 
 const HUMAN: &str = "human";
@@ -76,7 +76,7 @@ impl Play {
         let rules = self.rules.of::<G>()?;
         let first = self.first_game::<G>(rules).map_err(Failure::bad_input)?;
         crate::signals::exit_on_signal()?;
-        let (seats, diary) = self.seats(names)?;
+        let (seats, recorder) = self.seats(names)?;
         if let Some(path) = &self.save {
             if path.exists() {
                 return Err(Failure::bad_input(anyhow!(
@@ -84,32 +84,30 @@ impl Play {
                     path.display()
                 )));
             }
-            files::save(&Record::of(&first.game), path).map_err(Failure::bad_input)?;
+            save_record(&Record::of(&first.game), path).map_err(Failure::bad_input)?;
         }
         let has_colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         let is_flipped = G::TURNS_TO_ITS_PLAYER && names[0] != HUMAN && names[1] == HUMAN;
         let seed = self.seed.map_or_else(Seed::unforeseen, Seed::new);
-        let table = Table::new(
-            first,
-            rules,
-            seats,
-            diary,
-            View { is_flipped, has_colour },
-            seed,
-            self.save.clone(),
-        );
-        table.run(io::stdin().lock())
-    }
-
-    fn first_game<G: Drawn>(&self, rules: G::Rules) -> anyhow::Result<Loaded<G>> {
-        if let Some(path) = &self.load {
-            return files::load(path, rules);
+        if self.load.is_some() {
+            tracing::info!("{}", loaded(&first));
         }
-        let game = PositionLine { fen: self.fen.clone(), moves: Vec::new() }.replay(rules)?;
-        Ok(Loaded { game, book_seed: None, news: String::new() })
+        let session = Session::new(first, seats, recorder, seed, self.save.clone());
+        Terminal { session, rules, view: View { is_flipped, has_colour } }.run(io::stdin().lock())
     }
 
-    fn seats<G: Drawn>(&self, names: [&str; 2]) -> Result<([Seat<G>; 2], Diary<G>), Failure> {
+    fn first_game<G: Drawn>(&self, rules: G::Rules) -> anyhow::Result<Start<G>> {
+        let line = PositionLine { fen: self.fen.clone(), moves: Vec::new() };
+        Ok(match &self.load {
+            Some(path) => Start::load(path, rules)?,
+            None => Start::new(line.replay(rules)?),
+        })
+    }
+
+    fn seats<G: Drawn>(
+        &self,
+        names: [&str; 2],
+    ) -> Result<([Seat<G>; 2], GameRecorder<G>), Failure> {
         let device = self.machine.open(DeviceOptions::default())?;
         let [first, second] = names.map(|name| {
             (name != HUMAN)
@@ -128,7 +126,7 @@ impl Play {
                 .map(|spec| knowledge.advise(spec, prepare_player(spec, &device)?)?.player());
             Ok(Seat { name: names[side].to_owned(), player: player.transpose()? })
         };
-        Ok(([seat(0)?, seat(1)?], Diary::new(knowledge.experience.clone())))
+        Ok(([seat(0)?, seat(1)?], GameRecorder::new(knowledge.experience.clone())))
     }
 
     /// Who has each side. If only one is named, the other is its usual partner.

@@ -17,7 +17,8 @@ impl Drawn for Renju {
         if view.is_flipped {
             points.reverse();
         }
-        let (forbidden, last) = (self.forbidden().unwrap_or_default(), self.moves().last());
+        let forbidden = self.forbidden().unwrap_or_default();
+        let last = self.moves().last();
         let glyph = |point: Point| match self.board().stone_at(point) {
             Some(BLACK) => painted('X', "1", view),
             Some(_) => painted('O', "1;36", view),

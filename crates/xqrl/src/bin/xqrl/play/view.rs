@@ -1,4 +1,4 @@
-use xqrl_search::Searchable;
+use xqrl_arena::Searchable;
 
 /// How a board is shown.
 #[derive(Clone, Copy)]

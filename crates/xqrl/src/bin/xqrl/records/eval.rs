@@ -2,23 +2,18 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::Args;
+use xqrl::Precision;
+use xqrl_arena::jobs::{self, Agreement, NamedPlayer, progress_bar};
+use xqrl_arena::{PlayerSpec, Searchable};
 use xqrl_games::with_game;
 use xqrl_net::DeviceOptions;
-use xqrl_records::{Record, Recorded};
-use xqrl_search::Searchable;
-use xqrl_train::sl::Scores;
-use xqrl_train::{load_evaluator, prepare_player};
+use xqrl_train::prepare_player;
 
 use super::Collection;
-use super::agreement::Agreement;
 use crate::failure::Failure;
 use crate::knowledge::{KnowledgeOptions, Parts};
-use crate::matches::NamedPlayer;
 use crate::options::{GameChoice, HeldOut, Machine};
 use crate::output::Format;
-
-/// Games whose positions are scored together.
-const GAMES_AT_ONCE: usize = 64;
 
 #[derive(Args)]
 #[command(
@@ -47,49 +42,40 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<(), Failure> {
-        with_game!(self.choice.game, G => self.score::<G>())
+        match &self.player {
+            Some(player) => with_game!(self.choice.game, G => self.score_player::<G>(&player.spec)),
+            None => self.score_net(),
+        }
     }
 
-    fn score<G: Searchable>(&self) -> Result<(), Failure> {
-        let device = self.machine.open(DeviceOptions::default())?;
-        if let Some(NamedPlayer { spec, .. }) = &self.player {
-            let knowledge = self.knowledge.for_player::<G>(spec, Parts::NONE, &device)?;
-            let (player, mut agreement) =
-                (knowledge.advise(spec, prepare_player(spec, &device)?)?, Agreement::default());
-            self.each_batch(|records| agreement.add(&player, records))?;
-            return self.format.print(&agreement.summary());
-        }
+    fn score_net(&self) -> Result<(), Failure> {
         if self.knowledge.is_asked_for() {
             return Err(Failure::bad_input(anyhow!(
                 "a book, a prior or experience needs a --player"
             )));
         }
-        let (net, mut scores) =
-            (load_evaluator::<G>(self.checkpoint.as_deref(), &device)?, Scores::default());
-        self.each_batch(|records: &[&Record<G>]| {
-            let examples: Vec<_> = records.iter().flat_map(|record| record.examples()).collect();
-            scores.evaluate::<G>(&*net, &examples);
-            Ok(())
-        })?;
-        self.format.print(&scores.means())
+        let net =
+            self.machine.net(self.checkpoint.as_deref(), self.choice.game, Precision::Auto)?;
+        tracing::info!("device {}", net.device());
+        let records = self.collection.records(self.choice.game)?;
+        self.format.print(&match self.held_out.games() {
+            Some(jobs::HeldOut { train_ratio, data_seed }) => {
+                net.score_held_out(&records, train_ratio, data_seed)?
+            }
+            None => net.score(&records)?,
+        })
     }
 
-    fn each_batch<G: Recorded>(
-        &self,
-        mut visit: impl FnMut(&[&Record<G>]) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        let is_wanted = |record: &&Record<G>| self.held_out.admits(record);
-        let mut has_any = false;
-        self.collection.read::<G>(|games| {
-            let records: Vec<_> =
-                games.iter().map(|found| &found.record).filter(is_wanted).collect();
-            has_any |= !records.is_empty();
-            records.chunks(GAMES_AT_ONCE).try_for_each(&mut visit)
-        })?;
-        if has_any {
-            Ok(())
-        } else {
-            Err(Failure::bad_input(anyhow!("none of the games is held out")))
-        }
+    fn score_player<G: Searchable>(&self, spec: &PlayerSpec) -> Result<(), Failure> {
+        let device = self.machine.open(DeviceOptions::default())?;
+        let knowledge = self.knowledge.for_player::<G>(spec, Parts::NONE, &device)?;
+        let player = knowledge.advise(spec, prepare_player(spec, &device)?)?;
+        let mut agreement = Agreement::default();
+        self.collection.options().read_batches(
+            self.held_out.games(),
+            &progress_bar,
+            |records| agreement.add(&player, records),
+        )?;
+        self.format.print(&agreement)
     }
 }

@@ -1,6 +1,5 @@
 //! The commands that read game records.
 
-mod agreement;
 mod convert;
 mod eval;
 mod label;
@@ -8,9 +7,9 @@ mod label;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use xqrl_games::with_game;
-use xqrl_records::{Found, Listing, Recorded, Source, Summary};
-use xqrl_run::logging::progress_bar;
+use xqrl_arena::jobs;
+use xqrl_games::GameName;
+use xqrl_records::Source;
 
 pub use self::eval::Eval;
 use crate::failure::Failure;
@@ -59,45 +58,22 @@ pub struct Collection {
 }
 
 impl Collection {
-    pub fn is_empty(&self) -> bool {
-        self.paths.is_empty() && self.records.is_empty() && self.manifest.is_none()
-    }
-
-    fn list<G: Recorded>(&self) -> Result<Listing, Failure> {
-        if self.is_empty() {
-            return Err(xqrl_train::TrainError::NoRecords.into());
-        }
-        let paths = [self.paths.as_slice(), &self.records].concat();
-        Ok(Source { paths, manifest: self.manifest.clone(), shallow: self.shallow, player: None }
-            .list::<G>()?)
-    }
-
-    fn scan<G: Recorded>(
-        &self,
-        visit: impl FnMut(&[Found<'_, G>]) -> Result<(), Failure>,
-    ) -> Result<Summary, Failure> {
-        let listing = self.list::<G>()?;
-        let bar = progress_bar("records", listing.file_count() as u64);
-        let watcher = |files| {
-            bar.inc(files);
-            true
+    /// For a job.
+    pub fn options(&self) -> jobs::Collection {
+        let source = Source {
+            paths: [self.paths.as_slice(), &self.records].concat(),
+            manifest: self.manifest.clone(),
+            shallow: self.shallow,
+            player: None,
         };
-        listing.scan(&watcher, visit)
+        jobs::Collection { source, strict: self.strict }
     }
 
-    /// Hands `visit` every game, logs what was left out, and fails if nothing was usable.
-    pub fn read<G: Recorded>(
-        &self,
-        visit: impl FnMut(&[Found<'_, G>]) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        self.conclude(&self.scan(visit)?)
-    }
-
-    fn conclude(&self, summary: &Summary) -> Result<(), Failure> {
-        summary.skipped.iter().for_each(|skipped| tracing::warn!("skipped {skipped}"));
-        summary.accept(self.strict)?;
-        tracing::info!("read {summary}");
-        Ok(())
+    /// For the library.
+    fn records(&self, game: GameName) -> Result<xqrl::Records, Failure> {
+        let records = xqrl::Records::new(game.spec().name, self.paths.iter().chain(&self.records))?;
+        let records = self.manifest.iter().fold(records, xqrl::Records::manifest);
+        Ok(records.shallow(self.shallow).strict(self.strict).show_progress(true))
     }
 }
 
@@ -117,16 +93,16 @@ pub struct Check {
 impl Check {
     fn run(self) -> Result<(), Failure> {
         self.threads.apply();
-        let summary = with_game!(self.choice.game, G => self.collection.scan::<G>(|_| Ok(()))?);
+        let summary = self.collection.records(self.choice.game)?.check()?;
         if self.format.is_json() {
             output::json(&summary)?;
         } else {
             summary
-                .skipped
+                .skipped()
                 .iter()
                 .try_for_each(|skipped| output::line(format!("skipped {skipped}")))?;
             output::line(&summary)?;
         }
-        Ok(summary.accept(self.collection.strict)?)
+        Ok(summary.accept()?)
     }
 }

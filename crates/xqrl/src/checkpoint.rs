@@ -1,0 +1,205 @@
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::ser::{Serialize, Serializer};
+use serde_json::{Value, json};
+use xqrl_net::{Origin, Progress, Weights};
+
+use crate::Error;
+use crate::game::named;
+
+/// A net's weights in main memory, and what is known of their training. [`Net`](crate::Net) runs
+/// them. Clones share the weights.
+///
+/// ```
+/// use xqrl::Checkpoint;
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("net.safetensors");
+/// let bundled = Checkpoint::bundled("renju")?;
+/// bundled.export(&path)?;
+/// assert_eq!(Checkpoint::load(&path)?.describe(), bundled.describe());
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Checkpoint {
+    pub(crate) weights: Arc<Weights>,
+    progress: Progress,
+    origin: Origin,
+    /// The run's settings and counters, if it can be resumed.
+    state: Option<Value>,
+}
+
+/// What `xqrl inspect` prints. It is serialised under that command's keys.
+///
+/// ```
+/// let description = xqrl::Checkpoint::bundled("renju")?.describe();
+/// assert_eq!(description.game, "renju");
+/// assert!(description.parameters > 0 && !description.resumable);
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Description {
+    /// The version of our format, or `None` for a file of MyCChessRL's.
+    pub format: Option<u64>,
+    /// The algorithm that trained it, such as `ppo` or `sl`.
+    pub kind: String,
+    /// `xiangqi` or `renju`.
+    pub game: String,
+    /// `default` or `classic`.
+    pub arch: String,
+    /// What the net is told: `planes` or `tactical`.
+    pub encoding: String,
+    /// The version of that encoding.
+    pub encoding_version: u32,
+    /// How many pieces a square sees in each direction of its row and column.
+    pub sight: u8,
+    /// Residual blocks.
+    pub blocks: usize,
+    /// Channels in each block.
+    pub filters: usize,
+    /// The policy's width.
+    pub slots: usize,
+    /// The value is `tanh` times this.
+    pub value_scale: f32,
+    /// The value of a won game.
+    pub win_value: f32,
+    /// The number of trainable weights.
+    pub parameters: usize,
+    /// The algorithm's word for a round, such as `update` or `epoch`.
+    pub counter: String,
+    /// The last finished round: 0 is the first, and -1 none.
+    pub round: i64,
+    /// The plies of self-play so far, if the file says.
+    pub plies: Option<u64>,
+    /// A digest of the weights, in hexadecimal.
+    pub weights_sha256: String,
+    /// Whether the file also holds what its run needs to go on.
+    pub resumable: bool,
+    /// The run's best result so far; null in an export.
+    pub best: Value,
+    /// The run's settings; null in an export.
+    pub settings: Value,
+}
+
+impl Checkpoint {
+    /// Reads one of our checkpoints, or one of MyCChessRL's.
+    pub fn load(path: impl AsRef<Path>) -> Result<Checkpoint, Error> {
+        xqrl_net::Checkpoint::load(path.as_ref()).map(Checkpoint::wrap).map_err(Error::bad_input)
+    }
+
+    /// The net that is built in for a game: `xiangqi` or `renju`.
+    pub fn bundled(game: &str) -> Result<Checkpoint, Error> {
+        Ok(Checkpoint::wrap(xqrl_net::Checkpoint::bundled(named(game)?)))
+    }
+
+    pub(crate) fn wrap(file: xqrl_net::Checkpoint) -> Checkpoint {
+        let xqrl_net::Checkpoint { weights, progress, training, origin } = file;
+        let state = training.map(|training| training.state);
+        Checkpoint { weights: Arc::new(weights), progress, origin, state }
+    }
+
+    /// The net's shape, and how far it was trained.
+    pub fn describe(&self) -> Description {
+        let config = self.weights.config();
+        let state = self.state.as_ref().unwrap_or(&Value::Null);
+        Description {
+            format: match self.origin {
+                Origin::Native(version) => Some(version),
+                Origin::PyTorch => None,
+            },
+            kind: self.progress.kind.clone(),
+            game: config.game.clone(),
+            arch: json!(config.arch).as_str().unwrap_or_default().to_owned(),
+            encoding: config.encoding.to_string(),
+            encoding_version: config.encoding_version,
+            sight: config.sight,
+            blocks: config.blocks,
+            filters: config.filters,
+            slots: config.slots,
+            value_scale: config.value_scale,
+            win_value: config.win_value,
+            parameters: self.weights.parameter_count(),
+            counter: self.progress.counter.clone(),
+            round: self.progress.round,
+            plies: state["trainer"]["plies"].as_u64(),
+            weights_sha256: self.weights.sha256(),
+            resumable: self.state.is_some(),
+            best: state["best"].clone(),
+            settings: state["settings"].clone(),
+        }
+    }
+
+    /// Writes the weights alone, as a safetensors file. It replaces only an earlier export, which
+    /// can be made again, as a run's optimiser or someone else's file cannot.
+    pub fn export(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let is_empty = |file: std::fs::Metadata| file.is_file() && file.len() == 0;
+        let is_export = |old: Checkpoint| old.state.is_none() && old.origin != Origin::PyTorch;
+        if path.exists()
+            && !path.metadata().is_ok_and(is_empty)
+            && !Checkpoint::load(path).is_ok_and(is_export)
+        {
+            return Err(Error::bad_input(format!(
+                "{} exists and is not an earlier export; choose another name",
+                path.display()
+            )));
+        }
+        let weights = Weights::clone(&self.weights);
+        let export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());
+        xqrl_run::write_atomically(path, &export.to_bytes()).map_err(Error::failed)
+    }
+}
+
+impl fmt::Debug for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let config = self.weights.config();
+        write!(f, "Checkpoint({} {config})", config.game)
+    }
+}
+
+impl Serialize for Description {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let keys = json!({
+            "format": self.format.map_or(json!("pytorch"), Value::from),
+            "kind": self.kind,
+            "game": self.game,
+            "arch": self.arch,
+            "encoding": self.encoding,
+            "encoding_version": self.encoding_version,
+            "sight": self.sight,
+            "blocks": self.blocks,
+            "filters": self.filters,
+            "slots": self.slots,
+            "value_scale": self.value_scale,
+            "win_value": self.win_value,
+            "parameters": self.parameters,
+            &self.counter: self.round,
+            "plies": self.plies,
+            "weights_sha256": self.weights_sha256,
+            "resumable": self.resumable,
+            "best": self.best,
+            "settings": self.settings,
+        });
+        keys.serialize(serializer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::assert_refused;
+
+    #[test]
+    fn a_file_that_is_no_checkpoint_is_neither_loaded_nor_written_over() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("notes.txt");
+        assert_refused(Checkpoint::load(&path), "cannot load");
+        std::fs::write(&path, "mine").unwrap();
+        assert_refused(Checkpoint::load(&path), "cannot load");
+        assert_refused(Checkpoint::bundled("renju").unwrap().export(&path), "exists");
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "mine");
+    }
+}
