@@ -79,8 +79,8 @@ impl MoveStatistics {
             let value = result.value_for(game.side_to_move()).unwrap_or_default().0 as i32;
             let key = (played.game, keys.position, keys.key_of(&game, mv));
             let [won, lost] = self.tallies.entry(key).or_default();
-            *won = *won + sign * (1 + value);
-            *lost = *lost + sign * (1 - value);
+            *won += sign * (1 + value);
+            *lost += sign * (1 - value);
             if (*won, *lost) == (0, 0) {
                 self.tallies.remove(&key);
             }
