@@ -51,6 +51,8 @@ impl Fault {
 pub enum RecordsError {
     #[error("name the records with --cbf-root DIR, --cbf-manifest FILE or --records PATH")]
     Unnamed,
+    #[error("none of the games is held out")]
+    NoneHeldOut,
     #[error("cannot read {}: {cause}", path.display())]
     Source { path: PathBuf, cause: io::Error },
     #[error("no usable game: {0}")]

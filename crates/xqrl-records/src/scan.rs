@@ -33,6 +33,7 @@ pub struct Found<'a, G: Game> {
 
 /// A file or a game that was left out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Skipped {
     /// The file.
     pub file: String,

@@ -1,39 +1,8 @@
 //! Stored formats: ours of every version, and MyCChessRL's.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::{Sandbox, devices, json_lines, test_data};
-
-/// Checks `predict` against lines that hold a position and the expected answer.
-fn assert_predicts(sandbox: &Sandbox, checkpoint: &str, expected: &str) {
-    let expected = json_lines(expected);
-    let position = |line: &Value| json!({"fen": line["fen"], "moves": line.get("played").unwrap_or(&json!([]))});
-    let input: String = expected.iter().map(|line| format!("{}\n", position(line))).collect();
-    for device in devices() {
-        let done = sandbox.feed(
-            &format!("predict --checkpoint {checkpoint} --device {device}"),
-            input.as_bytes(),
-        );
-        let answers = json_lines(&done.stdout);
-        assert_eq!(answers.len(), expected.len(), "{}", done.stderr);
-        for (answer, expected) in answers.iter().zip(&expected) {
-            let numbers = |line: &Value| {
-                let policy = line["policy"].as_array().unwrap().iter();
-                policy
-                    .chain([&line["value"]])
-                    .map(|number| number.as_f64().unwrap())
-                    .collect::<Vec<_>>()
-            };
-            let actual = numbers(answer);
-            let wanted = numbers(expected);
-            assert_eq!((&answer["moves"], actual.len()), (&expected["moves"], wanted.len()));
-            assert!(
-                actual.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4),
-                "{device}: {answer} {expected}"
-            );
-        }
-    }
-}
+use crate::harness::{Sandbox, assert_predicts, test_data};
 
 #[test]
 fn a_run_folder_of_format_1_opens_whole() {

@@ -102,6 +102,33 @@ fn every_command_has_an_example_in_its_help() {
 }
 
 #[test]
+fn short_help_has_a_dozen_flags_and_long_help_has_them_all() {
+    let sandbox = Sandbox::new();
+    for algorithm in xqrl_train::ALGORITHMS {
+        let help = |flag| sandbox.run(&format!("train {} {flag}", algorithm.name)).stdout;
+        let flags = help("-h").lines().filter(|line| line.starts_with("      --")).count();
+        assert!((8..=13).contains(&flags), "{}", help("-h"));
+        let long = help("--help");
+        for field in algorithm.schema.fields() {
+            assert!(long.contains(&format!("      --{}", field.flag())), "{}", field.key);
+        }
+    }
+}
+
+#[test]
+fn the_library_plays_the_match_that_the_command_does() {
+    let sandbox = Sandbox::new();
+    sandbox.run("match greedy random --games 4 --seed 3 --pgn games.pgn");
+    let printed = json_lines(&sandbox.run("records convert games.pgn --to jsonl").stdout);
+    let [greedy, random] = ["greedy", "random"].map(|name| name.parse::<xqrl::Player>().unwrap());
+    let result = xqrl::Match::new("xiangqi").games(4).seed(3).play(&greedy, &random).unwrap();
+    assert_eq!(printed.len(), 4);
+    for game in &result.games {
+        assert!(printed.iter().any(|line| line["moves"] == json!(game.moves())));
+    }
+}
+
+#[test]
 fn the_build_describes_itself() {
     let sandbox = Sandbox::new();
     let report = sandbox.json("doctor");

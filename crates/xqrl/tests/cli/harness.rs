@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use xqrl_games::Game;
 use xqrl_games::xiangqi::{RED, Xiangqi};
@@ -171,4 +171,35 @@ pub fn devices() -> &'static [&'static str] {
 /// A path in the outside test data.
 pub fn test_data(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("XQRL_DATA").expect("XQRL_DATA names the test data")).join(name)
+}
+
+/// Checks `predict` against lines that hold a position and the expected answer.
+pub fn assert_predicts(sandbox: &Sandbox, checkpoint: &str, expected: &str) {
+    let expected = json_lines(expected);
+    let position = |line: &Value| json!({"fen": line["fen"], "moves": line.get("played").unwrap_or(&json!([]))});
+    let input: String = expected.iter().map(|line| format!("{}\n", position(line))).collect();
+    for device in devices() {
+        let done = sandbox.feed(
+            &format!("predict --checkpoint {checkpoint} --device {device}"),
+            input.as_bytes(),
+        );
+        let answers = json_lines(&done.stdout);
+        assert_eq!(answers.len(), expected.len(), "{}", done.stderr);
+        for (answer, expected) in answers.iter().zip(&expected) {
+            let numbers = |line: &Value| {
+                let policy = line["policy"].as_array().unwrap().iter();
+                policy
+                    .chain([&line["value"]])
+                    .map(|number| number.as_f64().unwrap())
+                    .collect::<Vec<_>>()
+            };
+            let actual = numbers(answer);
+            let wanted = numbers(expected);
+            assert_eq!((&answer["moves"], actual.len()), (&expected["moves"], wanted.len()));
+            assert!(
+                actual.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4),
+                "{device}: {answer} {expected}"
+            );
+        }
+    }
 }

@@ -16,6 +16,7 @@ mod matches;
 mod play;
 mod ranks;
 mod records;
+mod release;
 mod renju;
 mod runs;
 mod serve;
