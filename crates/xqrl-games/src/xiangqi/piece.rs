@@ -99,7 +99,9 @@ impl Piece {
             Kind::King => square.is_in_palace(self.side),
             Kind::Advisor => matches!((column, rank), (3 | 5, 0 | 2) | (4, 1)),
             Kind::Elephant => matches!((column, rank), (2 | 6, 0 | 4) | (0 | 4 | 8, 2)),
-            Kind::Soldier => square.is_across_river(self.side) || (rank >= 3 && column % 2 == 0),
+            Kind::Soldier => {
+                square.is_across_river(self.side) || (rank >= 3 && column.is_multiple_of(2))
+            }
             Kind::Cannon | Kind::Horse | Kind::Chariot => true,
         }
     }
