@@ -26,7 +26,7 @@ pub use file::{FormatError, read_record_file};
 pub use formats::{to_cbf, to_jsonl, to_pgn};
 pub use journal::Journal;
 pub use labels::{
-    CheckedLabel, LABEL_MOVES, Label, LabelCount, LabelSet, Lesson, RatedMove, label_key,
+    CheckedLabel, LABEL_MOVES, Label, LabelCount, LabelSet, RatedMove, Target, label_key,
     position_key, read_labels,
 };
 pub use openings::{holds_records, load_openings, load_openings_of};

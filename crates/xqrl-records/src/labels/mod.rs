@@ -8,7 +8,7 @@ use xqrl_games::{Game, PositionLine};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::read::{CheckedLabel, LabelCount, read_labels};
-pub use self::set::{LabelSet, Lesson};
+pub use self::set::{LabelSet, Target};
 
 /// The most moves that a label rates.
 pub const LABEL_MOVES: usize = 8;

@@ -14,37 +14,37 @@ const LEAST_CHANCE: f32 = 1e-5;
 
 /// A position, and a policy to learn for it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Lesson<S> {
+pub struct Target<S> {
     /// The position, with its best move and its value.
     pub example: Example<S>,
     /// Slots, and their shares of the policy. The shares add up to 1.
     pub policy: [(u16, f32); LABEL_MOVES],
 }
 
-impl<S> From<Example<S>> for Lesson<S> {
-    fn from(example: Example<S>) -> Lesson<S> {
+impl<S> From<Example<S>> for Target<S> {
+    fn from(example: Example<S>) -> Target<S> {
         let policy = std::array::from_fn(|rank| (example.slot, f32::from(rank == 0)));
-        Lesson { example, policy }
+        Target { example, policy }
     }
 }
 
-impl<S> Lesson<S> {
+impl<S> Target<S> {
     /// A move's share goes with its odds of winning, to the power `1 / temperature`.
-    fn of<G: Game<Sample = S>>(checked: &CheckedLabel<G>, temperature: f32) -> Lesson<S> {
+    fn of<G: Game<Sample = S>>(checked: &CheckedLabel<G>, temperature: f32) -> Target<S> {
         let slot = checked.slots[0];
         let value = Some(checked.value());
-        let mut lesson = Lesson::from(Example { sample: checked.game.sample(), slot, value });
+        let mut target = Target::from(Example { sample: checked.game.sample(), slot, value });
         if temperature > 0.0 {
             let odds = |win: f32| win.max(LEAST_CHANCE) / (1.0 - win).max(LEAST_CHANCE);
             let moves = &checked.label.moves;
-            for ((entry, &slot), rated) in lesson.policy.iter_mut().zip(&checked.slots).zip(moves) {
+            for ((entry, &slot), rated) in target.policy.iter_mut().zip(&checked.slots).zip(moves) {
                 let relative = (odds(rated.win) / odds(moves[0].win)).min(1.0);
                 *entry = (slot, relative.powf(temperature.recip()));
             }
-            let total: f32 = lesson.policy.iter().map(|(_, share)| share).sum();
-            lesson.policy.iter_mut().for_each(|(_, share)| *share /= total);
+            let total: f32 = target.policy.iter().map(|(_, share)| share).sum();
+            target.policy.iter_mut().for_each(|(_, share)| *share /= total);
         }
-        lesson
+        target
     }
 }
 
@@ -54,7 +54,7 @@ impl<S> Lesson<S> {
 /// otherwise the first that is read stands.
 pub struct LabelSet<S> {
     /// Each with its position's key and its game's.
-    lessons: Vec<(u64, u64, Lesson<S>)>,
+    targets: Vec<(u64, u64, Target<S>)>,
     /// What the files held.
     pub count: LabelCount,
 }
@@ -66,43 +66,43 @@ impl<S: Copy> LabelSet<S> {
         let count = read_labels::<G, RecordsError>(path, |labels| {
             for checked in labels {
                 let key = label_key(&checked.game);
-                let lesson = Lesson::of(&checked, temperature);
+                let target = Target::of(&checked, temperature);
                 both[usize::from(checked.label.review)].push((
                     key,
                     checked.label.split_key,
-                    lesson,
+                    target,
                 ));
             }
             Ok(())
         })?;
-        let [mut lessons, reviews] = both;
-        lessons.splice(0..0, reviews);
-        lessons.sort_by_key(|&(key, ..)| key);
-        lessons.dedup_by_key(|&mut (key, ..)| key);
-        if lessons.is_empty() {
+        let [mut targets, reviews] = both;
+        targets.splice(0..0, reviews);
+        targets.sort_by_key(|&(key, ..)| key);
+        targets.dedup_by_key(|&mut (key, ..)| key);
+        if targets.is_empty() {
             return Err(RecordsError::NoLabels(path.to_owned()));
         }
-        Ok(LabelSet { lessons, count })
+        Ok(LabelSet { targets, count })
     }
 
     /// Each example, with the [`Record::split_key`](crate::Record::split_key) of its game.
     pub fn examples(&self) -> impl Iterator<Item = (u64, &Example<S>)> {
-        self.lessons.iter().map(|(_, split_key, lesson)| (*split_key, &lesson.example))
+        self.targets.iter().map(|(_, split_key, target)| (*split_key, &target.example))
     }
 
     /// Changes with the positions and their best moves.
     pub fn digest(&self) -> u64 {
-        let of_lesson = |(key, _, lesson): &(u64, u64, Lesson<S>)| {
-            xxh3_64_with_seed(&lesson.example.slot.to_le_bytes(), *key)
+        let of_target = |(key, _, target): &(u64, u64, Target<S>)| {
+            xxh3_64_with_seed(&target.example.slot.to_le_bytes(), *key)
         };
-        self.lessons.iter().map(of_lesson).fold(0, u64::wrapping_add)
+        self.targets.iter().map(of_target).fold(0, u64::wrapping_add)
     }
 
-    /// The lessons to train on, and the rest. Each falls on the side of the game that it came from.
-    pub fn split(self, train_ratio: f64, seed: u64) -> [Vec<Lesson<S>>; 2] {
+    /// The targets to train on, and the rest. Each falls on the side of the game that it came from.
+    pub fn split(self, train_ratio: f64, seed: u64) -> [Vec<Target<S>>; 2] {
         let mut sides: [Vec<_>; 2] = Default::default();
-        for (_, split_key, lesson) in self.lessons {
-            sides[usize::from(validates(split_key, train_ratio, seed))].push(lesson);
+        for (_, split_key, target) in self.targets {
+            sides[usize::from(validates(split_key, train_ratio, seed))].push(target);
         }
         sides
     }

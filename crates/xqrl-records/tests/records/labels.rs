@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use xqrl_games::xiangqi::{Sample, Xiangqi};
 use xqrl_games::{Game, MoverValue};
-use xqrl_records::{LabelSet, Lesson};
+use xqrl_records::{LabelSet, Target};
 
 use crate::fixtures::write;
 
@@ -19,7 +19,7 @@ fn label(moves: &[(&str, f32)], review: bool) -> Value {
 }
 
 /// What labels of the one position come to.
-fn target(labels: &[&Value], temperature: f32) -> Lesson<Sample> {
+fn target(labels: &[&Value], temperature: f32) -> Target<Sample> {
     let root = tempfile::tempdir().unwrap();
     let path = root.path().join("labels.jsonl");
     let lines: Vec<_> = labels.iter().map(ToString::to_string).collect();
@@ -34,7 +34,7 @@ fn a_moves_share_goes_with_its_odds_and_the_value_is_the_movers() {
     // The odds are 3 and 1.
     let label = label(&[("d9e9", 0.75), ("d9d8", 0.5)], false);
     for (temperature, shares) in [(0.0, [0.0, 1.0]), (1.0, [0.25, 0.75]), (0.5, [0.1, 0.9])] {
-        let Lesson { example, policy } = target(&[&label], temperature);
+        let Target { example, policy } = target(&[&label], temperature);
         assert_eq!((example.slot, example.value), (1, Some(MoverValue(0.5))));
         for (slot, expected) in (0..).zip(shares) {
             let share: f32 = policy.iter().filter(|it| it.0 == slot).map(|it| it.1).sum();

@@ -1,15 +1,15 @@
-//! Records and a teacher's labels as one set of lessons, and its batches.
+//! Records and a teacher's labels as one set of targets, and its batches.
 
 use std::fmt;
 
 use xqrl_env::{Batch, Encodable, Encoding};
 use xqrl_games::{Game, Seed, Symmetry};
-use xqrl_records::{Corpus, Example, LabelSet, Lesson, Recorded, Shuffle, Split};
+use xqrl_records::{Corpus, Example, LabelSet, Recorded, Shuffle, Split, Target};
 
 use super::settings::{DataSettings, Settings};
 use crate::ranks::Ranks;
 
-/// Where a lesson comes from.
+/// Where a target comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
     Records,
@@ -23,7 +23,7 @@ impl Origin {
 /// The positions to train on, or those to validate on.
 pub(super) struct Mixture<G: Game> {
     pub records: Option<Split<G>>,
-    labels: Vec<Lesson<G::Sample>>,
+    labels: Vec<Target<G::Sample>>,
     /// By [`Origin`]: how often an epoch takes each position.
     weights: [f64; 2],
 }
@@ -60,12 +60,12 @@ impl<G: Game> Mixture<G> {
         }
     }
 
-    /// The lessons of one origin in an epoch.
+    /// The targets of one origin in an epoch.
     pub fn quota(&self, origin: Origin) -> u64 {
         (self.size(origin) as f64 * self.weights[origin as usize]).ceil() as u64
     }
 
-    /// The lessons in an epoch.
+    /// The targets in an epoch.
     pub fn len(&self) -> u64 {
         self.quota(Origin::Records) + self.quota(Origin::Teacher)
     }
@@ -74,8 +74,8 @@ impl<G: Game> Mixture<G> {
         self.len() == 0
     }
 
-    /// The lesson with this number, which is below [`Mixture::size`].
-    pub fn get(&self, origin: Origin, index: u64) -> Lesson<G::Sample> {
+    /// The target with this number, which is below [`Mixture::size`].
+    pub fn get(&self, origin: Origin, index: u64) -> Target<G::Sample> {
         match (origin, &self.records) {
             (Origin::Records, Some(records)) => records.get(index).into(),
             _ => self.labels[index as usize],
@@ -85,10 +85,10 @@ impl<G: Game> Mixture<G> {
 
 /// One rank's part of a step.
 pub(super) struct Minibatch<S> {
-    pub lessons: Vec<(Origin, Lesson<S>)>,
+    pub targets: Vec<(Origin, Target<S>)>,
     /// Their positions as the net's input.
     pub batch: Batch,
-    /// The number of lessons that all ranks have.
+    /// The number of targets that all ranks have.
     pub size: usize,
 }
 
@@ -106,13 +106,13 @@ pub(super) struct Epoch<'a, G: Game> {
 impl<G: Encodable> Epoch<'_, G> {
     /// Referees let players repeat for longer than our rules do. A net that can see a move lose
     /// by that must not learn to play it.
-    fn lesson(&self, origin: Origin, index: u64) -> Lesson<G::Sample> {
-        let mut lesson = self.mixture.get(origin, index);
-        let Example { sample, slot, .. } = &lesson.example;
+    fn target(&self, origin: Origin, index: u64) -> Target<G::Sample> {
+        let mut target = self.mixture.get(origin, index);
+        let Example { sample, slot, .. } = &target.example;
         if self.encoding != Encoding::Planes && G::loses_by_repetition(sample, usize::from(*slot)) {
-            lesson.policy = Default::default();
+            target.policy = Default::default();
         }
-        lesson
+        target
     }
 
     /// The batches from position `start` on.
@@ -132,16 +132,16 @@ impl<G: Encodable> Epoch<'_, G> {
             let size = mixture.size(origin);
             let index = rings[origin as usize].at(turn % size);
             let symmetry = Symmetry::in_turn(G::SPEC, self.mirror_share, index, turn / size);
-            ((origin, self.lesson(origin, index)), symmetry)
+            ((origin, self.target(origin, index)), symmetry)
         };
         (start..len).step_by(self.batch_size).map(move |first| {
             let size = self.batch_size.min((len - first) as usize);
-            let (lessons, symmetries): (Vec<_>, Vec<_>) =
+            let (targets, symmetries): (Vec<_>, Vec<_>) =
                 self.ranks.share(size).map(|place| draw(first + place as u64)).unzip();
-            let samples = lessons.iter().map(|(_, lesson)| &lesson.example.sample);
+            let samples = targets.iter().map(|(_, target)| &target.example.sample);
             Minibatch {
                 batch: Batch::transformed::<G>(self.encoding, samples.zip(symmetries)),
-                lessons,
+                targets,
                 size,
             }
         })
@@ -175,7 +175,7 @@ mod tests {
                 ranks: Ranks::ALONE,
                 seed: Seed::new(0),
             };
-            (0..7).filter(|&ply| epoch.lesson(Origin::Teacher, ply).policy[0].1 == 0.0).collect()
+            (0..7).filter(|&ply| epoch.target(Origin::Teacher, ply).policy[0].1 == 0.0).collect()
         };
         assert_eq!([Encoding::Planes, Encoding::Tactical].map(untaught), [vec![], vec![6]]);
     }

@@ -4,7 +4,7 @@ use burn::Tensor;
 use xqrl_env::Evaluation;
 use xqrl_games::{Game, MoverValue};
 use xqrl_net::{JointPolicyValueNet, Norm};
-use xqrl_records::{LABEL_MOVES, Lesson};
+use xqrl_records::{LABEL_MOVES, Target};
 
 use super::Supervised;
 use super::mixture::{Minibatch, Origin};
@@ -21,7 +21,7 @@ impl<G: Game> Supervised<G> {
         lr: f64,
     ) -> Result<(), TrainError> {
         let own =
-            (!minibatch.lessons.is_empty()).then(|| self.backward(&mut learner.net, minibatch));
+            (!minibatch.targets.is_empty()).then(|| self.backward(&mut learner.net, minibatch));
         let gradient = learner.reduce(own, Trained::All)?;
         self.score(learner, minibatch, &gradient.figures);
         let LearnSettings { optimizer, weight_decay, max_grad_norm, .. } = self.settings.learn;
@@ -33,23 +33,23 @@ impl<G: Game> Supervised<G> {
     }
 
     /// The loss is the policy's cross-entropy plus the value's weighted squared error. The figures
-    /// are, for each lesson, the value and then the policy.
+    /// are, for each target, the value and then the policy.
     fn backward(
         &self,
         net: &mut JointPolicyValueNet,
         minibatch: &Minibatch<G::Sample>,
     ) -> Backward {
-        let Minibatch { lessons, batch, size } = minibatch;
+        let Minibatch { targets, batch, size } = minibatch;
         let win_value = net.config().win_value;
-        let row = |(origin, Lesson { example, policy }): &(Origin, Lesson<G::Sample>)| {
+        let row = |(origin, Target { example, policy }): &(Origin, Target<G::Sample>)| {
             let target = example.value.unwrap_or_default().0 * win_value;
             let weight = example.value.map_or(0.0, |_| self.value_weights[*origin as usize] as f32);
             let slots = policy.map(|(slot, _)| slot.into());
             let shares = policy.map(|(_, share)| share);
             slots.into_iter().chain(shares).chain([weight, target])
         };
-        let shape = [lessons.len(), 2 * LABEL_MOVES + 2];
-        let table = net.device().upload(lessons.iter().flat_map(row).collect(), shape);
+        let shape = [targets.len(), 2 * LABEL_MOVES + 2];
+        let table = net.device().upload(targets.iter().flat_map(row).collect(), shape);
         let [slots, shares] =
             [0, LABEL_MOVES].map(|first| table.clone().narrow(1, first, LABEL_MOVES));
         let [weight, target] =
@@ -71,10 +71,10 @@ impl<G: Game> Supervised<G> {
 
     fn score(&mut self, learner: &Learner, minibatch: &Minibatch<G::Sample>, outputs: &[f32]) {
         let mut parts = [Scores::default(); 2];
-        let width = outputs.len().checked_div(minibatch.lessons.len()).unwrap_or(1);
-        for (row, (origin, lesson)) in outputs.chunks(width).zip(&minibatch.lessons) {
+        let width = outputs.len().checked_div(minibatch.targets.len()).unwrap_or(1);
+        for (row, (origin, target)) in outputs.chunks(width).zip(&minibatch.targets) {
             let view = Evaluation { value: MoverValue(row[0]), policy: row[1..].to_vec() };
-            parts[*origin as usize].add(&view, &lesson.example, learner.net.config().win_value);
+            parts[*origin as usize].add(&view, &target.example, learner.net.config().win_value);
         }
         self.state.scores.add_parts(parts[Origin::Records as usize], learner.ranks);
         self.state.teacher_scores.add_parts(parts[Origin::Teacher as usize], learner.ranks);

@@ -17,7 +17,8 @@ fn stored(sandbox: &Sandbox, name: &str) -> Value {
 /// Resumes a run with `flags`, and expects the net that the release got that way.
 fn assert_resumes(algorithm: &str, run: &str, flags: &str) -> Sandbox {
     let sandbox = release();
-    let done = sandbox.run(&format!("train {algorithm} --resume --save-dir release-1/{run} {flags}"));
+    let done =
+        sandbox.run(&format!("train {algorithm} --resume --save-dir release-1/{run} {flags}"));
     for loss in ["anew", "without", "again", "afresh"] {
         assert!(!done.stderr.contains(loss), "{}", done.stderr);
     }
@@ -60,7 +61,10 @@ fn labels_are_added_to() {
 #[test]
 fn a_book_and_experience_read_as_in_the_release() {
     let sandbox = release();
-    assert_eq!(sandbox.json("book show --book release-1/book.jsonl"), stored(&sandbox, "book-shown.json"));
+    assert_eq!(
+        sandbox.json("book show --book release-1/book.jsonl"),
+        stored(&sandbox, "book-shown.json")
+    );
     assert_eq!(
         sandbox.json("experience --experience release-1/experience list"),
         stored(&sandbox, "experience-listed.json")
