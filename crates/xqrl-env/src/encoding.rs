@@ -1,5 +1,7 @@
 use std::fmt;
+use std::str::FromStr;
 
+use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 use xqrl_games::{Game, GameName, Symmetry, with_game};
 
@@ -36,6 +38,14 @@ impl Encoding {
 impl fmt::Display for Encoding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+impl FromStr for Encoding {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Encoding, Error> {
+        Encoding::deserialize(StrDeserializer::new(name))
     }
 }
 

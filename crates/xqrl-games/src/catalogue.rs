@@ -94,14 +94,14 @@ pub struct ForeignRule(&'static str, &'static str);
 impl RuleBook {
     /// The rules of `G`, unless another game's have been changed.
     pub fn of<G: Game>(&self) -> Result<G::Rules, ForeignRule> {
-        let usual = RuleBook::default();
+        let defaults = RuleBook::default();
         let changes = [
             (
                 GameName::Xiangqi,
-                self.xiangqi != usual.xiangqi,
+                self.xiangqi != defaults.xiangqi,
                 "--repetition-count, --chase-rule or --no-capture-limit",
             ),
-            (GameName::Renju, self.renju != usual.renju, "--freestyle"),
+            (GameName::Renju, self.renju != defaults.renju, "--freestyle"),
         ];
         match changes
             .into_iter()

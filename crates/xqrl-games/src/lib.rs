@@ -4,6 +4,8 @@
 
 mod catalogue;
 mod game;
+#[cfg(test)]
+mod generations;
 mod line;
 mod move_text;
 mod openings;
@@ -18,7 +20,7 @@ pub mod xiangqi;
 pub use catalogue::{ForeignRule, GameName, RuleBook};
 pub use game::{Game, GameSpec, Side, Symmetry};
 pub use line::{LineError, PositionLine};
-pub use move_text::{MoveError, read_move, spelled};
+pub use move_text::{MoveError, move_texts, read_move, spelled};
 pub use openings::{OpeningsError, read_openings};
 pub use outcome::{Ending, MoverValue, Outcome};
 pub use random::{Random, Seed};

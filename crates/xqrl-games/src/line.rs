@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Game;
+use crate::{Game, move_texts};
 
 /// A game as text: where it started and what was played.
 ///
@@ -65,7 +65,7 @@ impl PositionLine {
     pub fn of<G: Game>(game: &G) -> PositionLine {
         PositionLine {
             fen: Some(game.start().fen()).filter(|fen| *fen != G::new(G::Rules::default()).fen()),
-            moves: game.moves().iter().map(ToString::to_string).collect(),
+            moves: move_texts(game.moves()),
         }
     }
 

@@ -39,3 +39,8 @@ pub fn spelled<G: Game>(game: &G, mv: G::Move) -> String {
     let own = game.notation(mv);
     if plain == own { plain } else { format!("{plain} {own}") }
 }
+
+/// Moves in plain notation.
+pub fn move_texts(moves: &[impl ToString]) -> Vec<String> {
+    moves.iter().map(ToString::to_string).collect()
+}

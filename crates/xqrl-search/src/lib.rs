@@ -16,6 +16,8 @@ mod opinion;
 mod player;
 pub mod renju;
 mod simple;
+#[doc(hidden)]
+pub mod testing;
 pub mod xiangqi;
 
 pub use alphabeta::AlphaBetaSpec;

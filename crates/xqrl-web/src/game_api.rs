@@ -8,7 +8,7 @@ use serde_json::json;
 use xqrl_arena::knowledge::Knowledge;
 use xqrl_arena::{PlayerError, Searchable};
 use xqrl_env::{Encodable, Evaluator};
-use xqrl_games::{GameName, Ruling, Seed};
+use xqrl_games::{GameName, Ruling, Seed, move_texts};
 use xqrl_records::Record;
 use xqrl_search::{Assessment, Cancel, Orders, Turn, consult, root_visits};
 
@@ -39,10 +39,6 @@ impl<G: Encodable> GameService<G> {
     fn net(&self, choice: &NetChoice) -> Result<Arc<dyn Evaluator<G>>, ApiError> {
         Ok(self.nets.get(GameName::of::<G>(), choice.checkpoint.as_deref())?)
     }
-}
-
-fn move_texts<M: ToString>(moves: &[M]) -> Vec<String> {
-    moves.iter().map(ToString::to_string).collect()
 }
 
 impl<G: Searchable> GameApi for GameService<G> {
@@ -137,8 +133,8 @@ impl<G: Searchable> GameApi for GameService<G> {
         let Export { format, resigned } = &request.params;
         let record =
             Record::<G>::given_up(&request.replay()?, side_named::<G>(resigned.as_deref())?);
-        let unknown = || ApiError::bad(format!("the format must be {}", G::written_formats()));
-        Ok(json!({"text": G::write_record(&record, format, Path::new("")).ok_or_else(unknown)?}))
+        let unknown = |_| ApiError::bad(format!("the format must be {}", G::written_formats()));
+        Ok(json!({"text": record.to_text(format, Path::new("")).map_err(unknown)?}))
     }
 
     fn learn(&self, request: Request<Learn>) -> ApiResult {

@@ -122,7 +122,7 @@ impl NetChoice {
             path: None,
             limits: Limits { nodes: Some(simulations), ..longest },
             c_puct: within("c_puct", self.c_puct.unwrap_or(defaults.c_puct), MctsSpec::C_PUCT)?,
-            batch: MctsSpec::USUAL_BATCH,
+            batch: MctsSpec::DEFAULT_BATCH,
         })
     }
 }

@@ -1,8 +1,9 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::ser::{Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use xqrl_net::{Origin, Progress, Weights};
 
@@ -39,10 +40,11 @@ pub struct Checkpoint {
 /// assert!(description.parameters > 0 && !description.resumable);
 /// # Ok::<(), xqrl::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Description {
     /// The version of our format, or `None` for a file of MyCChessRL's.
+    #[serde(serialize_with = "version_or_pytorch")]
     pub format: Option<u64>,
     /// The algorithm that trained it, such as `ppo` or `sl`.
     pub kind: String,
@@ -63,15 +65,22 @@ pub struct Description {
     /// The policy's width.
     pub slots: usize,
     /// The value is `tanh` times this.
+    #[serde(serialize_with = "as_f64")]
     pub value_scale: f32,
     /// The value of a won game.
+    #[serde(serialize_with = "as_f64")]
     pub win_value: f32,
     /// The number of trainable weights.
     pub parameters: usize,
     /// The algorithm's word for a round, such as `update` or `epoch`.
+    #[serde(skip)]
     pub counter: String,
     /// The last finished round: 0 is the first, and -1 none.
+    #[serde(skip)]
     pub round: i64,
+    /// Those two as they are serialised, such as `"update": 9`.
+    #[serde(flatten)]
+    round_by_counter: BTreeMap<String, i64>,
     /// The plies of self-play so far, if the file says.
     pub plies: Option<u64>,
     /// A digest of the weights, in hexadecimal.
@@ -124,6 +133,7 @@ impl Checkpoint {
             parameters: self.weights.parameter_count(),
             counter: self.progress.counter.clone(),
             round: self.progress.round,
+            round_by_counter: [(self.progress.counter.clone(), self.progress.round)].into(),
             plies: state["trainer"]["plies"].as_u64(),
             weights_sha256: self.weights.sha256(),
             resumable: self.state.is_some(),
@@ -160,31 +170,13 @@ impl fmt::Debug for Checkpoint {
     }
 }
 
-impl Serialize for Description {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let keys = json!({
-            "format": self.format.map_or(json!("pytorch"), Value::from),
-            "kind": self.kind,
-            "game": self.game,
-            "arch": self.arch,
-            "encoding": self.encoding,
-            "encoding_version": self.encoding_version,
-            "sight": self.sight,
-            "blocks": self.blocks,
-            "filters": self.filters,
-            "slots": self.slots,
-            "value_scale": self.value_scale,
-            "win_value": self.win_value,
-            "parameters": self.parameters,
-            &self.counter: self.round,
-            "plies": self.plies,
-            "weights_sha256": self.weights_sha256,
-            "resumable": self.resumable,
-            "best": self.best,
-            "settings": self.settings,
-        });
-        keys.serialize(serializer)
-    }
+fn version_or_pytorch<S: Serializer>(format: &Option<u64>, to: S) -> Result<S::Ok, S::Error> {
+    format.map_or(json!("pytorch"), Value::from).serialize(to)
+}
+
+/// Writes every digit, for a reader that has only doubles.
+fn as_f64<S: Serializer>(number: &f32, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_f64((*number).into())
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
+use xqrl_records::RecordsError;
+
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a call failed. Its message is written for the person who made the request.
@@ -13,24 +15,39 @@ type Cause = Box<dyn std::error::Error + Send + Sync>;
 #[derive(Debug)]
 pub struct Error {
     cause: Cause,
+    /// The message, where the cause's own names a flag.
+    reworded: Option<String>,
     is_bad_input: bool,
 }
 
 impl Error {
     pub(crate) fn bad_input(cause: impl Into<Cause>) -> Error {
-        Error { cause: cause.into(), is_bad_input: true }
+        Error { cause: cause.into(), reworded: None, is_bad_input: true }
     }
 
     pub(crate) fn failed(cause: impl Into<Cause>) -> Error {
-        Error { cause: cause.into(), is_bad_input: false }
+        Error { cause: cause.into(), reworded: None, is_bad_input: false }
     }
 
     pub(crate) fn of_training(cause: xqrl_train::TrainError) -> Error {
-        Error { is_bad_input: cause.is_bad_input(), cause: Box::new(cause) }
+        Error { is_bad_input: cause.is_bad_input(), cause: Box::new(cause), reworded: None }
     }
 
-    pub(crate) fn of_records(cause: xqrl_records::RecordsError) -> Error {
-        Error { is_bad_input: cause.is_bad_input(), cause: Box::new(cause) }
+    pub(crate) fn of_records(cause: RecordsError) -> Error {
+        let reworded = match &cause {
+            RecordsError::Unnamed => Some("the records have no path and no manifest".to_owned()),
+            RecordsError::Strict { count, first } => {
+                Some(format!("the records are strict, and {count} are bad; the first is {first}"))
+            }
+            _ => None,
+        };
+        Error { is_bad_input: cause.is_bad_input(), cause: Box::new(cause), reworded }
+    }
+
+    /// The message for someone who gave flags, and not arguments.
+    #[doc(hidden)]
+    pub fn command_line_message(&self) -> String {
+        self.cause.to_string()
     }
 
     /// Whether an argument, a setting or a file was at fault, and not the machine or the run.
@@ -41,7 +58,10 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.cause.fmt(f)
+        match &self.reworded {
+            Some(message) => f.write_str(message),
+            None => self.cause.fmt(f),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use rayon::prelude::*;
 use serde::Serialize;
 use xqrl_env::Batch;
-use xqrl_games::{Game as TypedGame, GameName, Ruling, read_move, with_game};
+use xqrl_games::{Game as TypedGame, GameName, Ruling, move_texts, read_move, with_game};
 
 use crate::error::check_range;
 use crate::observation::encoding_named;
@@ -122,7 +122,7 @@ impl Game {
     /// The legal moves, in slot order. A game that ended by repetition or by the limit on plies
     /// without a capture still lists them, so ask [`Game::outcome`] whether it is over.
     pub fn legal_moves(&self) -> Vec<String> {
-        with_state!(self, game => written(game.legal_moves()))
+        with_state!(self, game => move_texts(game.legal_moves()))
     }
 
     /// The points that are forbidden to the side to move, each with its foul: `33`, `44` or
@@ -230,10 +230,6 @@ impl fmt::Debug for Game {
 
 pub(crate) fn named(name: &str) -> Result<GameName, Error> {
     name.parse().map_err(Error::bad_input)
-}
-
-pub(crate) fn written(moves: &[impl ToString]) -> Vec<String> {
-    moves.iter().map(ToString::to_string).collect()
 }
 
 fn count_after_each_move<G: TypedGame>(game: &G, depth: u32) -> Vec<(String, u64)> {

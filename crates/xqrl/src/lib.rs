@@ -84,15 +84,70 @@ pub use game::{Game, Outcome};
 pub use matches::{Match, MatchResult, Rating};
 pub use net::{Net, Prediction};
 pub use observation::{Array, Observation};
-pub use player::Player;
+pub use player::{Player, load_prior};
 pub use record::Record;
 pub use records::{RecordSummary, Records};
 pub use rules::Rules;
 pub use training::{Run, Stop, Training, Update};
 pub use vec_env::{Step, VecEnv, VecEnvBuilder};
+
+/// ```
+/// use xqrl::{Game, PositionLine, Rules};
+///
+/// let line = PositionLine { fen: None, moves: vec!["h2e2".to_owned()] };
+/// let game = Game::from_line("xiangqi", &line, Rules::default())?;
+/// assert_eq!(game.line(), line);
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[doc(inline)]
 pub use xqrl_games::PositionLine;
-pub use xqrl_net::{DeviceChoice, Precision};
+
+/// ```
+/// use xqrl::{DeviceChoice, Net};
+///
+/// assert_eq!("cuda:1".parse::<DeviceChoice>(), Ok(DeviceChoice::Cuda(1)));
+/// let net = Net::bundled("renju", DeviceChoice::Cpu)?;
+/// println!("running on {}", net.device());
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[doc(inline)]
+pub use xqrl_net::DeviceChoice;
+
+/// ```
+/// use xqrl::{Checkpoint, DeviceChoice, Net, PositionLine, Precision};
+///
+/// let net = Net::new(Checkpoint::bundled("renju")?, DeviceChoice::Auto, Precision::Auto)?;
+/// assert!(net.predict(&PositionLine::default())?.value.is_finite());
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[doc(inline)]
+pub use xqrl_net::Precision;
+
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let games = folder.path();
+/// std::fs::write(games.join("bad.renju"), "H8 H8 J10").unwrap();
+/// let summary = xqrl::Records::new("renju", [games])?.check()?;
+/// let skipped: &xqrl::Skipped = &summary.skipped()[0];
+/// assert!(skipped.file.ends_with("bad.renju"));
+/// assert_eq!(skipped.ply, Some(2));
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[doc(inline)]
 pub use xqrl_records::Skipped;
+
+/// ```
+/// use xqrl::{DeviceChoice, Net, Records, Scores};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let games = folder.path();
+/// std::fs::write(games.join("game.renju"), "H8 I9").unwrap();
+/// let net = Net::bundled("renju", DeviceChoice::Auto)?;
+/// let Scores { positions, policy_loss, .. } = net.score(&Records::new("renju", [games])?)?;
+/// assert!(positions == 2 && policy_loss > 0.0);
+/// # Ok::<(), xqrl::Error>(())
+/// ```
+#[doc(inline)]
 pub use xqrl_train::sl::Means as Scores;
 
 /// Sets the threads that nets, environments, matches and readers share: at most 1,024, and 0 for

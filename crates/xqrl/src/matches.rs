@@ -2,12 +2,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use xqrl_arena::jobs::{Entrant, JobError, MatchOptions, OpeningOptions, Tournament, no_progress};
+use serde_json::{Value, json};
+use xqrl_arena::jobs::{
+    Entrant, HeldOut, JobError, MatchOptions, OpeningOptions, Tournament, no_progress,
+};
 use xqrl_arena::{Searchable, Sprt, Verdict};
 use xqrl_games::{Seed, with_game};
 
 use crate::error::check_range;
-use crate::{Error, Player, Record, Rules, game};
+use crate::{Error, Player, Record, Rules, Stop, game};
 
 /// The conditions of a match: they give the same games as the same flags of `xqrl match`.
 ///
@@ -28,11 +31,12 @@ pub struct Match {
     game: String,
     rules: Rules,
     openings: OpeningOptions,
+    held_out: Option<HeldOut>,
     options: MatchOptions,
     sprt: Option<[f64; 2]>,
 }
 
-/// How a match went for its first player.
+/// How a match went for its first player. It is serialised as `xqrl match --json` prints it.
 ///
 /// ```
 /// use xqrl::{Match, Player};
@@ -44,9 +48,11 @@ pub struct Match {
 /// assert_eq!(result.games[0].moves().len(), 6);
 /// # Ok::<(), xqrl::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct MatchResult {
+    #[serde(rename = "games")]
+    game_count: u32,
     /// Games won.
     pub wins: u32,
     /// Games drawn.
@@ -63,9 +69,14 @@ pub struct MatchResult {
     pub elo_high: f64,
     /// The number of games that each rule or fault ended.
     pub endings: BTreeMap<&'static str, u32>,
+    /// The same for the games that were lost.
+    pub lost_by: BTreeMap<&'static str, u32>,
+    sprt: Option<Value>,
     /// If [`Match::sprt`] came to a verdict, whether that is the higher difference.
+    #[serde(skip)]
     pub passed_sprt: Option<bool>,
     /// The games, in the order in which they started.
+    #[serde(skip)]
     pub games: Vec<Record>,
 }
 
@@ -97,21 +108,73 @@ pub struct Rating {
     pub draws: u32,
     /// Games lost.
     pub losses: u32,
+    /// Half the interval.
+    #[serde(skip)]
+    pub margin: f64,
+}
+
+impl MatchResult {
+    /// The report of a match, without its games.
+    #[doc(hidden)]
+    pub fn of(result: xqrl_arena::MatchResult, sprt: Option<Sprt>) -> MatchResult {
+        let xqrl_arena::MatchResult { score, endings, lost_by } = result;
+        let elo = score.elo();
+        let verdict = sprt.and_then(|sprt| sprt.verdict(score));
+        let in_words = match verdict {
+            Some(Verdict::Low) => "low",
+            Some(Verdict::High) => "high",
+            None => "undecided",
+        };
+        MatchResult {
+            game_count: score.games(),
+            wins: score.wins,
+            draws: score.draws,
+            losses: score.losses,
+            score: score.share(),
+            elo: elo.elo,
+            elo_low: elo.low,
+            elo_high: elo.high,
+            endings,
+            lost_by,
+            sprt: sprt.map(|sprt| json!({"llr": sprt.log_ratio(score), "verdict": in_words})),
+            passed_sprt: verdict.map(|verdict| verdict == Verdict::High),
+            games: Vec::new(),
+        }
+    }
+}
+
+impl Rating {
+    /// The report of a row of a round robin's table.
+    #[doc(hidden)]
+    pub fn of((player, rating): (String, xqrl_arena::Rating)) -> Rating {
+        let xqrl_arena::Rating { elo, margin, score } = rating;
+        Rating {
+            player,
+            elo,
+            elo_low: elo - margin,
+            elo_high: elo + margin,
+            wins: score.wins,
+            draws: score.draws,
+            losses: score.losses,
+            margin,
+        }
+    }
 }
 
 impl Match {
-    /// 100 games of `xiangqi` or `renju` by the usual rules, each pair from two random plies.
+    /// 100 games of `xiangqi` or `renju` by the default rules, each pair from two random plies.
     pub fn new(game: &str) -> Match {
         Match {
             game: game.to_owned(),
             rules: Rules::default(),
             openings: OpeningOptions {
                 path: None,
-                record_plies: OpeningOptions::USUAL_RECORD_PLIES,
+                record_plies: OpeningOptions::DEFAULT_RECORD_PLIES,
                 random_plies: None,
             },
+            held_out: None,
             options: MatchOptions {
-                games: MatchOptions::USUAL_GAMES,
+                games: MatchOptions::DEFAULT_GAMES,
                 max_plies: None,
                 seed: Seed::new(0),
                 concurrency: 0,
@@ -144,6 +207,13 @@ impl Match {
     /// Starts the games from records, or from a file with a FEN or moves on each line.
     pub fn openings(mut self, path: impl Into<PathBuf>) -> Match {
         self.openings.path = Some(path.into());
+        self
+    }
+
+    /// Of the records in [`Match::openings`], uses only those that a supervised run with these
+    /// settings did not train on.
+    pub fn held_out(mut self, train_ratio: f64, data_seed: u64) -> Match {
+        self.held_out = Some(HeldOut { train_ratio, data_seed });
         self
     }
 
@@ -180,6 +250,13 @@ impl Match {
         self
     }
 
+    /// Ends the play once `stop` is requested. The result is that of the games before the first
+    /// unfinished one, and a round robin rates only those who have played.
+    pub fn stop_on(mut self, stop: &Stop) -> Match {
+        self.options.cancel = stop.flag().into();
+        self
+    }
+
     /// Plays `player` against `opponent`. An outside engine that crashes, hangs or plays an
     /// illegal move loses that game.
     pub fn play(&self, player: &Player, opponent: &Player) -> Result<MatchResult, Error> {
@@ -197,16 +274,7 @@ impl Match {
         let table = with_game!(game::named(&self.game)?, G => {
             self.tournament::<G>(players, false)?.round_robin(&no_progress).map_err(of_job)?
         });
-        let row = |(player, xqrl_arena::Rating { elo, margin, score })| Rating {
-            player,
-            elo,
-            elo_low: elo - margin,
-            elo_high: elo + margin,
-            wins: score.wins,
-            draws: score.draws,
-            losses: score.losses,
-        };
-        Ok(table.into_iter().map(row).collect())
+        Ok(table.into_iter().map(Rating::of).collect())
     }
 
     fn play_in<G: Searchable>(&self, players: [&Player; 2]) -> Result<MatchResult, Error> {
@@ -215,21 +283,8 @@ impl Match {
         let sprt = sprt.transpose()?;
         let mut tournament = self.tournament::<G>(players, true)?;
         let result = tournament.play_match(sprt, &no_progress).map_err(of_job)?;
-        let score = result.score;
-        let elo = score.elo();
-        let verdict = sprt.and_then(|sprt| sprt.verdict(score));
-        Ok(MatchResult {
-            wins: score.wins,
-            draws: score.draws,
-            losses: score.losses,
-            score: score.share(),
-            elo: elo.elo,
-            elo_low: elo.low,
-            elo_high: elo.high,
-            endings: result.endings,
-            passed_sprt: verdict.map(|verdict| verdict == Verdict::High),
-            games: tournament.into_records().into_iter().map(Record::wrap).collect(),
-        })
+        let games = tournament.into_records().into_iter().map(Record::wrap).collect();
+        Ok(MatchResult { games, ..MatchResult::of(result, sprt) })
     }
 
     fn tournament<'a, G: Searchable>(
@@ -243,7 +298,7 @@ impl Match {
             Ok(Entrant { name: player.name().to_owned(), contestant: player.prepare()? })
         };
         let entrants = players.into_iter().map(enter).collect::<Result<_, Error>>()?;
-        let openings = self.openings.load(rules, None).map_err(of_job)?;
+        let openings = self.openings.load(rules, self.held_out).map_err(of_job)?;
         let options = MatchOptions { keeps_records, ..self.options.clone() };
         Tournament::new(entrants, openings, options).map_err(of_job)
     }
@@ -254,6 +309,11 @@ impl Match {
         check_range("concurrency", concurrency, 0..=MatchOptions::MAX_CONCURRENCY.into())?;
         let random_plies = self.openings.random_plies.unwrap_or(0);
         check_range("opening_plies", random_plies, 0..=OpeningOptions::MAX_RANDOM_PLIES)?;
+        check_range(
+            "train_ratio",
+            self.held_out.map_or(0.0, |games| games.train_ratio),
+            0.0..=1.0,
+        )?;
         if max_plies == Some(0) {
             return Err(Error::bad_input("max_plies must be at least 1"));
         }
@@ -262,7 +322,12 @@ impl Match {
 }
 
 fn of_job(error: JobError) -> Error {
-    if error.is_bad_input() { Error::bad_input(error) } else { Error::failed(error) }
+    match error {
+        JobError::HeldOutWithoutRecords => Error::bad_input("held_out needs records as openings"),
+        JobError::Records(error) => Error::of_records(error),
+        _ if error.is_bad_input() => Error::bad_input(error),
+        _ => Error::failed(error),
+    }
 }
 
 #[cfg(test)]
@@ -294,7 +359,35 @@ mod tests {
         let result = conditions.play(&search, &random).unwrap();
         assert_eq!(result.passed_sprt, Some(true));
         assert!(result.games.len() < 20 && result.games.len().is_multiple_of(2));
-        assert_eq!(conditions.play(&random, &search).unwrap().passed_sprt, Some(false));
+        let reversed = conditions.play(&random, &search).unwrap();
+        assert_eq!(reversed.passed_sprt, Some(false));
+        assert_eq!(reversed.lost_by.values().sum::<u32>(), reversed.losses);
+    }
+
+    #[test]
+    fn a_stopped_match_returns_the_games_that_were_finished() {
+        let field = players(["random", "random"]);
+        let stop = Stop::default();
+        let endless = Match::new("xiangqi").games(MatchOptions::MAX_GAMES).stop_on(&stop);
+        let result = std::thread::scope(|scope| {
+            let playing = scope.spawn(|| endless.play(&field[0], &field[1]).unwrap());
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            stop.request();
+            playing.join().unwrap()
+        });
+        assert_eq!(result.games.len() as u32, result.wins + result.draws + result.losses);
+        assert_eq!(endless.round_robin(&field).unwrap(), []);
+    }
+
+    #[test]
+    fn only_held_out_records_are_openings() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("game.renju"), "A1 B2 C3").unwrap();
+        let [random] = players(["random"]);
+        let conditions = Match::new("renju").games(2).openings(folder.path()).record_plies(2);
+        let play = |train_ratio| conditions.clone().held_out(train_ratio, 0).play(&random, &random);
+        assert_eq!(play(0.0).unwrap().games[0].moves()[..2], ["A1", "B2"]);
+        assert!(play(1.0).is_err());
     }
 
     #[test]
@@ -313,21 +406,23 @@ mod tests {
     #[test]
     fn bad_arguments_are_errors() {
         let field = players(["random", "random"]);
-        let usual = || Match::new("xiangqi");
+        let xiangqi = || Match::new("xiangqi");
         for (conditions, reason) in [
             (Match::new("chess"), "is no game"),
-            (usual().games(0), "games must be"),
-            (usual().concurrency(usize::MAX), "concurrency must be"),
-            (usual().opening_plies(u32::MAX), "opening_plies must be"),
-            (usual().max_plies(0), "max_plies must be"),
-            (usual().sprt(10.0, 0.0), "the lower first"),
-            (usual().sprt(f64::NAN, 0.0), "the lower first"),
-            (usual().openings("missing.txt"), "missing.txt"),
-            (usual().rules(Rules::default().freestyle(true)), "freestyle"),
+            (xiangqi().games(0), "games must be"),
+            (xiangqi().concurrency(usize::MAX), "concurrency must be"),
+            (xiangqi().opening_plies(u32::MAX), "opening_plies must be"),
+            (xiangqi().max_plies(0), "max_plies must be"),
+            (xiangqi().sprt(10.0, 0.0), "the lower first"),
+            (xiangqi().sprt(f64::NAN, 0.0), "the lower first"),
+            (xiangqi().openings("missing.txt"), "missing.txt"),
+            (xiangqi().held_out(0.5, 0), "held_out needs records"),
+            (xiangqi().held_out(f64::NAN, 0), "train_ratio must be"),
+            (xiangqi().rules(Rules::default().freestyle(true)), "freestyle"),
         ] {
             assert_refused(conditions.play(&field[0], &field[1]), reason);
         }
-        assert_refused(usual().round_robin(&field[..1]), "at least two");
-        assert_refused(usual().sprt(0.0, 10.0).round_robin(&field), "for one match");
+        assert_refused(xiangqi().round_robin(&field[..1]), "at least two");
+        assert_refused(xiangqi().sprt(0.0, 10.0).round_robin(&field), "for one match");
     }
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use serde::Serialize;
 use xqrl_arena::jobs::HeldOut;
 use xqrl_env::{Encodable, Evaluation, Evaluator};
-use xqrl_games::{GameName, with_game};
+use xqrl_games::{GameName, move_texts, with_game};
 use xqrl_net::{Device, DeviceOptions, JointPolicyValueNet};
 use xqrl_records::{Record, Recorded};
 
 use crate::error::check_range;
-use crate::game::{named, written};
+use crate::game::named;
 use crate::{
     Checkpoint, Description, DeviceChoice, Error, Game, PositionLine, Precision, Records, Rules,
-    Scores,
+    Scores, VecEnv,
 };
 
 /// A trained network, on a device. Clones share it, and any thread may use it.
@@ -129,11 +129,31 @@ impl Net {
         })
     }
 
+    /// The same for every game of an environment, whatever encoding that observes.
+    ///
+    /// ```
+    /// use xqrl::{DeviceChoice, Net, Prediction, VecEnv};
+    ///
+    /// let net = Net::bundled("renju", DeviceChoice::Auto)?;
+    /// let mut env = VecEnv::builder("renju", 4).build()?;
+    /// let top_slot = |Prediction { policy, .. }: &Prediction| {
+    ///     (0..policy.len()).max_by(|&a, &b| policy[a].total_cmp(&policy[b])).unwrap()
+    /// };
+    /// let slots: Vec<_> = net.predict_env(&env)?.iter().map(top_slot).collect();
+    /// env.step(&slots)?;
+    /// # Ok::<(), xqrl::Error>(())
+    /// ```
+    pub fn predict_env(&self, env: &VecEnv) -> Result<Vec<Prediction>, Error> {
+        with_game!(self.kind, G => {
+            Ok(self.predict_typed(&env.typed_games::<G>()?.iter().collect::<Vec<_>>()))
+        })
+    }
+
     fn predict_typed<G: Encodable>(&self, games: &[&G]) -> Vec<Prediction> {
         let samples: Vec<_> = games.iter().map(|game| game.sample()).collect();
         let evaluations = Evaluator::<G>::evaluate(&*self.net, &samples);
         let prediction = |(game, Evaluation { policy, value }): (&&G, Evaluation)| Prediction {
-            moves: written(game.legal_moves()),
+            moves: move_texts(game.legal_moves()),
             policy,
             value: value.0,
         };
@@ -220,6 +240,19 @@ mod tests {
             assert!((together.value - alone.value).abs() < 1e-4);
             assert!(together.policy.iter().zip(alone.policy).all(|(a, b)| (a - b).abs() < 1e-4));
         }
+    }
+
+    #[test]
+    fn an_environment_is_answered_as_its_games_are() {
+        let net = xiangqi_net();
+        let mut env = VecEnv::builder("xiangqi", 2).build().unwrap();
+        env.step(&[0, 20]).unwrap();
+        let games = [0, 1].map(|index| env.game(index).unwrap());
+        assert_eq!(net.predict_env(&env).unwrap(), net.predict_batch(&games).unwrap());
+        assert_refused(
+            net.predict_env(&VecEnv::builder("renju", 1).build().unwrap()),
+            "not xiangqi",
+        );
     }
 
     #[test]

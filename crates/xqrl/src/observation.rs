@@ -117,8 +117,7 @@ impl<'a> Observation<'a> {
 }
 
 pub(crate) fn encoding_named(name: &str) -> Result<Encoding, Error> {
-    serde_json::from_value(name.into())
-        .map_err(|error| Error::bad_input(format!("the encoding: {error}")))
+    name.parse().map_err(|error| Error::bad_input(format!("the encoding: {error}")))
 }
 
 #[cfg(test)]

@@ -1,16 +1,19 @@
 use std::any::Any;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use xqrl_arena::jobs::{JobError, NamedPlayer};
+use xqrl_arena::jobs::{JobError, KnowledgeKinds, KnowledgeSources, NamedPlayer};
+use xqrl_arena::knowledge::Knowledge;
 use xqrl_arena::{Contestant, MctsSpec, PlayerError, PlayerSpec, Searchable};
-use xqrl_games::{Random, Seed, with_game};
-use xqrl_net::{Device, DeviceOptions};
+use xqrl_env::{Encodable, Evaluator};
+use xqrl_games::{GameName, Random, Seed, with_game};
+use xqrl_net::{Checkpoint, Device, DeviceOptions, JointPolicyValueNet};
 use xqrl_search::{Orders, Turn};
 use xqrl_train::load_evaluator;
 
+use crate::error::check_range;
 use crate::{DeviceChoice, Error, Game, Net};
 
 /// Anything that chooses moves, parsed from the same text as on the command line.
@@ -40,6 +43,7 @@ pub struct Player {
     named: NamedPlayer,
     net: Option<Net>,
     device: DeviceChoice,
+    knowledge: KnowledgeSources,
     random: Random,
     /// The [`Contestant`] for the kind of game that it last chose a move in.
     prepared: Option<Arc<dyn Any + Send + Sync>>,
@@ -71,7 +75,14 @@ impl Player {
 
     fn new(named: NamedPlayer) -> Player {
         let random = Seed::new(0).random();
-        Player { named, net: None, device: DeviceChoice::Auto, random, prepared: None }
+        Player {
+            named,
+            net: None,
+            device: DeviceChoice::Auto,
+            knowledge: KnowledgeSources::default(),
+            random,
+            prepared: None,
+        }
     }
 
     /// Chooses where the net that its text names is loaded; by default, on the best device.
@@ -84,6 +95,52 @@ impl Player {
     #[must_use]
     pub fn seed(self, seed: u64) -> Player {
         Player { random: Seed::new(seed).random(), ..self }
+    }
+
+    /// Gives `ab` or `mcts` the bundled book and prior and the user's own experience, as
+    /// `--knowledge` does: `all`, `none` (the default), or any of `book,prior,experience`.
+    ///
+    /// ```
+    /// use xqrl::{Game, Player};
+    ///
+    /// let search: Player = "ab:depth=2".parse()?;
+    /// let mut player = search.knowledge("book")?;
+    /// assert!(player.choose(&Game::new("xiangqi")?).is_ok());
+    /// # Ok::<(), xqrl::Error>(())
+    /// ```
+    pub fn knowledge(self, kinds: &str) -> Result<Player, Error> {
+        let kinds = kinds.parse::<KnowledgeKinds>().map_err(Error::bad_input)?;
+        Ok(self.knowing(|sources| sources.kinds = kinds))
+    }
+
+    /// Gives it an opening book that `xqrl book build` wrote.
+    #[must_use]
+    pub fn book(self, file: impl Into<PathBuf>) -> Player {
+        self.knowing(|sources| sources.book = Some(file.into()))
+    }
+
+    /// Gives it a checkpoint's policy as its prior, as `--style` does.
+    #[must_use]
+    pub fn prior(self, checkpoint: impl Into<PathBuf>) -> Player {
+        self.knowing(|sources| sources.prior = Some(checkpoint.into()))
+    }
+
+    /// Adds a batch or a folder of experience, as `--shared-experience` does. It is only read.
+    #[must_use]
+    pub fn experience(self, path: impl Into<PathBuf>) -> Player {
+        self.knowing(|sources| sources.shared_experience.push(path.into()))
+    }
+
+    /// Sets the points, at 100 for a soldier, by which a move that its prior or experience prefers
+    /// may be worse than the best: 0 to 1,000, and 20 by default.
+    #[must_use]
+    pub fn margin(self, points: i32) -> Player {
+        self.knowing(|sources| sources.margin = Some(points))
+    }
+
+    fn knowing(mut self, change: impl FnOnce(&mut KnowledgeSources)) -> Player {
+        change(&mut self.knowledge);
+        Player { prepared: None, ..self }
     }
 
     /// Gives it another name in records and ratings.
@@ -122,16 +179,38 @@ impl Player {
 
     /// Loads what it needs to play `G`.
     pub(crate) fn prepare<G: Searchable>(&self) -> Result<Contestant<G>, Error> {
+        let spec = &self.named.spec;
+        if !self.knowledge.is_empty() && !Knowledge::<G>::suits(spec) {
+            return Err(Error::bad_input(PlayerError::TakesNoAdvice));
+        }
+        check_range(
+            "margin",
+            self.knowledge.margin.unwrap_or(0),
+            0..=KnowledgeSources::MAX_MARGIN,
+        )?;
+        // In the command line's precision, so that both play the same games.
+        let options = || DeviceOptions { device: self.device, ..Default::default() };
+        let device = || Device::open(options()).map_err(|error| PlayerError::Net(error.into()));
         let load = |path: Option<&Path>| match &self.net {
             Some(net) => net.evaluator().map_err(|error| PlayerError::Net(error.into())),
-            None => {
-                // In the command line's precision, so that both play the same games.
-                let device =
-                    Device::open(DeviceOptions { device: self.device, ..Default::default() });
-                load_evaluator(path, &device.map_err(|error| PlayerError::Net(error.into()))?)
-            }
+            None => load_evaluator(path, &device()?),
         };
-        self.named.spec.prepare(&load).map_err(Error::bad_input)
+        let knowledge = self.knowledge.load(&|path| load_prior(path, &device()?));
+        let advised = knowledge.and_then(|knowledge| knowledge.advise(spec, spec.prepare(&load)?));
+        advised.map_err(Error::bad_input)
+    }
+}
+
+/// A checkpoint's net, or without a path the bundled prior, if the game has one.
+#[doc(hidden)]
+pub fn load_prior<G: Encodable>(
+    path: Option<&Path>,
+    device: &Device,
+) -> Result<Option<Arc<dyn Evaluator<G>>>, PlayerError> {
+    match path {
+        Some(_) => load_evaluator(path, device).map(Some),
+        None => Ok(Checkpoint::human_prior(GameName::of::<G>())
+            .map(|prior| Arc::new(JointPolicyValueNet::new(&prior.weights, device)) as _)),
     }
 }
 
@@ -196,6 +275,18 @@ mod tests {
     }
 
     #[test]
+    fn a_book_varies_the_first_move_of_a_search() {
+        let game = Game::new("xiangqi").unwrap();
+        let varies = |player: Player| {
+            let first = |seed| player.clone().seed(seed).choose(&game).unwrap();
+            let with_seed_0 = first(0);
+            (1..20).any(|seed| first(seed) != with_seed_0)
+        };
+        assert!(!varies(player("ab:depth=1")));
+        assert!(varies(player("ab:depth=1").knowledge("book").unwrap()));
+    }
+
+    #[test]
     fn a_loaded_net_plays_its_top_move() {
         let net = Net::bundled("xiangqi", DeviceChoice::Cpu).unwrap();
         let prediction = net.predict(&Default::default()).unwrap();
@@ -217,5 +308,11 @@ mod tests {
         assert_refused(player("net:missing.safetensors").choose(&game), "missing.safetensors");
         assert_refused(player("ab:weights=missing.toml").choose(&game), "missing.toml");
         assert_refused(player("uci:./missing-engine").choose(&game), "cannot start");
+        assert_refused(player("ab").knowledge("luck"), "found `luck`");
+        assert_refused(player("random").knowledge("book").unwrap().choose(&game), "only `ab`");
+        assert_refused(player("ab").book("missing.book").choose(&game), "missing.book");
+        assert_refused(player("ab").prior("missing.net").choose(&game), "missing.net");
+        assert_refused(player("ab").experience("missing.json").choose(&game), "missing.json");
+        assert_refused(player("ab").margin(-1).choose(&game), "margin must be");
     }
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use xqrl_arena::session::{SessionError, save_record};
-use xqrl_games::{Game as TypedGame, GameName, with_game};
+use xqrl_games::{Game as TypedGame, GameName, move_texts, with_game};
 use xqrl_records::{Record as TypedRecord, Recorded};
 
-use crate::game::{named, written};
+use crate::game::named;
 use crate::{Error, Game, PositionLine};
 
 /// The main line of a recorded game. Its start is possible, and every move legal.
@@ -71,7 +71,7 @@ impl Record {
 
     /// The moves, in plain notation.
     pub fn moves(&self) -> Vec<String> {
-        with_typed!(self, record => written(record.moves()))
+        with_typed!(self, record => move_texts(record.moves()))
     }
 
     /// The start and the moves, for [`Game::from_line`] or [`Net::predict`](crate::Net::predict).

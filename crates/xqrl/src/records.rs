@@ -61,8 +61,13 @@ impl Records {
     ) -> Result<Records, Error> {
         let source =
             Source { paths: paths.into_iter().map(Into::into).collect(), ..Source::default() };
-        let collection = Collection { source, strict: false };
-        Ok(Records { kind: named(game)?, collection, shows_progress: false })
+        Ok(Records::of(named(game)?, Collection { source, strict: false }))
+    }
+
+    /// The records that a command's flags name.
+    #[doc(hidden)]
+    pub fn of(kind: GameName, collection: Collection) -> Records {
+        Records { kind, collection, shows_progress: false }
     }
 
     /// Also reads the record file or folder on each line of this file.
@@ -225,6 +230,6 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let records = Records::new("xiangqi", [folder.path().join("absent")]).unwrap();
         assert_refused(records.check(), "cannot read");
-        assert_refused(Records::new("xiangqi", [""; 0]).unwrap().read(), "name the records");
+        assert_refused(Records::new("xiangqi", [""; 0]).unwrap().read(), "no path and no manifest");
     }
 }

@@ -49,7 +49,16 @@ impl Rules {
         let xiangqi::Rules { repetition_count, no_capture_limit, .. } = self.0.xiangqi;
         check_range("repetition_count", repetition_count, xiangqi::Rules::REPETITION_COUNTS)?;
         check_range("no_capture_limit", no_capture_limit, xiangqi::Rules::NO_CAPTURE_LIMITS)?;
-        self.0.of::<G>().map_err(Error::bad_input)
+        // The message names flags, and each flag's method has its name.
+        let for_methods = |message: String| message.replace("--", "").replace('-', "_");
+        self.0.of::<G>().map_err(|error| Error::bad_input(for_methods(error.to_string())))
+    }
+}
+
+#[doc(hidden)]
+impl From<RuleBook> for Rules {
+    fn from(book: RuleBook) -> Rules {
+        Rules(book)
     }
 }
 
@@ -64,6 +73,6 @@ mod tests {
         let rules = Rules::default();
         assert_refused(Game::with_rules("xiangqi", rules.repetition_count(0)), "repetition");
         assert_refused(Game::with_rules("xiangqi", rules.no_capture_limit(0)), "capture");
-        assert_refused(Game::with_rules("renju", rules.chase_rule(false)), "no such rule");
+        assert_refused(Game::with_rules("renju", rules.chase_rule(false)), "count, chase_rule");
     }
 }

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::fmt;
 
 use xqrl_env::{Batch, Encodable, End, EnvSpec, Environment, Transition};
@@ -138,6 +139,12 @@ impl VecEnv {
         self.steps += 1;
         Ok(self.games.step(slots, self.seed.child(self.steps)))
     }
+
+    pub(crate) fn typed_games<G: Encodable>(&self) -> Result<&[G], Error> {
+        let games: &dyn Any = &*self.games;
+        let games = games.downcast_ref::<TypedEnvironment<G>>().map(|typed| typed.env.games());
+        games.ok_or_else(|| Error::bad_input(format!("the games are not {}", G::SPEC.name)))
+    }
 }
 
 impl fmt::Debug for VecEnv {
@@ -227,7 +234,7 @@ impl VecEnvBuilder {
 }
 
 /// An environment of either game. Its callers have checked their arguments.
-trait AnyEnvironment: Send + Sync {
+trait AnyEnvironment: Any + Send + Sync {
     fn reset(&mut self, seed: Seed);
     fn observation(&self) -> &Batch;
     fn sides_to_move(&self) -> Vec<usize>;

@@ -5,11 +5,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::JobError;
-use crate::knowledge::{Batch, ExperienceError, ExperienceFolder};
+use crate::knowledge::{ExperienceBatch, ExperienceError, ExperienceFolder};
 
 /// The experience in `path`, or else the user's own.
 pub fn experience_folder(path: Option<&Path>) -> Result<ExperienceFolder, ExperienceError> {
-    path.map_or_else(ExperienceFolder::usual, |path| Ok(ExperienceFolder::new(path)))
+    path.map_or_else(ExperienceFolder::of_user, |path| Ok(ExperienceFolder::new(path)))
 }
 
 /// Writes one's own games as a batch, to a file that must not exist yet.
@@ -18,7 +18,7 @@ pub fn export_experience(
     contributor: String,
     licence: String,
     out: &Path,
-) -> Result<Batch, JobError> {
+) -> Result<ExperienceBatch, JobError> {
     let batch = folder.export(contributor, licence)?;
     if batch.game_count() == 0 {
         return Err(JobError::NothingToExport(folder.path().to_owned()));
@@ -33,7 +33,8 @@ pub fn import_experience(
     folder: &ExperienceFolder,
     files: &[PathBuf],
 ) -> Result<(), ExperienceError> {
-    let batches = files.iter().map(|path| Batch::load(path)).collect::<Result<Vec<_>, _>>()?;
+    let batches =
+        files.iter().map(|path| ExperienceBatch::load(path)).collect::<Result<Vec<_>, _>>()?;
     for batch in &batches {
         let outcome = if folder.import(batch)? { "imported" } else { "already had" };
         tracing::info!("{outcome} {}", batch.digest);

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use xqrl_env::Evaluator;
 
 use super::{experience_folder, open_book};
-use crate::knowledge::{Experience, Knowledge};
+use crate::knowledge::{DEFAULT_MARGIN, Experience, Knowledge};
 use crate::{PlayerError, Searchable};
 
 /// Which kinds of knowledge are on. It is parsed from `all`, `none`, or a list like `book,prior`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Parts {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct KnowledgeKinds {
     /// An opening book.
     pub book: bool,
     /// A net's policy, as people's taste in moves.
@@ -21,23 +21,24 @@ pub struct Parts {
     pub experience: bool,
 }
 
-impl Parts {
+impl KnowledgeKinds {
     /// Every kind.
-    pub const ALL: Parts = Parts { book: true, prior: true, experience: true };
+    pub const ALL: KnowledgeKinds = KnowledgeKinds { book: true, prior: true, experience: true };
     /// No kind.
-    pub const NONE: Parts = Parts { book: false, prior: false, experience: false };
+    pub const NONE: KnowledgeKinds =
+        KnowledgeKinds { book: false, prior: false, experience: false };
 }
 
-impl FromStr for Parts {
+impl FromStr for KnowledgeKinds {
     type Err = String;
 
-    fn from_str(text: &str) -> Result<Parts, String> {
-        text.split(',').try_fold(Parts::NONE, |parts, word| match word.trim() {
-            "none" => Ok(parts),
-            "all" => Ok(Parts::ALL),
-            "book" => Ok(Parts { book: true, ..parts }),
-            "prior" => Ok(Parts { prior: true, ..parts }),
-            "experience" => Ok(Parts { experience: true, ..parts }),
+    fn from_str(text: &str) -> Result<KnowledgeKinds, String> {
+        text.split(',').try_fold(KnowledgeKinds::NONE, |kinds, word| match word.trim() {
+            "none" => Ok(kinds),
+            "all" => Ok(KnowledgeKinds::ALL),
+            "book" => Ok(KnowledgeKinds { book: true, ..kinds }),
+            "prior" => Ok(KnowledgeKinds { prior: true, ..kinds }),
+            "experience" => Ok(KnowledgeKinds { experience: true, ..kinds }),
             other => {
                 Err(format!("expected all, none, or any of book,prior,experience; found `{other}`"))
             }
@@ -49,40 +50,58 @@ impl FromStr for Parts {
 pub type PriorLoader<'a, G> =
     &'a dyn Fn(Option<&Path>) -> Result<Option<Arc<dyn Evaluator<G>>>, PlayerError>;
 
-/// Where a search's [`Knowledge`] comes from.
-#[derive(Clone, Copy, Debug)]
-pub struct KnowledgeSources<'a> {
-    /// The kinds to load.
-    pub parts: Parts,
+/// Where a search's [`Knowledge`] comes from. A kind is on if it is listed, or has a path.
+#[derive(Clone, Debug, Default)]
+pub struct KnowledgeSources {
+    /// The kinds to load even without a path.
+    pub kinds: KnowledgeKinds,
     /// The book, if not the bundled one.
-    pub book: Option<&'a Path>,
+    pub book: Option<PathBuf>,
     /// The prior's checkpoint, if not the bundled one.
-    pub prior: Option<&'a Path>,
+    pub prior: Option<PathBuf>,
     /// The folder of experience, if not the user's own.
-    pub experience: Option<&'a Path>,
-    /// Batches or folders of others' experience. They are only read, whatever `parts` says.
-    pub shared_experience: &'a [PathBuf],
-    /// See [`Knowledge::margin`].
-    pub margin: i32,
+    pub experience: Option<PathBuf>,
+    /// Batches or folders of others' experience. They are only read.
+    pub shared_experience: Vec<PathBuf>,
+    /// [`Knowledge::margin`], if not the default.
+    pub margin: Option<i32>,
 }
 
-impl KnowledgeSources<'_> {
+impl KnowledgeSources {
+    /// The most `margin`.
+    pub const MAX_MARGIN: i32 = 1000;
+
+    /// Whether they ask for nothing.
+    pub fn is_empty(&self) -> bool {
+        self.kinds_on() == KnowledgeKinds::NONE && self.shared_experience.is_empty()
+    }
+
+    fn kinds_on(&self) -> KnowledgeKinds {
+        KnowledgeKinds {
+            book: self.kinds.book || self.book.is_some(),
+            prior: self.kinds.prior || self.prior.is_some(),
+            experience: self.kinds.experience || self.experience.is_some(),
+        }
+    }
+
     /// Reads the files.
     pub fn load<G: Searchable>(
         &self,
         load_prior: PriorLoader<'_, G>,
     ) -> Result<Knowledge<G>, PlayerError> {
-        let book = if self.parts.book { open_book::<G>(self.book)? } else { None };
-        let prior = if self.parts.prior { load_prior(self.prior)? } else { None };
-        let own = self.parts.experience.then(|| experience_folder(self.experience)).transpose()?;
+        let on = self.kinds_on();
+        let book = if on.book { open_book::<G>(self.book.as_deref())? } else { None };
+        let prior = if on.prior { load_prior(self.prior.as_deref())? } else { None };
+        let own =
+            on.experience.then(|| experience_folder(self.experience.as_deref())).transpose()?;
         let has_experience = own.is_some() || !self.shared_experience.is_empty();
         let experience =
-            has_experience.then(|| Experience::open(own, self.shared_experience)).transpose()?;
+            has_experience.then(|| Experience::open(own, &self.shared_experience)).transpose()?;
         Ok(Knowledge {
             book: book.map(Arc::new),
             prior,
             experience: experience.map(Arc::new),
-            margin: self.margin,
+            margin: self.margin.unwrap_or(DEFAULT_MARGIN),
         })
     }
 }

@@ -24,7 +24,7 @@ pub use self::error::JobError;
 pub use self::experience::{experience_folder, export_experience, import_experience};
 pub use self::fit::FitJob;
 pub use self::held_out::HeldOut;
-pub use self::knowledge::{KnowledgeSources, Parts, PriorLoader};
+pub use self::knowledge::{KnowledgeKinds, KnowledgeSources, PriorLoader};
 pub use self::label::{LabelJob, LabelReport, PositionSource, SelfPlay, Shard};
 pub use self::named_player::NamedPlayer;
 pub use self::openings::OpeningOptions;

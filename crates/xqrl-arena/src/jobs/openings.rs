@@ -20,9 +20,9 @@ pub struct OpeningOptions {
 
 impl OpeningOptions {
     /// The default of `record_plies`.
-    pub const USUAL_RECORD_PLIES: usize = 8;
+    pub const DEFAULT_RECORD_PLIES: usize = 8;
     /// Enough random plies that players without chance vary their games.
-    pub const USUAL_RANDOM_PLIES: u32 = 2;
+    pub const DEFAULT_RANDOM_PLIES: u32 = 2;
     /// The most `random_plies`.
     pub const MAX_RANDOM_PLIES: u32 = 1000;
 
@@ -36,7 +36,7 @@ impl OpeningOptions {
             return Err(JobError::HeldOutWithoutRecords);
         }
         let Some(path) = &self.path else {
-            let random_plies = self.random_plies.unwrap_or(Self::USUAL_RANDOM_PLIES);
+            let random_plies = self.random_plies.unwrap_or(Self::DEFAULT_RANDOM_PLIES);
             return Ok(Openings::random(rules, random_plies));
         };
         let is_wanted = |record: &Record<G>| held_out.is_none_or(|games| games.admits(record));

@@ -41,7 +41,7 @@ pub struct MatchOptions {
 
 impl MatchOptions {
     /// The default of `games`.
-    pub const USUAL_GAMES: u32 = 100;
+    pub const DEFAULT_GAMES: u32 = 100;
     /// The most `games`.
     pub const MAX_GAMES: u32 = 100_000_000;
     /// The most `concurrency`.

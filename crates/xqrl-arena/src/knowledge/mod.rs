@@ -16,7 +16,7 @@ use xqrl_search::{AlphaBetaSpec, Limits};
 
 pub use self::book::{Book, BookBuilder, BookLimits};
 pub use self::experience::{
-    Batch, Experience, ExperienceError, ExperienceFolder, GameRecorder, MoveStatistics,
+    Experience, ExperienceBatch, ExperienceError, ExperienceFolder, GameRecorder, MoveStatistics,
 };
 use self::player::KnowledgePlayer;
 use crate::{Contestant, PlayerError, PlayerSpec, Searchable};
@@ -37,12 +37,12 @@ pub struct Knowledge<G: Game> {
     pub margin: i32,
 }
 
-/// The usual [`Knowledge::margin`].
-pub const USUAL_MARGIN: i32 = 20;
+/// The default [`Knowledge::margin`].
+pub const DEFAULT_MARGIN: i32 = 20;
 
 impl<G: Game> Default for Knowledge<G> {
     fn default() -> Self {
-        Knowledge { book: None, prior: None, experience: None, margin: USUAL_MARGIN }
+        Knowledge { book: None, prior: None, experience: None, margin: DEFAULT_MARGIN }
     }
 }
 

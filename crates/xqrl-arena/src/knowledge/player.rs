@@ -41,12 +41,12 @@ impl<G: Encodable> KnowledgePlayer<G> {
         checker: Option<Box<dyn Player<G>>>,
     ) -> Self {
         let searches_by_depth = matches!(spec, PlayerSpec::AlphaBeta(_));
-        let usual = if searches_by_depth {
-            AlphaBetaSpec::usual_limits()
+        let defaults = if searches_by_depth {
+            AlphaBetaSpec::default_limits()
         } else {
-            MctsSpec::usual_limits()
+            MctsSpec::default_limits()
         };
-        let limits = [spec.limits().unwrap_or_default(), usual];
+        let limits = [spec.limits().unwrap_or_default(), defaults];
         KnowledgePlayer {
             knowledge,
             search,

@@ -102,8 +102,8 @@ impl FromStr for PlayerSpec {
                     limits: options.limits("sims")?,
                     c_puct: options
                         .number("c_puct", MctsSpec::C_PUCT)?
-                        .unwrap_or(MctsSpec::USUAL_C_PUCT),
-                    batch: options.number("batch", 1..=4096)?.unwrap_or(MctsSpec::USUAL_BATCH),
+                        .unwrap_or(MctsSpec::DEFAULT_C_PUCT),
+                    batch: options.number("batch", 1..=4096)?.unwrap_or(MctsSpec::DEFAULT_BATCH),
                 })
             }
             "ab" => {

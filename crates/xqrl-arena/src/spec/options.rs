@@ -77,7 +77,7 @@ impl<'a> Options<'a> {
         let soft = self.milliseconds("soft")?;
         let hard = self
             .milliseconds("movetime")?
-            .or(soft.map(|soft| soft.max(AlphaBetaSpec::USUAL_MOVETIME)));
+            .or(soft.map(|soft| soft.max(AlphaBetaSpec::DEFAULT_MOVETIME)));
         let timed = hard.map(Limits::movetime).unwrap_or_default();
         Ok(Limits {
             depth: self.number("depth", 1..=100)?,

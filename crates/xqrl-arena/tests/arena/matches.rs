@@ -1,40 +1,15 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 
 use xqrl_arena::{Contestant, Match, MatchResult, Openings, PlayerSpec};
-use xqrl_env::{Evaluation, Evaluator};
-use xqrl_games::xiangqi::{Sample, Xiangqi};
-use xqrl_games::{Game, MoverValue, Seed, Side};
+use xqrl_games::xiangqi::Xiangqi;
+use xqrl_games::{Game, Seed, Side};
 use xqrl_search::Cancel;
+use xqrl_search::testing::PieceCounter;
 
-/// Stands in for a net: an even policy, and a value that counts pieces.
-#[derive(Default)]
-struct EvenNet {
-    largest_batch: AtomicUsize,
-}
-
-impl Evaluator<Xiangqi> for EvenNet {
-    fn evaluate(&self, samples: &[Sample]) -> Vec<Evaluation> {
-        self.largest_batch.fetch_max(samples.len(), SeqCst);
-        let evaluate = |sample: &Sample| {
-            let board = sample.board();
-            let mover = board.side_to_move();
-            let lead = board.of_side(mover).len() as f32 - board.of_side(!mover).len() as f32;
-            let moves = board.legal_moves().len();
-            let policy = vec![1.0 / moves as f32; moves];
-            Evaluation { policy, value: MoverValue(10.0 * (lead / 3.0).tanh()) }
-        };
-        samples.iter().map(evaluate).collect()
-    }
-
-    fn win_value(&self) -> f32 {
-        10.0
-    }
-}
-
-fn contestant_with(name: &str, net: &Arc<EvenNet>) -> Contestant<Xiangqi> {
+fn contestant_with(name: &str, net: &Arc<PieceCounter>) -> Contestant<Xiangqi> {
     name.parse::<PlayerSpec>().unwrap().prepare(&|_| Ok(net.clone())).unwrap()
 }
 
@@ -103,7 +78,7 @@ fn threads_change_no_game() {
 
 #[test]
 fn mcts_batches_across_games_and_beats_random() {
-    let net = Arc::new(EvenNet::default());
+    let net = Arc::new(PieceCounter::default());
     let mcts = contestant_with("mcts:sims=200,batch=2", &net);
     let (result, _) = play([&mcts, &contestant("random")], 8, 0);
     assert!(net.largest_batch.load(SeqCst) >= 8 && result.score.share() > 0.8, "{result:?}");

@@ -85,7 +85,11 @@ impl Game for Renju {
         if self.is_won {
             return &[];
         }
-        self.legal.get_or_init(|| self.board.playable(self.mover).collect())
+        self.legal.get_or_init(|| {
+            #[cfg(test)]
+            crate::generations::count_one();
+            self.board.playable(self.mover).collect()
+        })
     }
 
     fn forbidden(&self) -> Option<Vec<(Point, &'static str)>> {

@@ -29,6 +29,8 @@ impl Board {
 
     /// Calls `visit` with each legal move that ends on one of `squares`, in slot order.
     pub fn for_each_legal_to(&self, squares: Bitboard, mut visit: impl FnMut(Move)) {
+        #[cfg(test)]
+        crate::generations::count_one();
         self.legal_targets(squares, |from, targets| {
             targets.for_each(|to| visit(Move { from, to }))
         });

@@ -70,7 +70,7 @@ impl<P: Position> Player<P::Game> for AlphaBeta<P> {
             orders: turn.orders,
             root_moves: turn.allowed(),
             has_no_choice: turn.game.legal_moves().len() == 1,
-            limits: turn.orders.limits_for(self.limits, AlphaBetaSpec::usual_limits()),
+            limits: turn.orders.limits_for(self.limits, AlphaBetaSpec::default_limits()),
             nodes: AtomicU64::new(0),
             is_done: AtomicBool::new(false),
         };

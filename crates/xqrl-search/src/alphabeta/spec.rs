@@ -23,7 +23,7 @@ impl AlphaBetaSpec {
     /// The values that `hash_mb` may have.
     pub const HASH_MB: RangeInclusive<usize> = 1..=65_536;
     /// The time of a search that has no other limit.
-    pub const USUAL_MOVETIME: Duration = Duration::from_secs(9);
+    pub const DEFAULT_MOVETIME: Duration = Duration::from_secs(9);
 
     /// One thread with the built-in weights, and a table for searches of a second or so.
     pub fn plain(limits: Limits) -> AlphaBetaSpec {
@@ -31,7 +31,7 @@ impl AlphaBetaSpec {
     }
 
     /// The limits of a search that is given none.
-    pub fn usual_limits() -> Limits {
-        Limits::movetime(AlphaBetaSpec::USUAL_MOVETIME)
+    pub fn default_limits() -> Limits {
+        Limits::movetime(AlphaBetaSpec::DEFAULT_MOVETIME)
     }
 }

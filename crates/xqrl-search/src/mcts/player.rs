@@ -41,11 +41,11 @@ impl<G: Game> Mcts<G> {
             Some(last) if orders.banned.is_empty() => last.reuse_for(game.clone()),
             _ => SearchTree::with_bans(game.clone(), self.spec.c_puct, orders.banned.clone()),
         };
-        let usual = MctsSpec::usual_limits();
-        let limits = orders.limits_for(self.spec.limits, usual);
+        let defaults = MctsSpec::default_limits();
+        let limits = orders.limits_for(self.spec.limits, defaults);
         // A depth means nothing here, and must not leave the search without an end.
         let has_only_depth = limits.depth.is_some() && Limits { depth: None, ..limits }.is_empty();
-        Search { tree, seat, orders, limits: if has_only_depth { usual } else { limits } }
+        Search { tree, seat, orders, limits: if has_only_depth { defaults } else { limits } }
     }
 
     /// Gathers, evaluates and applies until every search is over.

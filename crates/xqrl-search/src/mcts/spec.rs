@@ -20,14 +20,14 @@ impl MctsSpec {
     /// The values that `c_puct` may have.
     pub const C_PUCT: RangeInclusive<f32> = 0.0..=100.0;
     /// Its default.
-    pub const USUAL_C_PUCT: f32 = 1.5;
+    pub const DEFAULT_C_PUCT: f32 = 1.5;
     /// The default of `batch`.
-    pub const USUAL_BATCH: usize = 8;
+    pub const DEFAULT_BATCH: usize = 8;
     /// The simulations of a search that has no other limit.
-    pub const USUAL_SIMULATIONS: u64 = 800;
+    pub const DEFAULT_SIMULATIONS: u64 = 800;
 
     /// The limits of a search that is given none.
-    pub fn usual_limits() -> Limits {
-        Limits { nodes: Some(MctsSpec::USUAL_SIMULATIONS), ..Limits::default() }
+    pub fn default_limits() -> Limits {
+        Limits { nodes: Some(MctsSpec::DEFAULT_SIMULATIONS), ..Limits::default() }
     }
 }

@@ -63,7 +63,7 @@ pub struct SearchTree<G: Game> {
 pub struct RootMove<M> {
     /// The move.
     pub mv: M,
-    /// The net's probability for it.
+    /// The net's probability for it; 0 if the root was [proved](SearchTree::is_proven) without the net.
     pub prior: f32,
     /// The simulations that went through it.
     pub visits: u32,
@@ -144,9 +144,11 @@ impl<G: Game> SearchTree<G> {
         }
     }
 
-    /// The game at the root.
-    pub fn game(&self) -> &G {
-        &self.game
+    /// The root's value for its mover, from -1 to 1: the mean of the simulations, or the result if
+    /// that is proved. `None` until there is either.
+    pub fn value(&self) -> Option<MoverValue> {
+        let root = &self.nodes[ROOT];
+        root.is_known().then(|| MoverValue(-root.mean()))
     }
 
     /// The simulations that have been gathered, without those of a tree that was reused.
@@ -160,11 +162,16 @@ impl<G: Game> SearchTree<G> {
     }
 
     /// Whether the root's result is certain, so that more simulations change nothing.
+    ///
+    /// The visits are then no policy: with a mate in one, every move has 0 visits and a prior of 0.
+    /// Self-play must take the first move of [`best_line`](SearchTree::best_line) as both its move
+    /// and its policy target. [`value`](SearchTree::value) is then exact.
     pub fn is_proven(&self) -> bool {
         self.nodes[ROOT].proof.is_some()
     }
 
-    /// The root's legal moves in slot order; none before the first simulation.
+    /// The root's legal moves in slot order; none before the first simulation. Ask
+    /// [`is_proven`](SearchTree::is_proven) before making a policy of their visits.
     pub fn root_moves(&self) -> impl Iterator<Item = RootMove<G::Move>> {
         self.nodes[self.nodes[ROOT].children()].iter().filter_map(|node| {
             let q = node.is_known().then(|| MoverValue(node.mean()));

@@ -3,13 +3,12 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use xqrl_games::xiangqi::{Move, Rules, START_FEN, Xiangqi};
 use xqrl_games::{Ending, Game, PositionLine};
+use xqrl_search::testing::PieceCounter;
 use xqrl_search::{
     Assessment, GreedyPlayer, Limits, Mcts, NetPlayer, Orders, Player, RandomPlayer,
 };
 
-use crate::support::{
-    AnyPlayer, PieceCounter, alpha_beta, ask, choice, depth, game, mcts, mcts_spec, nodes,
-};
+use crate::support::{AnyPlayer, alpha_beta, ask, choice, depth, game, mcts, mcts_spec, nodes};
 
 /// Whether `mv` wins within `moves` of the mover's, against any defence. It tries everything.
 fn wins_in(game: &mut Xiangqi, mv: Move, moves: u32) -> bool {

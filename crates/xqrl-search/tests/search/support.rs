@@ -1,40 +1,10 @@
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use xqrl_env::{Evaluation, Evaluator};
-use xqrl_games::xiangqi::{Move, Sample, Xiangqi};
-use xqrl_games::{Game, MoverValue, PositionLine, Seed};
+use xqrl_games::xiangqi::{Move, Xiangqi};
+use xqrl_games::{Game, PositionLine, Seed};
+use xqrl_search::testing::PieceCounter;
 use xqrl_search::xiangqi::{AlphaBeta, Weights};
 use xqrl_search::{AlphaBetaSpec, Limits, Mcts, MctsSpec, Orders, Player, Progress, Turn};
-
-/// Stands in for a net: no opinion about moves, and a value that counts pieces.
-#[derive(Default)]
-pub struct PieceCounter {
-    pub largest_batch: AtomicUsize,
-}
-
-impl Evaluator<Xiangqi> for PieceCounter {
-    fn evaluate(&self, samples: &[Sample]) -> Vec<Evaluation> {
-        self.largest_batch.fetch_max(samples.len(), SeqCst);
-        let evaluate = |sample: &Sample| {
-            let board = sample.board();
-            let lead: f32 = board
-                .pieces()
-                .map(|(_, piece)| if piece.side == board.side_to_move() { 1.0 } else { -1.0 })
-                .sum();
-            let moves = board.legal_moves().len();
-            Evaluation {
-                policy: vec![1.0 / moves as f32; moves],
-                value: MoverValue(10.0 * (lead / 3.0).tanh()),
-            }
-        };
-        samples.iter().map(evaluate).collect()
-    }
-
-    fn win_value(&self) -> f32 {
-        10.0
-    }
-}
 
 pub type AnyPlayer = Box<dyn Player<Xiangqi>>;
 
@@ -56,11 +26,11 @@ pub fn alpha_beta(limits: Limits, threads: usize) -> AnyPlayer {
 }
 
 pub fn mcts_spec(limits: Limits, batch: usize) -> MctsSpec {
-    MctsSpec { path: None, limits, c_puct: MctsSpec::USUAL_C_PUCT, batch }
+    MctsSpec { path: None, limits, c_puct: MctsSpec::DEFAULT_C_PUCT, batch }
 }
 
 pub fn mcts(simulations: u64) -> AnyPlayer {
-    let spec = mcts_spec(nodes(simulations), MctsSpec::USUAL_BATCH);
+    let spec = mcts_spec(nodes(simulations), MctsSpec::DEFAULT_BATCH);
     Box::new(Mcts::new(Arc::new(PieceCounter::default()), &spec))
 }
 

@@ -1,27 +1,23 @@
 //! The tree search, driven by hand.
 
-use std::cell::Cell;
-
 use xqrl_env::{Evaluation, Evaluator};
-use xqrl_games::xiangqi::{FenError, Move, Rules, START_FEN, Sample, Xiangqi};
-use xqrl_games::{Game, GameSpec, MoverValue, Outcome, RuleBook, Side};
+use xqrl_games::xiangqi::{Move, START_FEN, Xiangqi};
+use xqrl_games::{Game, MoverValue, Side};
+use xqrl_search::testing::PieceCounter;
 use xqrl_search::{RootMove, SearchTree};
 
-use crate::support::{PieceCounter, game};
+use crate::support::game;
 
 const C_PUCT: f32 = 1.5;
 
 /// Runs `rounds` batches, with up to four leaves of each tree in a batch.
-fn search<G: Game<Sample = Sample>>(trees: &mut [SearchTree<G>], rounds: usize) -> usize {
+fn search(trees: &mut [SearchTree<Xiangqi>], rounds: usize) {
     let net = PieceCounter::default();
-    let mut leaves = 0;
     for _ in 0..rounds {
         let samples: Vec<_> = trees.iter_mut().flat_map(|tree| tree.gather(4)).collect();
         let mut evaluations = net.evaluate(&samples).into_iter();
         trees.iter_mut().for_each(|tree| tree.apply(&mut evaluations, net.win_value()));
-        leaves += samples.len();
     }
-    leaves
 }
 
 fn searched(game: Xiangqi, rounds: usize) -> SearchTree<Xiangqi> {
@@ -62,11 +58,13 @@ fn trees_that_share_a_batch_search_as_each_does_alone() {
 fn a_root_move_has_its_prior_and_the_movers_value() {
     let mut tree = SearchTree::new(game("3k5/9/9/9/9/9/9/9/9/5K3 w", ""), C_PUCT);
     assert_eq!(tree.gather(4).len(), 1, "nothing lies beyond a root that waits");
+    assert_eq!(tree.value(), None);
     tree.apply([Evaluation { policy: vec![0.25, 0.75], value: MoverValue(0.0) }], 2.0);
     assert_eq!(tree.gather(1).len(), 1);
     tree.apply([Evaluation { policy: Vec::new(), value: MoverValue(-1.0) }], 2.0);
     let seen: Vec<_> = tree.root_moves().map(|it| (it.prior, it.visits, it.q)).collect();
     assert_eq!(seen, [(0.25, 0, None), (0.75, 1, Some(MoverValue(0.5)))]);
+    assert_eq!(tree.value(), Some(MoverValue(0.25)));
 }
 
 #[test]
@@ -88,52 +86,13 @@ fn a_game_without_moves_asks_for_nothing() {
 }
 
 #[test]
-fn moves_are_generated_once_for_each_leaf() {
-    let mut trees = [SearchTree::new(Counted::new(Rules::default()), C_PUCT)];
-    let evaluated = search(&mut trees, 100);
-    assert!(evaluated > 200);
-    // A leaf that is proved at once is expanded, but not evaluated.
-    assert!((evaluated..=trees[0].simulations() as usize).contains(&GENERATIONS.get()));
-}
-
-thread_local! {
-    static GENERATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-/// Xiangqi, counting each call that makes it list the legal moves.
-#[derive(Clone)]
-struct Counted(Xiangqi);
-
-impl Counted {
-    fn generating(&mut self) -> &mut Xiangqi {
-        GENERATIONS.set(GENERATIONS.get() + 1);
-        &mut self.0
-    }
-}
-
-#[rustfmt::skip]
-impl Game for Counted {
-    type Move = Move;
-    type Rules = Rules;
-    type Sample = Sample;
-    type FenError = FenError;
-    const SPEC: GameSpec = Xiangqi::SPEC;
-
-    fn play(&mut self, mv: Move) { self.generating().play(mv) }
-    fn play_line(&mut self, line: &[Move]) { self.generating().play_line(line) }
-    fn undo(&mut self) -> Option<Move> { self.generating().undo() }
-
-    fn outcome_after(&mut self, mv: Move) -> Option<Outcome> { self.0.outcome_after(mv) }
-    fn rules_in(book: &RuleBook) -> Rules { Xiangqi::rules_in(book) }
-    fn new(rules: Rules) -> Self { Self(Xiangqi::new(rules)) }
-    fn from_fen(fen: &str, rules: Rules) -> Result<Self, FenError> { Xiangqi::from_fen(fen, rules).map(Self) }
-    fn fen(&self) -> String { self.0.fen() }
-    fn rules(&self) -> Rules { self.0.rules() }
-    fn moves(&self) -> &[Move] { self.0.moves() }
-    fn side_to_move(&self) -> Side { self.0.side_to_move() }
-    fn legal_moves(&self) -> &[Move] { self.0.legal_moves() }
-    fn outcome(&self) -> Option<Outcome> { self.0.outcome() }
-    fn greedy_score(&self, mv: Move) -> i32 { self.0.greedy_score(mv) }
-    fn sample(&self) -> Sample { self.0.sample() }
-    fn abridged(&self) -> Self { Self(self.0.abridged()) }
+fn a_proved_root_has_no_visits_to_learn_from_but_a_best_move_and_a_value() {
+    let mut game = game("3k5/R8/9/9/9/9/9/9/p7R/4K4 w", "");
+    let tree = searched(game.clone(), 5);
+    assert!(tree.is_proven());
+    assert!(tree.root_moves().all(|root_move| root_move.visits == 0 && root_move.prior == 0.0));
+    assert_eq!(tree.value(), Some(MoverValue(1.0)));
+    game.play(tree.best_line().unwrap().0[0]);
+    assert_eq!(game.outcome().unwrap().winner, Some(Side::First));
+    assert_eq!(SearchTree::new(game, C_PUCT).value(), Some(MoverValue(-1.0)));
 }

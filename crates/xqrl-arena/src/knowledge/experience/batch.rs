@@ -9,7 +9,7 @@ use super::{ExperienceError, FORMAT, StoredGame};
 
 /// Someone's finished games, and the terms on which they are given.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Batch {
+pub struct ExperienceBatch {
     format: u64,
     /// Who gives them.
     pub contributor: String,
@@ -20,26 +20,31 @@ pub struct Batch {
     pub(super) games: Vec<StoredGame>,
 }
 
-impl Batch {
-    pub(super) fn new(contributor: String, licence: String, games: Vec<StoredGame>) -> Batch {
-        let batch = Batch { format: FORMAT, contributor, licence, digest: String::new(), games };
-        Batch { digest: batch.true_digest(), ..batch }
+impl ExperienceBatch {
+    pub(super) fn new(
+        contributor: String,
+        licence: String,
+        games: Vec<StoredGame>,
+    ) -> ExperienceBatch {
+        let batch =
+            ExperienceBatch { format: FORMAT, contributor, licence, digest: String::new(), games };
+        ExperienceBatch { digest: batch.true_digest(), ..batch }
     }
 
     /// Reads a batch, checks its digest, and replays every game.
-    pub fn load(path: &Path) -> Result<Batch, ExperienceError> {
+    pub fn load(path: &Path) -> Result<ExperienceBatch, ExperienceError> {
         let text = xqrl_games::text::read(path).map_err(|error| error.to_string());
-        let batch = text.and_then(|text| Batch::parse(&text));
+        let batch = text.and_then(|text| ExperienceBatch::parse(&text));
         batch.map_err(|reason| ExperienceError::Unusable { path: path.to_owned(), reason })
     }
 
-    fn parse(text: &str) -> Result<Batch, String> {
+    fn parse(text: &str) -> Result<ExperienceBatch, String> {
         let foreign = |error| format!("it is not a whole file from `experience export`: {error}");
         let value: serde_json::Value = serde_json::from_str(text).map_err(foreign)?;
         if let Some(format) = value["format"].as_u64().filter(|&format| format > FORMAT) {
             return Err(xqrl_games::text::unknown_format(format, FORMAT));
         }
-        let batch = Batch::deserialize(value).map_err(foreign)?;
+        let batch = ExperienceBatch::deserialize(value).map_err(foreign)?;
         if batch.digest != batch.true_digest() {
             return Err("it does not match its digest, so it was changed or damaged".to_owned());
         }

@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use serde::{Deserialize, Serialize};
 use xqrl_records::Journal;
 
-use super::{Batch, ExperienceError, FORMAT, MoveStatistics, StoredGame};
+use super::{ExperienceBatch, ExperienceError, FORMAT, MoveStatistics, StoredGame};
 
 const JOURNAL: &str = "games.jsonl";
 const BATCHES: &str = "batches";
@@ -32,7 +32,7 @@ impl ExperienceFolder {
     }
 
     /// The user's own: `experience` in `XQRL_HOME`, or else in the usual place for a program's data.
-    pub fn usual() -> Result<ExperienceFolder, ExperienceError> {
+    pub fn of_user() -> Result<ExperienceFolder, ExperienceError> {
         let named = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let data = named("XDG_DATA_HOME").or_else(|| named("APPDATA"));
         let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")));
@@ -48,7 +48,7 @@ impl ExperienceFolder {
     }
 
     /// What all its games say, and the imported batches among them, by digest.
-    pub fn contents(&self) -> Result<(MoveStatistics, Vec<Batch>), ExperienceError> {
+    pub fn contents(&self) -> Result<(MoveStatistics, Vec<ExperienceBatch>), ExperienceError> {
         let mut statistics = MoveStatistics::default();
         self.read_into(&mut statistics, true).map(|batches| (statistics, batches))
     }
@@ -58,7 +58,7 @@ impl ExperienceFolder {
         &self,
         statistics: &mut MoveStatistics,
         is_own: bool,
-    ) -> Result<Vec<Batch>, ExperienceError> {
+    ) -> Result<Vec<ExperienceBatch>, ExperienceError> {
         for (id, played) in self.own_games()? {
             if is_own {
                 statistics.set_own_game(&id, Some(played))
@@ -112,15 +112,19 @@ impl ExperienceFolder {
     }
 
     /// One's own games as a batch. Imported ones are not passed on, since their terms are others'.
-    pub fn export(&self, contributor: String, licence: String) -> Result<Batch, ExperienceError> {
+    pub fn export(
+        &self,
+        contributor: String,
+        licence: String,
+    ) -> Result<ExperienceBatch, ExperienceError> {
         let games: BTreeSet<_> = self.own_games()?.into_values().collect();
-        Ok(Batch::new(contributor, licence, games.into_iter().collect()))
+        Ok(ExperienceBatch::new(contributor, licence, games.into_iter().collect()))
     }
 
     /// Keeps a batch, and says whether it is new.
-    pub fn import(&self, batch: &Batch) -> Result<bool, ExperienceError> {
+    pub fn import(&self, batch: &ExperienceBatch) -> Result<bool, ExperienceError> {
         let path = self.0.join(BATCHES).join(format!("{}.json", batch.digest));
-        if Batch::load(&path).is_ok() {
+        if ExperienceBatch::load(&path).is_ok() {
             return Ok(false);
         }
         let written = xqrl_run::write_atomically(&path, batch.to_json().as_bytes());
@@ -158,9 +162,10 @@ fn batch_files(folder: &Path) -> BTreeSet<PathBuf> {
     files.filter(|path| path.extension().is_some_and(|end| end == "json")).collect()
 }
 
-fn load_batches(folder: &Path) -> Vec<Batch> {
-    let load =
-        |path: &PathBuf| Batch::load(path).inspect_err(|error| tracing::warn!("{error}")).ok();
+fn load_batches(folder: &Path) -> Vec<ExperienceBatch> {
+    let load = |path: &PathBuf| {
+        ExperienceBatch::load(path).inspect_err(|error| tracing::warn!("{error}")).ok()
+    };
     batch_files(folder).iter().filter_map(load).collect()
 }
 

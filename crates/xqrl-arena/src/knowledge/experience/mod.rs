@@ -16,7 +16,7 @@ use std::sync::{PoisonError, RwLock};
 use xqrl_env::Encodable;
 use xqrl_games::{GameName, Side};
 
-pub use self::batch::Batch;
+pub use self::batch::ExperienceBatch;
 pub use self::folder::ExperienceFolder;
 pub use self::recorder::GameRecorder;
 pub use self::statistics::MoveStatistics;
@@ -54,7 +54,9 @@ impl Experience {
         for path in shared {
             match path.is_dir() {
                 true => drop(ExperienceFolder::new(path).read_into(&mut statistics, false)?),
-                false => Batch::load(path)?.games.iter().for_each(|game| statistics.add(game)),
+                false => {
+                    ExperienceBatch::load(path)?.games.iter().for_each(|game| statistics.add(game))
+                }
             }
         }
         Ok(Experience { folder, statistics: RwLock::new(statistics) })

@@ -9,7 +9,7 @@ use xqrl_train::{bench, prepare_player};
 
 use crate::failure::Failure;
 use crate::flags::BenchFlags;
-use crate::options::{GameChoice, Machine, NetOptions, Threads, word};
+use crate::options::{GameChoice, Machine, NetOptions, Threads};
 use crate::output::Format;
 
 #[derive(Subcommand)]
@@ -82,7 +82,7 @@ pub struct EnvBench {
     #[arg(long, value_name = "N", default_value_t = 384, value_parser = value_parser!(u32).range(1..=100_000))]
     n_env: u32,
     /// tactical, which is then held against planes, or planes
-    #[arg(long, default_value = "tactical", value_parser = word::<Encoding>)]
+    #[arg(long, default_value = "tactical")]
     encoding: Encoding,
     #[command(flatten)]
     work: Workload,

@@ -9,7 +9,7 @@ use xqrl_net::DeviceOptions;
 use xqrl_train::load_evaluator;
 
 use crate::failure::Failure;
-use crate::knowledge::{KnowledgeOptions, Parts};
+use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
 use crate::matches::PLAYERS;
 use crate::options::{Machine, RuleOptions};
 use crate::output;
@@ -44,7 +44,11 @@ impl Engine {
         let setup = Setup {
             player: &self.machine.threads.for_one_search(&self.player),
             load: &|path| load_evaluator::<G>(path, &device),
-            knowledge: self.knowledge.for_player(&self.player.parse()?, Parts::NONE, &device)?,
+            knowledge: self.knowledge.for_player(
+                &self.player.parse()?,
+                KnowledgeKinds::NONE,
+                &device,
+            )?,
             recall: &|parts| {
                 self.knowledge.load(parts.parse().map_err(PlayerError::Spec)?, &device)
             },

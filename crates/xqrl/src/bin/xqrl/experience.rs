@@ -6,7 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use xqrl_arena::jobs::{experience_folder, export_experience, import_experience};
-use xqrl_arena::knowledge::{Batch, ExperienceFolder};
+use xqrl_arena::knowledge::{ExperienceBatch, ExperienceFolder};
 
 use crate::failure::Failure;
 use crate::output::{self, Format};
@@ -84,7 +84,7 @@ impl Experience {
     }
 }
 
-fn describe(batch: &Batch) -> Value {
+fn describe(batch: &ExperienceBatch) -> Value {
     json!({"digest": batch.digest, "games": batch.game_count(), "contributor": batch.contributor, "licence": batch.licence})
 }
 
@@ -104,7 +104,7 @@ fn list(folder: &ExperienceFolder, format: &Format) -> Result<(), Failure> {
         statistics.digest()
     ))?;
     batches.iter().try_for_each(|batch| {
-        let Batch { digest, contributor, licence, .. } = batch;
+        let ExperienceBatch { digest, contributor, licence, .. } = batch;
         output::line(format!(
             "{digest:.12}  {:6} games  by {contributor:?}, under {licence:?}",
             batch.game_count()

@@ -78,6 +78,7 @@ impl From<RecordsError> for Failure {
 
 impl From<xqrl::Error> for Failure {
     fn from(error: xqrl::Error) -> Failure {
-        if error.is_bad_input() { Failure::bad_input(error) } else { Failure::failed(error) }
+        let cause = anyhow::Error::msg(error.command_line_message());
+        if error.is_bad_input() { Failure::BadInput(cause) } else { Failure::Failed(cause) }
     }
 }

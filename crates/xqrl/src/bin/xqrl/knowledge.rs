@@ -1,23 +1,20 @@
 //! The flags that give a search a book, a prior and experience.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::{Args, value_parser};
+pub use xqrl_arena::jobs::KnowledgeKinds;
 use xqrl_arena::jobs::KnowledgeSources;
-pub use xqrl_arena::jobs::Parts;
-use xqrl_arena::knowledge::{Knowledge, USUAL_MARGIN};
+use xqrl_arena::knowledge::Knowledge;
 use xqrl_arena::{PlayerError, PlayerSpec, Searchable};
-use xqrl_games::GameName;
-use xqrl_net::{Checkpoint, Device, JointPolicyValueNet};
-use xqrl_train::load_evaluator;
+use xqrl_net::Device;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Knowledge, for ab and mcts")]
 pub struct KnowledgeOptions {
     /// all, none, or any of book,prior,experience [default: all in play and serve, else none]
     #[arg(long, value_name = "LIST")]
-    knowledge: Option<Parts>,
+    knowledge: Option<KnowledgeKinds>,
     /// Use this opening book, from `book build`
     #[arg(long, value_name = "FILE")]
     book: Option<PathBuf>,
@@ -25,7 +22,7 @@ pub struct KnowledgeOptions {
     #[arg(long, value_name = "FILE")]
     style: Option<PathBuf>,
     /// The points, at 100 for a soldier, that a preferred move may be worse than the best [default: 20]
-    #[arg(long, value_name = "POINTS", value_parser = value_parser!(i32).range(0..=1000))]
+    #[arg(long, value_name = "POINTS", value_parser = value_parser!(i32).range(0..=i64::from(KnowledgeSources::MAX_MARGIN)))]
     margin: Option<i32>,
     /// Use the experience in this folder [default: the user's own]
     #[arg(long, value_name = "DIR")]
@@ -39,19 +36,22 @@ pub struct KnowledgeOptions {
 }
 
 impl KnowledgeOptions {
-    /// What is on, in a command where that is `usual` unless the flags say otherwise.
-    pub fn parts(&self, usual: Parts) -> Parts {
-        let Parts { book, prior, experience } = self.knowledge.unwrap_or(usual);
-        Parts {
-            book: book || self.book.is_some(),
-            prior: prior || self.style.is_some(),
-            experience: (experience || self.experience.is_some()) && !self.no_experience,
+    /// What to load, in a command where that is `default` unless the flags say otherwise.
+    fn sources(&self, default: KnowledgeKinds) -> KnowledgeSources {
+        let kinds = self.knowledge.unwrap_or(default);
+        KnowledgeSources {
+            kinds: KnowledgeKinds { experience: kinds.experience && !self.no_experience, ..kinds },
+            book: self.book.clone(),
+            prior: self.style.clone(),
+            experience: self.experience.clone(),
+            shared_experience: self.shared_experience.clone(),
+            margin: self.margin,
         }
     }
 
     /// Whether the flags ask for any knowledge.
     pub fn is_asked_for(&self) -> bool {
-        self.parts(Parts::NONE) != Parts::NONE || !self.shared_experience.is_empty()
+        !self.sources(KnowledgeKinds::NONE).is_empty()
     }
 
     /// The same for another game, which the named files are not for. It has no experience.
@@ -68,13 +68,13 @@ impl KnowledgeOptions {
     pub fn for_player<G: Searchable>(
         &self,
         spec: &PlayerSpec,
-        usual: Parts,
+        default: KnowledgeKinds,
         device: &Device,
     ) -> Result<Knowledge<G>, PlayerError> {
         if self.is_asked_for() && !Knowledge::<G>::suits(spec) {
             return Err(PlayerError::TakesNoAdvice);
         }
-        let knowledge = self.load(self.parts(usual), device)?;
+        let knowledge = self.load(default, device)?;
         if self.margin.is_some() && knowledge.prior.is_none() && knowledge.experience.is_none() {
             tracing::warn!("--margin does nothing without a prior or experience; see --knowledge");
         }
@@ -83,21 +83,9 @@ impl KnowledgeOptions {
 
     pub fn load<G: Searchable>(
         &self,
-        parts: Parts,
+        default: KnowledgeKinds,
         device: &Device,
     ) -> Result<Knowledge<G>, PlayerError> {
-        let sources = KnowledgeSources {
-            parts: Parts { experience: parts.experience && !self.no_experience, ..parts },
-            book: self.book.as_deref(),
-            prior: self.style.as_deref(),
-            experience: self.experience.as_deref(),
-            shared_experience: &self.shared_experience,
-            margin: self.margin.unwrap_or(USUAL_MARGIN),
-        };
-        sources.load(&|path| match path {
-            Some(_) => load_evaluator(path, device).map(Some),
-            None => Ok(Checkpoint::human_prior(GameName::of::<G>())
-                .map(|prior| Arc::new(JointPolicyValueNet::new(&prior.weights, device)) as _)),
-        })
+        self.sources(default).load(&|path| xqrl::load_prior(path, device))
     }
 }

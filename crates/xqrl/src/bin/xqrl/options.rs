@@ -10,9 +10,8 @@ use clap::{Args, value_parser};
 use xqrl::{Checkpoint, Net, Rules};
 use xqrl_arena::{PlayerSpec, jobs};
 use xqrl_env::Encoding;
-use xqrl_games::{Game, GameName};
+use xqrl_games::{Game, GameName, with_game};
 use xqrl_net::{Arch, Device, DeviceChoice, DeviceOptions, Kernels, NetConfig, Precision};
-use xqrl_train::settings::RuleSettings;
 
 use crate::failure::Failure;
 use crate::flags::RuleFlags;
@@ -40,14 +39,8 @@ impl RuleOptions {
 
     /// The game's name and rules, as the library takes them, if they go together.
     pub fn checked(&self) -> Result<(&'static str, Rules), Failure> {
-        let RuleSettings { repetition_count, chase_rule, no_capture_limit, freestyle } =
-            self.flags.0;
-        let rules = Rules::default()
-            .repetition_count(repetition_count)
-            .chase_rule(chase_rule)
-            .no_capture_limit(no_capture_limit)
-            .freestyle(freestyle);
-        Ok((xqrl::Game::with_rules(self.choice.game.spec().name, rules)?.name(), rules))
+        with_game!(self.choice.game, G => self.of::<G>().map(drop))?;
+        Ok((self.choice.game.spec().name, self.flags.0.book().into()))
     }
 }
 
@@ -130,7 +123,7 @@ pub struct NetOptions {
     #[arg(long, default_value = "default", value_parser = word::<Arch>)]
     arch: Arch,
     /// tactical or planes [default: tactical, or planes for the classic arch]
-    #[arg(long, value_parser = word::<Encoding>)]
+    #[arg(long)]
     encoding: Option<Encoding>,
     /// auto, f32 or bf16
     #[arg(long, default_value = "auto", value_parser = word::<Precision>)]
@@ -162,7 +155,7 @@ impl NetOptions {
 }
 
 /// Parses a word as settings files spell it.
-pub fn word<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
+fn word<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
     serde_json::from_value(text.into())
 }
 

@@ -12,7 +12,7 @@ use xqrl_env::Encoding;
 use xqrl_games::GameName;
 
 use crate::failure::Failure;
-use crate::options::{Machine, RuleOptions, word};
+use crate::options::{Machine, RuleOptions};
 use crate::output;
 
 #[derive(Args)]
@@ -58,7 +58,7 @@ impl Predict {
 #[command(after_help = "Example:\n  echo '{\"moves\": [\"h2e2\"]}' | xqrl encode")]
 pub struct Encode {
     /// planes or tactical
-    #[arg(long, default_value = "tactical", value_parser = word::<Encoding>)]
+    #[arg(long, default_value = "tactical")]
     encoding: Encoding,
     #[command(flatten)]
     rules: RuleOptions,

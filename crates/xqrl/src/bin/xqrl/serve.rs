@@ -12,7 +12,7 @@ use xqrl_net::{Checkpoint, DeviceOptions};
 use xqrl_web::{Server, Settings, limits};
 
 use crate::failure::Failure;
-use crate::knowledge::{KnowledgeOptions, Parts};
+use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
 use crate::options::{Machine, number_in};
 use crate::output;
 
@@ -43,10 +43,10 @@ pub struct Serve {
     #[arg(long, value_name = "N", default_value_t = 64)]
     queue: u16,
     /// The simulations of MCTS, unless the page chooses
-    #[arg(long, value_name = "N", default_value_t = MctsSpec::USUAL_SIMULATIONS, value_parser = value_parser!(u64).range(1..=limits::SIMULATIONS))]
+    #[arg(long, value_name = "N", default_value_t = MctsSpec::DEFAULT_SIMULATIONS, value_parser = value_parser!(u64).range(1..=limits::SIMULATIONS))]
     mcts_simulations: u64,
     /// Its weight of exploration
-    #[arg(long, value_name = "C", default_value_t = MctsSpec::USUAL_C_PUCT, value_parser = number_in(MctsSpec::C_PUCT))]
+    #[arg(long, value_name = "C", default_value_t = MctsSpec::DEFAULT_C_PUCT, value_parser = number_in(MctsSpec::C_PUCT))]
     mcts_c_puct: f32,
     #[command(flatten)]
     knowledge: KnowledgeOptions,
@@ -98,14 +98,14 @@ impl Serve {
             device: device.clone(),
         });
         let experience = with_game!(game, G => {
-            let knowledge = self.knowledge.load::<G>(self.knowledge.parts(Parts::ALL), &device)?;
+            let knowledge = self.knowledge.load::<G>(KnowledgeKinds::ALL, &device)?;
             server.offer(knowledge.clone());
             knowledge.experience
         });
         let plain = self.knowledge.without_files();
         for other in GameName::ALL.into_iter().filter(|&other| other != game) {
             with_game!(other, G => {
-                let knowledge = plain.load::<G>(plain.parts(Parts::ALL), &device)?;
+                let knowledge = plain.load::<G>(KnowledgeKinds::ALL, &device)?;
                 server.offer(Knowledge { experience: experience.clone(), ..knowledge });
             });
         }

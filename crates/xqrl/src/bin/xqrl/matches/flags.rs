@@ -10,20 +10,20 @@ use xqrl_net::DeviceOptions;
 use xqrl_train::prepare_player;
 
 use crate::failure::Failure;
-use crate::knowledge::{KnowledgeOptions, Parts};
+use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
 use crate::options::{HeldOut, Machine, RuleOptions};
 use crate::signals::stop_on_signal;
 
 #[derive(Args)]
 pub struct MatchFlags {
     /// Games between two players, with the sides alternating
-    #[arg(long, value_name = "N", default_value_t = MatchOptions::USUAL_GAMES, value_parser = value_parser!(u32).range(1..=i64::from(MatchOptions::MAX_GAMES)))]
+    #[arg(long, value_name = "N", default_value_t = MatchOptions::DEFAULT_GAMES, value_parser = value_parser!(u32).range(1..=i64::from(MatchOptions::MAX_GAMES)))]
     games: u32,
     /// Where games start: records, or a file with a FEN, moves or a position line on each line
     #[arg(long, value_name = "PATH")]
     openings: Option<PathBuf>,
     /// Plies of a record that make an opening
-    #[arg(long, value_name = "N", default_value_t = OpeningOptions::USUAL_RECORD_PLIES, requires = "openings")]
+    #[arg(long, value_name = "N", default_value_t = OpeningOptions::DEFAULT_RECORD_PLIES, requires = "openings")]
     record_plies: usize,
     #[command(flatten)]
     held_out: HeldOut,
@@ -54,7 +54,8 @@ impl MatchFlags {
     ) -> Result<Tournament<G>, Failure> {
         let device = self.machine.open(DeviceOptions::default())?;
         let rules = self.rules.of::<G>()?;
-        let mut knowledge = knowledge.for_player::<G>(&players[0].spec, Parts::NONE, &device)?;
+        let mut knowledge =
+            knowledge.for_player::<G>(&players[0].spec, KnowledgeKinds::NONE, &device)?;
         let enter = |NamedPlayer { name, spec }: &NamedPlayer| {
             let search = prepare_player(spec, &device)?;
             let contestant = std::mem::take(&mut knowledge).advise(spec, search)?;

@@ -4,9 +4,9 @@ mod flags;
 mod rate;
 
 use clap::Args;
-use serde_json::json;
+use xqrl::MatchResult;
 use xqrl_arena::jobs::{NamedPlayer, progress_bar};
-use xqrl_arena::{Searchable, Sprt, Verdict};
+use xqrl_arena::{Searchable, Sprt};
 use xqrl_games::with_game;
 
 use self::flags::MatchFlags;
@@ -51,29 +51,7 @@ impl Match {
         let players = [self.a.clone(), self.b.clone()];
         let mut tournament = self.flags.open::<G>(&players, &self.knowledge)?;
         let result = tournament.play_match(self.sprt, &progress_bar)?;
-        let score = result.score;
-        let elo = score.elo();
-        let sprt = self.sprt.map(|sprt| {
-            let verdict = match sprt.verdict(score) {
-                Some(Verdict::Low) => "low",
-                Some(Verdict::High) => "high",
-                None => "undecided",
-            };
-            json!({"llr": sprt.log_ratio(score), "verdict": verdict})
-        });
-        self.format.print(&json!({
-            "games": score.games(),
-            "wins": score.wins,
-            "draws": score.draws,
-            "losses": score.losses,
-            "score": score.share(),
-            "elo": elo.elo,
-            "elo_low": elo.low,
-            "elo_high": elo.high,
-            "endings": result.endings,
-            "lost_by": result.lost_by,
-            "sprt": sprt,
-        }))?;
+        self.format.print(&MatchResult::of(result, self.sprt))?;
         if tournament.is_cancelled() { Err(Failure::Interrupted) } else { Ok(()) }
     }
 }

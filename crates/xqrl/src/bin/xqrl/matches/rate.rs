@@ -1,7 +1,8 @@
 use clap::Args;
 use serde_json::json;
+use xqrl::Rating;
+use xqrl_arena::Searchable;
 use xqrl_arena::jobs::{NamedPlayer, progress_bar};
-use xqrl_arena::{Rating, Searchable};
 use xqrl_games::with_game;
 
 use super::PLAYERS;
@@ -28,27 +29,19 @@ impl Rate {
 
     fn play<G: Searchable>(&self) -> Result<(), Failure> {
         let mut tournament = self.flags.open::<G>(&self.players, &Default::default())?;
-        self.print(&tournament.round_robin(&progress_bar)?)?;
+        let table = tournament.round_robin(&progress_bar)?;
+        self.print(&table.into_iter().map(Rating::of).collect::<Vec<_>>())?;
         if tournament.is_cancelled() { Err(Failure::Interrupted) } else { Ok(()) }
     }
 
-    fn print(&self, table: &[(String, Rating)]) -> Result<(), Failure> {
+    fn print(&self, table: &[Rating]) -> Result<(), Failure> {
         if self.format.is_json() {
-            let row = |(name, Rating { elo, margin, score }): &(String, Rating)| {
-                json!({
-                    "player": name, "elo": elo, "elo_low": elo - margin, "elo_high": elo + margin,
-                    "wins": score.wins, "draws": score.draws, "losses": score.losses,
-                })
-            };
-            return output::json(&json!({"ratings": table.iter().map(row).collect::<Vec<_>>()}));
+            return output::json(&json!({"ratings": table}));
         }
         output::line("   Elo    95%   wins  draws losses  player")?;
-        table.iter().try_for_each(|(name, Rating { elo, margin, score })| {
+        table.iter().try_for_each(|Rating { player, elo, margin, wins, draws, losses, .. }| {
             let margin = format!("±{margin:.0}");
-            output::line(format!(
-                "{elo:6.0} {margin:>6} {:6} {:6} {:6}  {name}",
-                score.wins, score.draws, score.losses
-            ))
+            output::line(format!("{elo:6.0} {margin:>6} {wins:6} {draws:6} {losses:6}  {player}"))
         })
     }
 }

@@ -22,7 +22,7 @@ use xqrl_train::prepare_player;
 use self::terminal::{Terminal, loaded};
 use self::view::{Drawn, View};
 use crate::failure::Failure;
-use crate::knowledge::{KnowledgeOptions, Parts};
+use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
 use crate::matches::PLAYERS;
 use crate::options::{Machine, RuleOptions};
 
@@ -117,8 +117,8 @@ impl Play {
         let specs = [first?, second?].map(|player| player.map(|player| player.spec));
         let knowledge = match specs.iter().flatten().max_by_key(|spec| Knowledge::<G>::suits(spec))
         {
-            Some(spec) => self.knowledge.for_player(spec, Parts::ALL, &device)?,
-            None => self.knowledge.load(self.knowledge.parts(Parts::ALL), &device)?,
+            Some(spec) => self.knowledge.for_player(spec, KnowledgeKinds::ALL, &device)?,
+            None => self.knowledge.load(KnowledgeKinds::ALL, &device)?,
         };
         let seat = |side: usize| -> Result<Seat<G>, Failure> {
             let player = specs[side]

@@ -27,7 +27,7 @@ pub struct Convert {
 impl Convert {
     pub fn run(self) -> Result<(), Failure> {
         self.threads.apply();
-        let records = self.collection.records(self.choice.game)?;
+        let records = self.collection.records(self.choice.game);
         match self.out {
             Some(folder) => Ok(records.convert_into(&self.to, folder)?),
             None => records.for_each(|record| output::text(&record.to_text(&self.to)?)),

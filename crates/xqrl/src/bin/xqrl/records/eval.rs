@@ -11,7 +11,7 @@ use xqrl_train::prepare_player;
 
 use super::Collection;
 use crate::failure::Failure;
-use crate::knowledge::{KnowledgeOptions, Parts};
+use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
 use crate::options::{GameChoice, HeldOut, Machine};
 use crate::output::Format;
 
@@ -57,7 +57,7 @@ impl Eval {
         let net =
             self.machine.net(self.checkpoint.as_deref(), self.choice.game, Precision::Auto)?;
         tracing::info!("device {}", net.device());
-        let records = self.collection.records(self.choice.game)?;
+        let records = self.collection.records(self.choice.game);
         self.format.print(&match self.held_out.games() {
             Some(jobs::HeldOut { train_ratio, data_seed }) => {
                 net.score_held_out(&records, train_ratio, data_seed)?
@@ -68,7 +68,7 @@ impl Eval {
 
     fn score_player<G: Searchable>(&self, spec: &PlayerSpec) -> Result<(), Failure> {
         let device = self.machine.open(DeviceOptions::default())?;
-        let knowledge = self.knowledge.for_player::<G>(spec, Parts::NONE, &device)?;
+        let knowledge = self.knowledge.for_player::<G>(spec, KnowledgeKinds::NONE, &device)?;
         let player = knowledge.advise(spec, prepare_player(spec, &device)?)?;
         let mut agreement = Agreement::default();
         self.collection.options().read_batches(

@@ -75,7 +75,7 @@ struct Positions {
     #[arg(long, value_name = "PATH", requires = "self_play")]
     openings: Option<PathBuf>,
     /// Plies of a record that make an opening
-    #[arg(long, value_name = "N", default_value_t = OpeningOptions::USUAL_RECORD_PLIES, requires = "openings")]
+    #[arg(long, value_name = "N", default_value_t = OpeningOptions::DEFAULT_RECORD_PLIES, requires = "openings")]
     record_plies: usize,
     /// Give a second opinion on the hard positions among these labels, in place of records
     #[arg(long, value_name = "LABELS", conflicts_with_all = ["Collection", "self_play"])]
@@ -143,7 +143,7 @@ impl Positions {
             openings: OpeningOptions {
                 path: self.openings,
                 record_plies: self.record_plies,
-                random_plies: Some(OpeningOptions::USUAL_RANDOM_PLIES),
+                random_plies: Some(OpeningOptions::DEFAULT_RANDOM_PLIES),
             },
             seed: Seed::new(self.seed),
         }))

@@ -70,10 +70,8 @@ impl Collection {
     }
 
     /// For the library.
-    fn records(&self, game: GameName) -> Result<xqrl::Records, Failure> {
-        let records = xqrl::Records::new(game.spec().name, self.paths.iter().chain(&self.records))?;
-        let records = self.manifest.iter().fold(records, xqrl::Records::manifest);
-        Ok(records.shallow(self.shallow).strict(self.strict).show_progress(true))
+    fn records(&self, game: GameName) -> xqrl::Records {
+        xqrl::Records::of(game, self.options()).show_progress(true)
     }
 }
 
@@ -93,7 +91,7 @@ pub struct Check {
 impl Check {
     fn run(self) -> Result<(), Failure> {
         self.threads.apply();
-        let summary = self.collection.records(self.choice.game)?.check()?;
+        let summary = self.collection.records(self.choice.game).check()?;
         if self.format.is_json() {
             output::json(&summary)?;
         } else {
