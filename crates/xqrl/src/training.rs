@@ -1,5 +1,7 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use xqrl_run::logging::{self, RunLog};
 use xqrl_train::{ALGORITHMS, AlgorithmSpec, Finish, FinishedRound, Request, ppo, sl};
@@ -20,7 +22,6 @@ use crate::{DeviceChoice, Error, Net};
 pub struct Training {
     algorithm: &'static AlgorithmSpec,
     request: Request,
-    stop: Option<Stop>,
 }
 
 /// An update of self-play, or an epoch of supervised learning, that has just ended.
@@ -41,7 +42,7 @@ pub struct Training {
 #[derive(Clone, Copy, Debug)]
 pub struct Update<'a>(FinishedRound<'a>);
 
-/// Asks a run, from any thread, to save and stop. Clones share one request.
+/// Asks runs and matches, from any thread, to stop. A run saves first. Clones share one request.
 ///
 /// ```
 /// # let folder = tempfile::tempdir().unwrap();
@@ -86,7 +87,7 @@ impl Training {
     }
 
     fn of(algorithm: &'static AlgorithmSpec) -> Training {
-        Training { algorithm, request: Request::default(), stop: None }
+        Training { algorithm, request: Request::default() }
     }
 
     /// Chooses a preset; by default the device does.
@@ -127,7 +128,7 @@ impl Training {
 
     /// Lets `stop` interrupt the run.
     pub fn stop_on(mut self, stop: &Stop) -> Training {
-        self.stop = Some(stop.clone());
+        self.request.stop = stop.0.clone();
         self
     }
 
@@ -137,19 +138,16 @@ impl Training {
         self.run_with(|_| ControlFlow::Continue(()))
     }
 
-    /// Trains, and calls `on_update` after each update or epoch. To break is to request the run's
-    /// [`Stop`]: that update is saved, and is the last.
+    /// Trains, and calls `on_update` after each update or epoch. If it breaks, that update is saved
+    /// and is the last.
     pub fn run_with(
         self,
         mut on_update: impl FnMut(&Update<'_>) -> ControlFlow<()>,
     ) -> Result<Run, Error> {
         logging::init();
-        let request = Request { stop: self.stop.unwrap_or_default().0, ..self.request };
-        let finish = self.algorithm.train(&request, &RunLog::default(), |round| {
-            if on_update(&Update(round)).is_break() {
-                request.stop.request();
-            }
-        });
+        let finish = self
+            .algorithm
+            .train(&self.request, &RunLog::default(), |round| on_update(&Update(round)));
         finish.map(Run).map_err(Error::of_training)
     }
 }
@@ -181,6 +179,10 @@ impl Stop {
     /// Makes the request. A run notices it within one pass of its net.
     pub fn request(&self) {
         self.0.request();
+    }
+
+    pub(crate) fn flag(&self) -> Arc<AtomicBool> {
+        self.0.flag()
     }
 }
 
@@ -238,7 +240,7 @@ mod tests {
     #[test]
     fn a_callback_sees_the_net_that_is_saved_and_its_break_stops_no_other_run() {
         let folder = tempfile::tempdir().unwrap();
-        let training = tiny(folder.path()).set("updates", 3);
+        let training = tiny(folder.path()).set("updates", 3).stop_on(&Stop::default());
         let mut seen = Vec::new();
         let run = training.clone().run_with(|update| {
             seen.push(update.net(DeviceChoice::Cpu).unwrap().describe().weights_sha256);

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 /// Which algorithm made a checkpoint, and its last finished round.
 ///
-/// It is stored as `{"kind": KIND, COUNTER: ROUND}`, among the other keys of the header.
+/// It is stored as `{"kind": KIND, "counter": COUNTER, COUNTER: ROUND}`, among the other keys of the header.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
 pub struct Progress {
@@ -27,23 +27,31 @@ impl Progress {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     kind: String,
+    /// Format 1 lacks it.
+    counter: Option<String>,
     #[serde(flatten)]
     others: Map<String, Value>,
 }
 
 impl From<Progress> for Stored {
     fn from(Progress { kind, counter, round }: Progress) -> Stored {
-        Stored { kind, others: Map::from_iter([(counter, round.into())]) }
+        Stored {
+            kind,
+            counter: Some(counter.clone()),
+            others: Map::from_iter([(counter, round.into())]),
+        }
     }
 }
 
 impl TryFrom<Stored> for Progress {
     type Error = &'static str;
 
-    fn try_from(Stored { kind, others }: Stored) -> Result<Progress, &'static str> {
-        let (counter, round) = (others.into_iter())
-            .find_map(|(key, value)| Some((key, value.as_i64()?)))
-            .ok_or("its header does not say how many rounds it was trained for")?;
+    fn try_from(Stored { kind, counter, others }: Stored) -> Result<Progress, &'static str> {
+        let of_format_1 =
+            || if others.contains_key("epoch") { "epoch" } else { "update" }.to_owned();
+        let counter = counter.unwrap_or_else(of_format_1);
+        let round = others.get(&counter).and_then(Value::as_i64);
+        let round = round.ok_or("its header does not say how many rounds it was trained for")?;
         Ok(Progress { kind, counter, round })
     }
 }
@@ -56,8 +64,18 @@ mod tests {
     fn the_counter_is_stored_as_a_key() {
         let progress = Progress::new("zero", "generation", -1);
         let text = serde_json::to_string(&progress).unwrap();
-        assert_eq!(text, r#"{"kind":"zero","generation":-1}"#);
+        assert_eq!(text, r#"{"kind":"zero","counter":"generation","generation":-1}"#);
         assert_eq!(serde_json::from_str::<Progress>(&text).unwrap(), progress);
+    }
+
+    #[test]
+    fn no_other_number_is_taken_for_the_round() {
+        let read = |text| serde_json::from_str::<Progress>(text).unwrap();
+        assert_eq!(read(r#"{"kind":"a","elo":1500,"update":3}"#), Progress::new("a", "update", 3));
+        assert_eq!(
+            read(r#"{"kind":"a","counter":"n","epoch":9,"n":3}"#),
+            Progress::new("a", "n", 3)
+        );
     }
 
     #[test]

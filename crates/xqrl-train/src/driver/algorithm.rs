@@ -19,7 +19,7 @@ pub(crate) trait Algorithm: Sized {
     type Game: Searchable;
     /// Its own settings, declared with `settings!`.
     type Settings: Serialize + DeserializeOwned;
-    /// A struct of what it needs to resume, besides the net and the optimiser.
+    /// What it needs to resume, besides the net and the optimiser.
     type State: Serialize + DeserializeOwned;
 
     /// Prepares a run. Any change to `settings` is stored with the run.

@@ -13,6 +13,7 @@ mod setup;
 mod source;
 mod state;
 
+use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
@@ -67,26 +68,28 @@ pub struct Finish {
     pub last: PathBuf,
 }
 
+type OnRound<'a> = dyn FnMut(FinishedRound<'_>) -> ControlFlow<()> + 'a;
+
 /// A request that has been read and checked. Nothing in the run folder has changed yet.
 pub(crate) struct Launch<'a> {
     setup: Setup,
     lock: Option<LockedFolder>,
     log: &'a RunLog,
-    on_round: &'a mut dyn FnMut(FinishedRound<'_>),
+    on_round: &'a mut OnRound<'a>,
 }
 
 impl AlgorithmSpec {
-    /// Trains until the request's end, or until it is stopped.
+    /// Trains until the request's end, or until it is stopped or `on_round` breaks.
     pub fn train(
         &'static self,
         request: &Request,
         log: &RunLog,
-        mut on_round: impl FnMut(FinishedRound<'_>),
+        mut on_round: impl FnMut(FinishedRound<'_>) -> ControlFlow<()>,
     ) -> Result<Finish, TrainError> {
         // What the caller logs from the callback is not part of the run's log.
         let callers_log = dispatcher::get_default(Clone::clone);
         let on_round = &mut |round: FinishedRound<'_>| {
-            dispatcher::with_default(&callers_log, || on_round(round));
+            dispatcher::with_default(&callers_log, || on_round(round))
         };
         let train = || (self.run)(Launch::new(self, request, log, on_round)?);
         let result = log.scope(|| self.catch_full_gpu(train));
@@ -115,7 +118,7 @@ impl<'a> Launch<'a> {
         spec: &'static AlgorithmSpec,
         request: &Request,
         log: &'a RunLog,
-        on_round: &'a mut dyn FnMut(FinishedRound<'_>),
+        on_round: &'a mut OnRound<'a>,
     ) -> Result<Launch<'a>, TrainError> {
         let ranks = Ranks::join()?;
         if !ranks.is_first() {
@@ -156,9 +159,10 @@ impl<'a> Launch<'a> {
                 && let Some(strength) = opponents.evaluate(&mut run, is_last)
             {
                 let counts = !run.state.has_start || strength.beats_start();
-                is_best |=
+                let is_strongest =
                     plan.is_best_by_strength() && counts && run.consider(&plan, strength.elo);
-                metrics.extend(report::publish_strength(&strength, &run, is_best));
+                metrics.extend(report::publish_strength(&strength, &run, is_strongest));
+                is_best |= is_strongest;
             }
 
             let is_kept = is_due(plan.save_every, run.round);
@@ -167,7 +171,11 @@ impl<'a> Launch<'a> {
             let copies = copies.into_iter().flatten().collect();
             let checkpoint =
                 run.finish_round(algorithm.snapshot(), &mut metrics, copies, is_last)?;
-            on_round(FinishedRound { metrics: &metrics, checkpoint: &checkpoint });
+            if on_round(FinishedRound { metrics: &metrics, checkpoint: &checkpoint }).is_break() {
+                // One of its own, since other runs may share the request's.
+                run.stop = Stop::default();
+                run.stop.request();
+            }
             bar.inc(1);
             if is_last {
                 break;

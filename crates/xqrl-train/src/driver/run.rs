@@ -11,7 +11,7 @@ use xqrl_run::{Entry, Row, RunError, RunFolder, Stop, Writer, write_atomically};
 use super::evaluation::Baselines;
 use super::recent::RecentGames;
 use super::save::{Output, Save};
-use super::state::{Best, RunState, TrainerState};
+use super::state::{Best, RunState, StoredBaselines};
 use super::{AlgorithmSpec, Finish, Learner, PastNet, Plan, Snapshot};
 use crate::TrainError;
 use crate::ranks::Ranks;
@@ -129,11 +129,11 @@ impl Run {
         copies: Vec<Entry>,
     ) -> Result<Save, TrainError> {
         let Baselines { start, anchor } = &self.baselines;
-        self.state.trainer = TrainerState {
-            algorithm: serde_json::to_value(snapshot.state).expect("a state is plain data"),
+        self.state.trainer = serde_json::to_value(snapshot.state).expect("a state is plain data");
+        self.state.baselines = Some(StoredBaselines {
             anchor: anchor.as_ref().map(|anchor| (anchor.past.sha256.clone(), anchor.elo)),
             start: start.as_ref().map(|start| start.sha256.clone()),
-        };
+        });
         let nets =
             snapshot.nets.iter().chain(anchor.iter().map(|anchor| &anchor.past)).chain(start);
         let unsaved = nets.clone().filter(|past| !self.state.nets.contains(&past.sha256));

@@ -151,7 +151,7 @@ impl Setup {
     /// The trained net that the run began with, now or before it was resumed.
     pub fn start_net(&self) -> Option<PastNet> {
         match &self.resumed {
-            Some(resumed) => self.past_net(resumed.state.trainer.start.as_ref()?),
+            Some(resumed) => self.past_net(resumed.baselines.start.as_ref()?),
             None => {
                 let weights = self.weights.as_ref().filter(|_| self.layers.has_start)?;
                 Some(PastNet::new(weights, self.spec.progress(self.round - 1), &self.device))
@@ -214,7 +214,7 @@ impl Setup {
 
     fn baselines(&self) -> Baselines {
         let anchor = self.resumed.as_ref().and_then(|resumed| {
-            let (sha256, elo) = resumed.state.trainer.anchor.as_ref()?;
+            let (sha256, elo) = resumed.baselines.anchor.as_ref()?;
             Some(Anchor { past: self.past_net(sha256)?, elo: *elo })
         });
         Baselines { start: self.start_net(), anchor }

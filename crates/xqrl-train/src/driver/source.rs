@@ -8,7 +8,7 @@ use serde_json::Value;
 use xqrl_net::{Checkpoint, Origin, TrainingState, Weights};
 use xqrl_run::{Entry, RunFolder};
 
-use super::state::RunState;
+use super::state::{RunState, StoredBaselines};
 use super::{AlgorithmSpec, Request};
 use crate::TrainError;
 
@@ -29,6 +29,7 @@ pub(super) struct Resumed {
     pub home: Option<(RunFolder, Entry)>,
     pub training: TrainingState,
     pub state: RunState,
+    pub baselines: StoredBaselines,
     /// The past nets that were found, by hash.
     pub nets: HashMap<String, Checkpoint>,
 }
@@ -77,7 +78,9 @@ impl Resumed {
         training: TrainingState,
         notes: &mut Vec<String>,
     ) -> Result<Resumed, TrainError> {
-        let state: RunState = read_state(&path, &training.state)?;
+        let mut state: RunState = read_state(&path, &training.state)?;
+        let baselines =
+            state.baselines.take().map_or_else(|| read_state(&path, &state.trainer), Ok)?;
         let home = RunFolder::holding(&path);
         let beside = RunFolder::new(path.parent().unwrap_or(Path::new("")));
         let folder = home.as_ref().map_or(&beside, |(home, _)| home);
@@ -88,11 +91,11 @@ impl Resumed {
                 Err(error) => notes.push(format!("going on without a past net: {error}")),
             }
         }
-        Ok(Resumed { path, home, training, state, nets })
+        Ok(Resumed { path, home, training, state, baselines, nets })
     }
 
     pub fn algorithm_state<T: DeserializeOwned>(&self) -> Result<T, TrainError> {
-        read_state(&self.path, &self.state.trainer.algorithm)
+        read_state(&self.path, &self.state.trainer)
     }
 }
 

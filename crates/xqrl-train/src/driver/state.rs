@@ -18,7 +18,10 @@ pub(super) struct RunState {
     pub has_start: bool,
     /// The hashes of the past nets that the run needs.
     pub nets: Vec<String>,
-    pub trainer: TrainerState,
+    /// The algorithm's own state.
+    pub trainer: Value,
+    /// Format 1 has these among the algorithm's state.
+    pub baselines: Option<StoredBaselines>,
 }
 
 /// The best checkpoint so far.
@@ -33,15 +36,10 @@ pub(super) struct Best {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct TrainerState {
-    /// The algorithm's own state.
-    #[serde(flatten)]
-    pub algorithm: Value,
+pub(super) struct StoredBaselines {
     /// The anchor's hash and rating.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub anchor: Option<(String, f64)>,
     /// The hash of the net that the run started from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
 }
 

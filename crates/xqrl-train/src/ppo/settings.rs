@@ -15,6 +15,7 @@ pub(super) const SCHEMA: Schema = Schema {
         NetSettings::blocks,
         NetSettings::filters,
         PlaySettings::n_env,
+        ProgressSettings::updates,
         RunSettings::seed,
         RunSettings::time_limit,
         ProgressSettings::until_plies,

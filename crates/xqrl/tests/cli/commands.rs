@@ -107,7 +107,7 @@ fn short_help_has_a_dozen_flags_and_long_help_has_them_all() {
     for algorithm in xqrl_train::ALGORITHMS {
         let help = |flag| sandbox.run(&format!("train {} {flag}", algorithm.name)).stdout;
         let flags = help("-h").lines().filter(|line| line.starts_with("      --")).count();
-        assert!((8..=13).contains(&flags), "{}", help("-h"));
+        assert!((8..=14).contains(&flags), "{}", help("-h"));
         let long = help("--help");
         for field in algorithm.schema.fields() {
             assert!(long.contains(&format!("      --{}", field.flag())), "{}", field.key);

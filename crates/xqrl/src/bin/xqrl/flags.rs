@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use xqrl_train::ppo;
-use xqrl_train::settings::{Choices, Field, RuleSettings, RunSettings, Schema};
+use xqrl_train::settings::{Choices, EvaluationSettings, Field, RuleSettings, RunSettings, Schema};
 
 /// Adds `--preset`, `--config`, and a flag for each of `fields`. `-h` shows only the essential ones.
 pub fn add_settings(
@@ -157,8 +157,10 @@ pub struct BenchFlags {
 
 impl BenchFlags {
     fn fields() -> impl Iterator<Item = &'static Field> {
-        ppo::SPEC.schema.fields().filter(|field| {
-            !matches!(field.heading, "Run" | "Evaluation") || field.key == RunSettings::seed.key
+        let headings =
+            [RunSettings::seed, EvaluationSettings::eval_every].map(|field| field.heading);
+        ppo::SPEC.schema.fields().filter(move |field| {
+            !headings.contains(&field.heading) || field.key == RunSettings::seed.key
         })
     }
 }
@@ -166,6 +168,7 @@ impl BenchFlags {
 impl Args for BenchFlags {
     fn augment_args(command: Command) -> Command {
         add_settings(command, &ppo::SPEC.schema, BenchFlags::fields())
+            .mut_arg("advantage_keep", |flag| flag.hide_short_help(false))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

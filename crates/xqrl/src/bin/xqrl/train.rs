@@ -1,5 +1,6 @@
 //! `xqrl train`: a subcommand for each algorithm.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
@@ -48,7 +49,7 @@ impl Train {
             checkpoint: resume.flatten().or(checkpoint),
             stop: log.scope(stop_on_signal)?,
         };
-        let finish = algorithm.train(&request, &log, |_| ())?;
+        let finish = algorithm.train(&request, &log, |_| ControlFlow::Continue(()))?;
         if finish.interrupted { Err(Failure::Interrupted) } else { Ok(()) }
     }
 }
