@@ -8,9 +8,13 @@ use crate::backend::device::{Device, DeviceChoice, DeviceOptions, Kernels, Preci
 use crate::model::architecture::Architecture;
 use crate::model::config::NetConfig;
 use crate::model::layout::Layout;
-use crate::model::trunk::Norm;
+use crate::model::trunk::{Activation, Norm};
 use crate::model::weights::Weights;
 use crate::net::JointPolicyValueNet;
+
+/// Random nets that are tried. Rounding can switch a ReLU on or off, which spoils a gradient for
+/// some weights; a wrong formula spoils it for all.
+const ATTEMPTS: u64 = 10;
 
 /// How far a device is from the reference: each error's length over the reference's own.
 #[derive(Clone, Debug, Default)]
@@ -23,14 +27,16 @@ pub struct Deviation {
     pub worst_tensor: String,
     /// Tensors whose gradient was zero on both sides, which shows nothing.
     pub unchecked: Vec<String>,
-    /// What rounding can explain on this device. A wrong formula gives errors near 1.
+    /// What rounding can explain in a tensor's gradient. A wrong formula gives errors near 1.
     pub tolerance: f32,
+    /// The same for the outputs.
+    pub output_tolerance: f32,
 }
 
 impl Deviation {
-    /// Whether both errors are within the tolerance.
+    /// Whether both errors are within their tolerances.
     pub fn is_acceptable(&self) -> bool {
-        self.output <= self.tolerance && self.gradient <= self.tolerance
+        self.output <= self.output_tolerance && self.gradient <= self.tolerance
     }
 
     /// Takes each tensor on its own, since a small one is lost in the norm of the whole.
@@ -48,19 +54,32 @@ impl Deviation {
 }
 
 impl Device {
-    /// Runs a random net on `batch` here and on the reference, with each kind of [`Norm`], and
-    /// returns the worst errors. Every position needs a legal move.
+    /// Runs random nets on `batch` here and on the reference, until one has a gradient within the
+    /// tolerance or outputs beyond it, and returns the last one's errors. Every position needs a
+    /// legal move.
     pub fn verify(&self, config: NetConfig, batch: &Batch, seed: Seed) -> Deviation {
+        let mut last = Deviation::default();
+        for attempt in 0..ATTEMPTS {
+            last = self.compare(config.clone(), batch, seed.child(attempt));
+            if last.is_acceptable() || last.output > last.output_tolerance {
+                break;
+            }
+        }
+        last
+    }
+
+    /// The worst errors of one net, over both kinds of [`Norm`].
+    fn compare(&self, config: NetConfig, batch: &Batch, seed: Seed) -> Deviation {
         let options = DeviceOptions {
             device: DeviceChoice::Cpu,
             precision: Precision::F32,
             kernels: Kernels::Reference,
         };
         let reference = Device::open(options).expect("every build has the CPU");
-        let layout = Architecture::new(&config).parameters;
+        let Architecture { parameters: layout, trunk, .. } = Architecture::new(&config);
+        let mut worst = self.tolerances(trunk.activation);
         let weights = perturbed_weights(config, batch, &reference, seed);
         let mut nets = [self, &reference].map(|device| JointPolicyValueNet::new(&weights, device));
-        let mut worst = Deviation { tolerance: self.tolerance(), ..Deviation::default() };
         for norm in [Norm::Frozen, Norm::Batch] {
             let [actual, expected] = nets.each_mut().map(|net| gradient(net, batch, norm));
             worst.compare_gradients(&layout, &actual, &expected);
@@ -72,17 +91,18 @@ impl Device {
         worst
     }
 
-    /// Rounding switches a few ReLUs on or off, so a gradient's error goes with the square root
-    /// of the precision.
-    fn tolerance(&self) -> f32 {
-        // cuDNN rounds the inputs of an f32 convolution to 10 bits, and bf16 has 7.
-        if self.is_bf16() {
-            0.2
+    /// With few bits some ReLUs always switch, so their gradients are much further off than ELU's.
+    fn tolerances(&self, activation: Activation) -> Deviation {
+        let in_bf16 = if activation == Activation::Relu { 0.1 } else { 0.02 };
+        let [output_tolerance, tolerance] = if self.is_bf16() {
+            [0.01, in_bf16]
         } else if self.is_cuda() {
-            0.05
+            // cuDNN rounds the inputs of an f32 convolution to 10 bits, where bf16 has 7.
+            [0.005, in_bf16 / 2.0]
         } else {
-            1e-3
-        }
+            [1e-5, 3e-4]
+        };
+        Deviation { tolerance, output_tolerance, ..Deviation::default() }
     }
 }
 

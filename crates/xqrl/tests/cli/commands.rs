@@ -70,9 +70,9 @@ fn benchmarks_report_their_rates() {
             &sandbox.json(&format!("bench ppo --n-env 4 --steps 2 {tiny}")),
             "plies_per_s"
         ));
-        let gradient_error =
-            sandbox.json(&format!("verify --device {device}"))["gradient_error"].as_f64().unwrap();
-        assert!(0.0 < gradient_error && gradient_error < 1e-3);
+        let errors = sandbox.json(&format!("verify --device {device}"));
+        let gradient_error = errors["gradient_error"].as_f64().unwrap();
+        assert!(0.0 < gradient_error && gradient_error < 3e-4);
     }
     assert!(sandbox.files("").is_empty());
 }
