@@ -6,9 +6,9 @@ use xqrl_games::Seed;
 
 use crate::backend::device::{Device, DeviceChoice, DeviceOptions, Kernels, Precision};
 use crate::model::architecture::Architecture;
-use crate::model::config::NetConfig;
+use crate::model::config::{Arch, NetConfig};
 use crate::model::layout::Layout;
-use crate::model::trunk::{Activation, Norm};
+use crate::model::trunk::Norm;
 use crate::model::weights::Weights;
 use crate::net::JointPolicyValueNet;
 
@@ -76,8 +76,8 @@ impl Device {
             kernels: Kernels::Reference,
         };
         let reference = Device::open(options).expect("every build has the CPU");
-        let Architecture { parameters: layout, trunk, .. } = Architecture::new(&config);
-        let mut worst = self.tolerances(trunk.activation);
+        let layout = Architecture::new(&config).parameters;
+        let mut worst = self.tolerances(config.arch);
         let weights = perturbed_weights(config, batch, &reference, seed);
         let mut nets = [self, &reference].map(|device| JointPolicyValueNet::new(&weights, device));
         for norm in [Norm::Frozen, Norm::Batch] {
@@ -91,16 +91,20 @@ impl Device {
         worst
     }
 
-    /// With few bits some ReLUs always switch, so their gradients are much further off than ELU's.
-    fn tolerances(&self, activation: Activation) -> Deviation {
-        let in_bf16 = if activation == Activation::Relu { 0.1 } else { 0.02 };
+    fn tolerances(&self, arch: Arch) -> Deviation {
+        let [in_f32, in_bf16] = match arch {
+            // With few bits, some ReLUs always switch.
+            Arch::Default => [3e-4, 0.1],
+            // Its ELUs are smooth, but the gradient of a bias before a batch norm nearly cancels.
+            Arch::Classic => [3e-3, 0.02],
+        };
         let [output_tolerance, tolerance] = if self.is_bf16() {
             [0.01, in_bf16]
         } else if self.is_cuda() {
             // cuDNN rounds the inputs of an f32 convolution to 10 bits, where bf16 has 7.
             [0.005, in_bf16 / 2.0]
         } else {
-            [1e-5, 3e-4]
+            [1e-5, in_f32]
         };
         Deviation { tolerance, output_tolerance, ..Deviation::default() }
     }
@@ -149,7 +153,6 @@ mod tests {
     use xqrl_games::GameName;
 
     use super::*;
-    use crate::model::config::Arch;
 
     /// The deviation of a gradient of ones in which the tensor `name` holds `value` instead.
     fn with_wrong_tensor(name: &str, value: f32) -> Deviation {

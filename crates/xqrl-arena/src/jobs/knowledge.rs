@@ -76,6 +76,17 @@ impl KnowledgeSources {
         self.kinds_on() == KnowledgeKinds::NONE && self.shared_experience.is_empty()
     }
 
+    /// The same with exactly these `kinds` on: the paths of the others are dropped.
+    pub fn only(self, kinds: KnowledgeKinds) -> KnowledgeSources {
+        KnowledgeSources {
+            kinds,
+            book: self.book.filter(|_| kinds.book),
+            prior: self.prior.filter(|_| kinds.prior),
+            experience: self.experience.filter(|_| kinds.experience),
+            ..self
+        }
+    }
+
     fn kinds_on(&self) -> KnowledgeKinds {
         KnowledgeKinds {
             book: self.kinds.book || self.book.is_some(),

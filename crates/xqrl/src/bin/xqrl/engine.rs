@@ -49,8 +49,8 @@ impl Engine {
                 KnowledgeKinds::NONE,
                 &device,
             )?,
-            recall: &|parts| {
-                self.knowledge.load(parts.parse().map_err(PlayerError::Spec)?, &device)
+            recall: &|kinds| {
+                self.knowledge.load_only(kinds.parse().map_err(PlayerError::Spec)?, &device)
             },
             rules: self.rules.of::<G>()?,
             seed: self.seed.map_or_else(Seed::unforeseen, Seed::new),

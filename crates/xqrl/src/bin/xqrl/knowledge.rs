@@ -38,15 +38,18 @@ pub struct KnowledgeOptions {
 impl KnowledgeOptions {
     /// What to load, in a command where that is `default` unless the flags say otherwise.
     fn sources(&self, default: KnowledgeKinds) -> KnowledgeSources {
-        let kinds = self.knowledge.unwrap_or(default);
         KnowledgeSources {
-            kinds: KnowledgeKinds { experience: kinds.experience && !self.no_experience, ..kinds },
+            kinds: self.allowed(self.knowledge.unwrap_or(default)),
             book: self.book.clone(),
             prior: self.style.clone(),
             experience: self.experience.clone(),
             shared_experience: self.shared_experience.clone(),
             margin: self.margin,
         }
+    }
+
+    fn allowed(&self, kinds: KnowledgeKinds) -> KnowledgeKinds {
+        KnowledgeKinds { experience: kinds.experience && !self.no_experience, ..kinds }
     }
 
     /// Whether the flags ask for any knowledge.
@@ -87,5 +90,14 @@ impl KnowledgeOptions {
         device: &Device,
     ) -> Result<Knowledge<G>, PlayerError> {
         self.sources(default).load(&|path| xqrl::load_prior(path, device))
+    }
+
+    /// Loads the `kinds` that a GUI has chosen, whichever the flags had switched on.
+    pub fn load_only<G: Searchable>(
+        &self,
+        kinds: KnowledgeKinds,
+        device: &Device,
+    ) -> Result<Knowledge<G>, PlayerError> {
+        self.sources(kinds).only(self.allowed(kinds)).load(&|path| xqrl::load_prior(path, device))
     }
 }
