@@ -258,6 +258,7 @@ mod tests {
         for ply in 0..4 {
             let symmetries: Vec<_> = (0..40).map(|index| whole.symmetry(index)).collect();
             assert!(symmetries.contains(&Symmetry(0)) && symmetries.contains(&Symmetry(1)));
+            assert!((0..15).all(|index| part.symmetry(index) == symmetries[25 + index]));
             let seen = whole.samples().iter().zip(symmetries);
             let expected = Batch::transformed::<Xiangqi>(Encoding::Tactical, seen);
             assert!(whole.observation() == &expected, "ply {ply}");

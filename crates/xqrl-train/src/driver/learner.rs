@@ -88,3 +88,53 @@ impl Learner {
         self.optimizer.step(&mut self.net, gradient.tensor, step);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use xqrl_env::Encoding;
+    use xqrl_games::{GameName, Seed};
+    use xqrl_net::{Arch, NetConfig, Weights};
+
+    use super::*;
+
+    /// One whose parameters are all 1.
+    fn learner() -> Learner {
+        let config = NetConfig::new(GameName::Xiangqi, Arch::Default, Encoding::Planes, 0, 1);
+        let device = Device::open(Default::default()).unwrap();
+        let mut net = JointPolicyValueNet::new(&Weights::random(config, Seed::new(0)), &device);
+        net.set_parameters(net.parameters().ones_like());
+        Learner { optimizer: Optimizer::new(&net, None), net, ranks: Ranks::ALONE }
+    }
+
+    fn reduce(learner: &Learner, gradient: f32, figure: f32) -> Result<Gradient, TrainError> {
+        let gradient = learner.net.parameters().ones_like() * gradient;
+        let figures = learner.net.device().upload(vec![figure], [1]);
+        learner.reduce(Some(Backward { gradient, figures }), Trained::All)
+    }
+
+    #[test]
+    fn a_step_is_clipped_and_decays_the_weights() {
+        let mut learner = learner();
+        let max_grad_norm = reduce(&learner, 1.0, 0.0).unwrap().norm.into();
+        let settings = StepSettings {
+            optimizer: OptimizerKind::Adam,
+            lr: 0.1,
+            weight_decay: 0.5,
+            max_grad_norm,
+        };
+        for size in [1.0, 100.0] {
+            learner.step(reduce(&learner, size, 0.0).unwrap(), settings);
+        }
+        // Clipped, the two gradients are equal, and so Adam's steps are both the whole rate.
+        let expected = (0.95 - 0.1) * 0.95 - 0.1;
+        assert!((Device::download(learner.net.parameters())[0] - expected).abs() < 1e-4);
+    }
+
+    #[test]
+    fn a_gradient_or_a_figure_that_is_not_finite_ends_the_run() {
+        assert_eq!(reduce(&learner(), 1.0, 7.0).unwrap().figures, [7.0]);
+        for (gradient, figure) in [(f32::NAN, 0.0), (1.0, f32::INFINITY)] {
+            assert!(matches!(reduce(&learner(), gradient, figure), Err(TrainError::Diverged(_))));
+        }
+    }
+}

@@ -169,6 +169,23 @@ mod tests {
     }
 
     #[test]
+    fn the_advantage_is_the_return_less_the_value_and_the_value_learns_the_return() {
+        let ply = |value| Ply {
+            sample: (),
+            symmetry: Symmetry::IDENTITY,
+            slot: 0,
+            actor: Actor::Policy,
+            log_probability: 0.0,
+            step: Step { reward: 1.0, value: Some(MoverValue(value)), next: Next::Terminal },
+        };
+        let plies = vec![vec![ply(0.5), ply(-0.5)]];
+        let settings = settings("advantage_keep=1").learn;
+        let (samples, _) = estimate(plies, &settings, 9.0, Ranks::ALONE, Seed::new(0));
+        let learned: Vec<_> = samples.iter().map(|ply| (ply.advantage, ply.value_target)).collect();
+        assert_eq!(learned, [(-1.0, 1.0), (1.0, 1.0)]);
+    }
+
+    #[test]
     fn the_values_samples_stand_for_all_whatever_the_policy_keeps() {
         // A tenth of the returns are 5, and the rest 0 or 1: the mean is 0.95.
         let ply = |number: usize| Ply {
