@@ -1,4 +1,4 @@
-//! Proximal policy optimisation by self-play. [`Ppo::round`] is the whole of an update.
+//! Proximal policy optimisation by self-play. `round`, below, is the whole of an update.
 
 mod advantages;
 mod alarm;
