@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::Game;
+use crate::{Game, move_texts};
 
 /// The rules' view of a position, as `position` and `serve` print it.
 #[derive(Clone, Debug, Serialize)]
@@ -26,7 +26,7 @@ impl Ruling {
         let named = |(mv, foul): (G::Move, _)| (mv.to_string(), foul);
         Ruling {
             fen: game.fen(),
-            legal: game.legal_moves().iter().map(ToString::to_string).collect(),
+            legal: move_texts(game.legal_moves()),
             in_check: game.in_check(),
             result: winner
                 .map_or("ongoing", |side| side.map_or("draw", |side| G::SPEC.sides[side.index()])),

@@ -84,13 +84,6 @@ impl Net {
         Ok(Net { net, checkpoint, kind })
     }
 
-    pub(crate) fn on_device(
-        checkpoint: xqrl_net::Checkpoint,
-        device: DeviceChoice,
-    ) -> Result<Net, Error> {
-        Net::new(Checkpoint::wrap(checkpoint), device, Precision::F32)
-    }
-
     /// The name of the game that it plays.
     pub fn game(&self) -> &str {
         self.kind.spec().name

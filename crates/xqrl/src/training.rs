@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use xqrl_run::logging::{self, RunLog};
 use xqrl_train::{ALGORITHMS, AlgorithmSpec, Finish, FinishedRound, Request, ppo, sl};
 
-use crate::{DeviceChoice, Error, Net};
+use crate::{Checkpoint, DeviceChoice, Error, Net, Precision};
 
 /// A training run to be started, as `xqrl train` would start it.
 ///
@@ -171,7 +171,8 @@ impl Update<'_> {
     /// A copy of the net as this update left it.
     pub fn net(&self, device: DeviceChoice) -> Result<Net, Error> {
         let xqrl_net::Checkpoint { weights, progress, .. } = self.0.checkpoint;
-        Net::on_device(xqrl_net::Checkpoint::of_weights(weights.clone(), progress.clone()), device)
+        let copy = xqrl_net::Checkpoint::of_weights(weights.clone(), progress.clone());
+        Net::new(Checkpoint::wrap(copy), device, Precision::F32)
     }
 }
 

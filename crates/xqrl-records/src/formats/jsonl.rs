@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use xqrl_games::Game;
 use xqrl_games::xiangqi::{Notation, Xiangqi};
+use xqrl_games::{Game, move_texts};
 
 use super::draft::{Draft, Start};
 use super::result_named;
@@ -73,7 +73,7 @@ pub fn to_jsonl<G: Game>(record: &Record<G>, file: &Path) -> String {
     let line = serde_json::json!({
         "file": file.display().to_string(),
         "fen": record.fen(),
-        "moves": record.moves().iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "moves": move_texts(record.moves()),
         "result": record.result.name(G::SPEC),
         "tags": serde_json::Map::from_iter(tags),
         "format": FORMAT,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use xqrl_env::SHOWN_GAMES;
-use xqrl_games::Game;
+use xqrl_games::{Game, move_texts};
 use xqrl_records::GameResult;
 
 /// The version of a line, in its key `format`.
@@ -22,13 +22,12 @@ pub(super) struct RecentGames {
 
 impl RecentGames {
     pub fn add<G: Game>(&mut self, game: &G, round: i64) {
-        let moves: Vec<_> = game.moves().iter().map(ToString::to_string).collect();
         let line = json!({
             "format": FORMAT,
             "game": G::SPEC.name,
             "update": round,
             "fen": game.start().fen(),
-            "moves": moves,
+            "moves": move_texts(game.moves()),
             "result": GameResult::of(game).name(G::SPEC),
             "reason": game.outcome().map_or("truncated", |outcome| outcome.ending.name()),
         });

@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use xqrl_games::{Game, GameName, PositionLine, Side, with_game};
+use xqrl_games::{Game, GameName, PositionLine, Side, move_texts, with_game};
 use xqrl_records::{GameResult, Record, limits};
 
 /// A finished game, as it is stored.
@@ -19,7 +19,7 @@ impl StoredGame {
         (record.result != GameResult::Unknown && !record.moves().is_empty()).then(|| StoredGame {
             game: GameName::of::<G>(),
             fen: record.fen().to_owned(),
-            moves: record.moves().iter().map(ToString::to_string).collect(),
+            moves: move_texts(record.moves()),
             result: record.result.name(G::SPEC).to_owned(),
         })
     }
