@@ -25,3 +25,5 @@ pub const PPO: Presets = presets!("ppo": "cpu", "a100", "classic");
 pub const SL: Presets = presets!("sl": "cpu", "a100", "classic");
 /// The weights of alpha-beta's evaluation.
 pub const EVALUATION: &str = include_str!("evaluation.toml");
+/// The same for the ladder's rungs.
+pub const LADDER: &str = include_str!("ladder.toml");

@@ -63,6 +63,7 @@ impl PlayerSpec {
         Ok(match self.clone() {
             PlayerSpec::Random => Contestant::random(),
             PlayerSpec::Greedy => Contestant::greedy(),
+            PlayerSpec::Rung(number) => Contestant::rung(number)?,
             PlayerSpec::Net { path, temperature } => {
                 Contestant::policy(load(path.as_deref())?, temperature)
             }

@@ -10,6 +10,7 @@ pub mod engine;
 mod error;
 pub mod jobs;
 pub mod knowledge;
+mod ladder;
 mod matches;
 mod outside;
 mod renju;
@@ -22,6 +23,7 @@ pub mod xiangqi;
 
 pub use contestant::{Contestant, NetLoader};
 pub use error::PlayerError;
+pub use ladder::{Placement, Rung};
 pub use matches::{
     Elo, Finished, Match, MatchResult, Openings, Rating, Score, Sprt, Verdict, performance_rating,
     rate,

@@ -80,7 +80,7 @@ pub struct MatchResult {
     pub games: Vec<Record>,
 }
 
-/// A player's result in a round robin.
+/// A player's result in a round robin, or on the ladder.
 ///
 /// ```
 /// use xqrl::Match;
@@ -96,7 +96,7 @@ pub struct MatchResult {
 pub struct Rating {
     /// Its [name](Player::name).
     pub player: String,
-    /// Elo above the first of the players that were given.
+    /// Elo above the first of the players that were given, or on the ladder above `random`.
     pub elo: f64,
     /// The lower end of its 95% interval, with the others' ratings taken as given.
     pub elo_low: f64,
@@ -268,11 +268,29 @@ impl Match {
         if players.len() < 2 {
             return Err(Error::bad_input("a round robin needs at least two players"));
         }
+        self.rate(players, false)
+    }
+
+    /// Places each player on the built-in scale, where `random` is 0, by [`Match::games`] games
+    /// against the nearest rungs. The strongest comes first.
+    ///
+    /// ```
+    /// let players = ["random".parse()?, "ab:depth=2".parse()?];
+    /// let ratings = xqrl::Match::new("xiangqi").games(16).ladder(&players)?;
+    /// assert!(ratings[0].player == "ab:depth=2" && ratings[0].elo_low > ratings[1].elo_high);
+    /// # Ok::<(), xqrl::Error>(())
+    /// ```
+    pub fn ladder(&self, players: &[Player]) -> Result<Vec<Rating>, Error> {
+        self.rate(players, true)
+    }
+
+    fn rate(&self, players: &[Player], on_ladder: bool) -> Result<Vec<Rating>, Error> {
         if self.sprt.is_some() {
-            return Err(Error::bad_input("an SPRT is for one match, not for a round robin"));
+            return Err(Error::bad_input("an SPRT is for one match, not for a table of ratings"));
         }
         let table = with_game!(game::named(&self.game)?, G => {
-            self.tournament::<G>(players, false)?.round_robin(&no_progress).map_err(of_job)?
+            let play = if on_ladder { Tournament::ladder } else { Tournament::round_robin };
+            play(&mut self.tournament::<G>(players, false)?, &no_progress).map_err(of_job)?
         });
         Ok(table.into_iter().map(Rating::of).collect())
     }

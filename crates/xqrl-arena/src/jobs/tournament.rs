@@ -10,7 +10,9 @@ use xqrl_records::{Record, Recorded};
 use xqrl_search::Cancel;
 
 use super::{JobError, StartProgress};
-use crate::{Contestant, Finished, Match, MatchResult, Openings, Rating, Sprt, rate};
+use crate::{
+    Contestant, Finished, Match, MatchResult, Openings, Placement, Rating, Searchable, Sprt, rate,
+};
 
 /// A player in a [`Tournament`].
 pub struct Entrant<G> {
@@ -56,7 +58,7 @@ pub struct Tournament<G: Game> {
     log: GameLog<G>,
 }
 
-impl<G: Recorded> Tournament<G> {
+impl<G: Searchable> Tournament<G> {
     /// Opens the file of games, if there is one.
     pub fn new(
         entrants: Vec<Entrant<G>>,
@@ -107,6 +109,37 @@ impl<G: Recorded> Tournament<G> {
         Ok(table)
     }
 
+    /// Places each entrant on the ladder, and returns their names and ratings, the strongest first.
+    /// If cancelled, it rates those that have played.
+    pub fn ladder(
+        &mut self,
+        progress: StartProgress<'_>,
+    ) -> Result<Vec<(String, Rating)>, JobError> {
+        let MatchOptions { games, max_plies, seed, concurrency, .. } = self.options;
+        let mut table = Vec::new();
+        for Entrant { name, contestant } in &self.entrants {
+            let advance = progress("games", games.into());
+            let placement = Placement {
+                player: contestant,
+                guess: None,
+                games,
+                deadline: None,
+                openings: &self.openings,
+                max_plies,
+                seed,
+                concurrency,
+                cancel: self.options.cancel.clone(),
+            };
+            let rating = placement.play(|finished, rung| {
+                advance(1);
+                self.log.add(&finished, [name, &format!("rung:{rung}")])
+            })?;
+            table.extend(rating.map(|rating| (name.clone(), rating)));
+        }
+        table.sort_by(|a, b| b.1.elo.total_cmp(&a.1.elo));
+        Ok(table)
+    }
+
     /// Whether it was asked to end early.
     pub fn is_cancelled(&self) -> bool {
         self.options.cancel.is_requested()
@@ -137,8 +170,7 @@ impl<G: Recorded> Tournament<G> {
         };
         let mut logged = Ok(());
         let result = games.play(|finished, so_far| {
-            let sides = if finished.first_player == Side::First { [a, b] } else { [b, a] };
-            logged = self.log.add(finished, sides.map(|entrant| entrant.name.as_str()));
+            logged = self.log.add(finished, [&a.name, &b.name]);
             advance(1);
             let is_pair_complete = finished.number % 2 == 1;
             let is_decided =
@@ -169,8 +201,8 @@ impl<G: Recorded> GameLog<G> {
         Ok(GameLog { file, records: options.keeps_records.then(Vec::new) })
     }
 
-    /// `names` are by side.
-    fn add(&mut self, finished: &Finished<G>, names: [&str; 2]) -> Result<(), JobError> {
+    fn add(&mut self, finished: &Finished<G>, [a, b]: [&str; 2]) -> Result<(), JobError> {
+        let names = if finished.first_player == Side::First { [a, b] } else { [b, a] };
         if let Some(forfeit) = &finished.forfeit {
             let loser = names[finished.game.side_to_move().index()];
             tracing::warn!("game {}: {loser} {forfeit}, and loses", finished.number + 1);

@@ -23,7 +23,7 @@ impl<G: Game> Openings<G> {
 
     /// An endless list. With random plies no position comes twice, or two players without chance
     /// would repeat a game, and it would count as news.
-    pub(super) fn sequence(&self, seed: Seed) -> impl Iterator<Item = G> + Send {
+    pub(crate) fn sequence(&self, seed: Seed) -> impl Iterator<Item = G> + Send {
         let mut random = seed.random();
         let mut seen = HashSet::new();
         let mut starts: Vec<&G> = self.starts.iter().collect();

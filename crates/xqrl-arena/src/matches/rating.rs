@@ -8,12 +8,29 @@ const ROUNDS: usize = 500;
 /// One player's place in a field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rating {
-    /// Elo above the field's first player.
+    /// Elo above the field's first player, or on the ladder above `random`.
     pub elo: f64,
     /// Half the 95% interval, with the others' ratings taken as given.
     pub margin: f64,
     /// All its games.
     pub score: Score,
+}
+
+impl Rating {
+    /// The [`performance_rating`] of scores against opponents of known ratings, with its interval.
+    pub(crate) fn against(results: &[(f64, Score)]) -> Rating {
+        let elo = performance_rating(results);
+        let mut variance = 0.0;
+        let mut slope = 0.0;
+        for &(opponent, score) in results {
+            let count = f64::from(score.games()) + 1.0;
+            let expected = expected_share(elo - opponent);
+            variance += count * score.regularised().1;
+            slope += count * expected * (1.0 - expected) * std::f64::consts::LN_10 / 400.0;
+        }
+        let score = results.iter().fold(Score::default(), |sum, &(_, score)| sum + score);
+        Rating { elo, margin: Z_95 * variance.sqrt() / slope, score }
+    }
 }
 
 /// The ratings at which each player's points are those expected. A result names two players,
@@ -31,18 +48,9 @@ pub fn rate(players: usize, results: &[(usize, usize, Score)]) -> Vec<Rating> {
     for player in (0..players).cycle().take(ROUNDS * players) {
         ratings[player] = performance_rating(&games_of(player, &ratings));
     }
-    let rating = |player| {
-        let games = games_of(player, &ratings);
-        let mut variance = 0.0;
-        let mut slope = 0.0;
-        for &(opponent, score) in &games {
-            let count = f64::from(score.games()) + 1.0;
-            let expected = expected_share(ratings[player] - opponent);
-            variance += count * score.regularised().1;
-            slope += count * expected * (1.0 - expected) * std::f64::consts::LN_10 / 400.0;
-        }
-        let score = games.iter().fold(Score::default(), |sum, &(_, score)| sum + score);
-        Rating { elo: ratings[player] - ratings[0], margin: Z_95 * variance.sqrt() / slope, score }
+    let rating = |player| Rating {
+        elo: ratings[player] - ratings[0],
+        ..Rating::against(&games_of(player, &ratings))
     };
     (0..players).map(rating).collect()
 }

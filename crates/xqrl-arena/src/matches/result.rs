@@ -7,6 +7,7 @@ use xqrl_search::Forfeit;
 use super::Score;
 
 /// A game of a match, at its end.
+#[derive(Clone)]
 pub struct Finished<G> {
     /// From 0, in the order of starting.
     pub number: u32,

@@ -26,6 +26,8 @@ pub enum PlayerSpec {
     Random,
     /// `greedy`
     Greedy,
+    /// `rung`, with its number on the ladder.
+    Rung(usize),
     /// `net`
     Net {
         /// The checkpoint, if not the bundled net.
@@ -71,7 +73,10 @@ impl PlayerSpec {
     /// The limits that it was named with, if it searches.
     pub fn limits(&self) -> Option<Limits> {
         match self {
-            PlayerSpec::Random | PlayerSpec::Greedy | PlayerSpec::Net { .. } => None,
+            PlayerSpec::Random
+            | PlayerSpec::Greedy
+            | PlayerSpec::Rung(_)
+            | PlayerSpec::Net { .. } => None,
             PlayerSpec::Mcts(MctsSpec { limits, .. })
             | PlayerSpec::AlphaBeta(AlphaBetaSpec { limits, .. })
             | PlayerSpec::UciClient(OutsideSpec { limits, .. }) => Some(*limits),
@@ -88,6 +93,7 @@ impl FromStr for PlayerSpec {
         Ok(match name {
             "random" => options(&[])?.without_subject().map(|_| PlayerSpec::Random)?,
             "greedy" => options(&[])?.without_subject().map(|_| PlayerSpec::Greedy)?,
+            "rung" => PlayerSpec::Rung(number_in("rung", options(&[])?.subject, 0..=99)?),
             "net" => {
                 let options = options(&["temperature"])?;
                 PlayerSpec::Net {
@@ -140,7 +146,7 @@ impl FromStr for PlayerSpec {
                 })
             }
             _ => {
-                let known = "random, greedy, ab, net[:PATH], mcts[:PATH], uci:COMMAND, ucci:COMMAND or piskvork:COMMAND";
+                let known = "random, greedy, rung:N, ab, net[:PATH], mcts[:PATH], uci:COMMAND, ucci:COMMAND or piskvork:COMMAND";
                 return Err(PlayerError::Spec(format!("`{name}` is no player; expected {known}")));
             }
         })

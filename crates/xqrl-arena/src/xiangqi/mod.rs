@@ -13,15 +13,43 @@ pub use xqrl_search::xiangqi::Weights;
 pub use self::fit::{Fit, FitReport};
 use crate::engine::{self, Output, Setup};
 use crate::outside::UciClient;
-use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Searchable};
+use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Rung, Searchable};
 
 impl Searchable for Xiangqi {
     const BOOK: Option<&str> = Some(include_str!("../../books/xiangqi.jsonl"));
 
+    const LADDER: &[Rung] = &[
+        Rung::new(0, 1.0, 0.0),
+        Rung::new(0, 0.7, 100.0),
+        Rung::new(0, 0.4, 200.0),
+        Rung::new(0, 0.15, 300.0),
+        Rung::new(0, 0.0, 400.0),
+        Rung::new(512, 0.7, 500.0),
+        Rung::new(512, 0.6, 600.0),
+        Rung::new(512, 0.5, 700.0),
+        Rung::new(512, 0.4, 800.0),
+        Rung::new(512, 0.3, 900.0),
+        Rung::new(512, 0.2, 1000.0),
+        Rung::new(512, 0.14, 1100.0),
+        Rung::new(512, 0.1, 1200.0),
+        Rung::new(512, 0.06, 1300.0),
+        Rung::new(512, 0.03, 1400.0),
+        Rung::new(512, 0.0, 1500.0),
+        Rung::new(1024, 0.0, 1600.0),
+        Rung::new(1536, 0.0, 1700.0),
+        Rung::new(2048, 0.0, 1800.0),
+        Rung::new(4096, 0.0, 1900.0),
+        Rung::new(8192, 0.0, 2000.0),
+        Rung::new(16384, 0.0, 2100.0),
+        Rung::new(32768, 0.0, 2200.0),
+    ];
+
     fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Xiangqi>, PlayerError> {
-        let weights = Arc::new(Weights::load(spec.weights.as_deref())?);
-        let spec = spec.clone();
-        Ok(Contestant::new(1, move || Ok(AlphaBeta::new(&spec, Arc::clone(&weights))?)))
+        Ok(alpha_beta(spec.clone(), Weights::load(spec.weights.as_deref())?))
+    }
+
+    fn frozen_alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Xiangqi>, PlayerError> {
+        Ok(alpha_beta(spec.clone(), Weights::frozen()))
     }
 
     fn outside(spec: OutsideSpec) -> Result<Contestant<Xiangqi>, PlayerError> {
@@ -38,4 +66,9 @@ impl Searchable for Xiangqi {
     ) -> Result<(), PlayerError> {
         engine::uci::run(setup, input, output)
     }
+}
+
+fn alpha_beta(spec: AlphaBetaSpec, weights: Weights) -> Contestant<Xiangqi> {
+    let weights = Arc::new(weights);
+    Contestant::new(1, move || Ok(AlphaBeta::new(&spec, Arc::clone(&weights))?))
 }

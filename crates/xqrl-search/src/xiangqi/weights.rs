@@ -136,14 +136,24 @@ pub struct Weights(pub [[i32; 2]; WEIGHT_COUNT]);
 impl Weights {
     /// The built-in weights, with those of a file over them.
     pub fn load(path: Option<&Path>) -> Result<Weights, SearchError> {
-        let mut weights = Weights([[0; 2]; WEIGHT_COUNT]);
-        weights.read(EVALUATION).expect("the built-in weights are valid");
+        let mut weights = Weights::built_in(EVALUATION);
         if let Some(path) = path {
             let text = xqrl_games::text::read(path).map_err(|error| error.to_string());
             let refuse = |reason| SearchError::Weights { path: path.display().to_string(), reason };
             text.and_then(|text| weights.read(&text)).map_err(refuse)?;
         }
         Ok(weights)
+    }
+
+    /// The weights of the ladder's rungs, which no later fit changes.
+    pub fn frozen() -> Weights {
+        Weights::built_in(xqrl_configs::LADDER)
+    }
+
+    fn built_in(text: &str) -> Weights {
+        let mut weights = Weights([[0; 2]; WEIGHT_COUNT]);
+        weights.read(text).expect("the built-in weights are valid");
+        weights
     }
 
     /// The values that each weight may have.

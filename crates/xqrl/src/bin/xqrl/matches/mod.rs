@@ -17,7 +17,7 @@ use crate::output::Format;
 
 /// The players and their options, for `--help`.
 pub const PLAYERS: &str = "Players:
-  random, greedy
+  random, greedy, rung:N
   ab[:depth=N,nodes=N,movetime=MS,soft=MS,threads=N,hash=MB,weights=FILE]
   net[:PATH][,temperature=T]
   mcts[:PATH][,sims=N,movetime=MS,c_puct=C,batch=N]

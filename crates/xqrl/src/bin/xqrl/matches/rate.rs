@@ -1,3 +1,4 @@
+use anyhow::anyhow;
 use clap::Args;
 use serde_json::json;
 use xqrl::Rating;
@@ -11,11 +12,14 @@ use crate::failure::Failure;
 use crate::output::{self, Format};
 
 #[derive(Args)]
-#[command(args_override_self = true, after_help = format!("{PLAYERS}\n\nExample:\n  xqrl rate greedy runs/weights/*.safetensors --games 200"))]
+#[command(args_override_self = true, after_help = format!("{PLAYERS}\n\nExample:\n  xqrl rate runs/best.safetensors --ladder --games 200"))]
 pub struct Rate {
-    /// Players or checkpoints; the first is rated 0
-    #[arg(value_name = "PLAYER", num_args = 2.., required = true)]
+    /// Players or checkpoints; without --ladder, the first is rated 0
+    #[arg(value_name = "PLAYER", required = true)]
     players: Vec<NamedPlayer>,
+    /// Place each player on the built-in scale, by --games games against the nearest rungs
+    #[arg(long)]
+    ladder: bool,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -24,12 +28,18 @@ pub struct Rate {
 
 impl Rate {
     pub fn run(self) -> Result<(), Failure> {
+        if self.players.len() < 2 && !self.ladder {
+            return Err(Failure::bad_input(anyhow!("name two or more players, or add --ladder")));
+        }
         with_game!(self.flags.rules.choice.game, G => self.play::<G>())
     }
 
     fn play<G: Searchable>(&self) -> Result<(), Failure> {
         let mut tournament = self.flags.open::<G>(&self.players, &Default::default())?;
-        let table = tournament.round_robin(&progress_bar)?;
+        let table = match self.ladder {
+            true => tournament.ladder(&progress_bar)?,
+            false => tournament.round_robin(&progress_bar)?,
+        };
         self.print(&table.into_iter().map(Rating::of).collect::<Vec<_>>())?;
         if tournament.is_cancelled() { Err(Failure::Interrupted) } else { Ok(()) }
     }

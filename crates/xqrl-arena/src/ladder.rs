@@ -1,0 +1,141 @@
+//! A fixed scale of strength: opponents that never change, and whose ratings were measured once.
+
+use std::time::Instant;
+
+use rand::RngExt;
+use xqrl_games::{Game, Seed};
+use xqrl_search::{
+    AlphaBetaSpec, Cancel, Forfeit, GreedyPlayer, Limits, Player, RandomPlayer, Turn,
+};
+
+use crate::{Contestant, Finished, Match, Openings, PlayerError, Rating, Score, Searchable};
+
+/// The fewest games between two looks at which rung is nearest.
+const BATCH: u32 = 4;
+
+/// One of a game's [`Searchable::LADDER`], which the player `rung:N` names.
+#[derive(Clone, Copy, Debug)]
+pub struct Rung {
+    /// The nodes of its alpha-beta search; with 0 it is `greedy`.
+    pub nodes: u64,
+    /// The share of its moves that it plays at random instead.
+    pub random_share: f64,
+    /// Elo above `random`, from `scripts/measure-ladder`.
+    pub elo: f64,
+}
+
+impl Rung {
+    pub(crate) const fn new(nodes: u64, random_share: f64, elo: f64) -> Rung {
+        Rung { nodes, random_share, elo }
+    }
+}
+
+struct RungPlayer<G> {
+    search: Box<dyn Player<G>>,
+    random_share: f64,
+}
+
+impl<G: Game> Player<G> for RungPlayer<G> {
+    fn play(&mut self, turn: Turn<'_, G>) -> Result<G::Move, Forfeit> {
+        let is_random = turn.random.random_bool(self.random_share);
+        if is_random { RandomPlayer.play(turn) } else { self.search.play(turn) }
+    }
+
+    fn new_game(&mut self, seat: usize) {
+        self.search.new_game(seat);
+    }
+}
+
+impl<G: Searchable> Contestant<G> {
+    /// `rung:N`
+    pub fn rung(number: usize) -> Result<Contestant<G>, PlayerError> {
+        let Some(&Rung { nodes, random_share, .. }) = G::LADDER.get(number) else {
+            let (game, top) = (G::SPEC.name, G::LADDER.len() - 1);
+            return Err(PlayerError::Spec(format!("{game}'s rungs go from 0 to {top}")));
+        };
+        let limits = Limits { nodes: Some(nodes), ..Limits::default() };
+        let spec = AlphaBetaSpec { limits, threads: 1, hash_mb: 1, weights: None };
+        let search = G::frozen_alpha_beta(&spec)?;
+        Ok(Contestant::new(1, move || {
+            let search = if nodes == 0 { Box::new(GreedyPlayer) } else { search.player()? };
+            Ok(RungPlayer { search, random_share })
+        }))
+    }
+}
+
+/// Games that place a player on the ladder. They go to the two rungs nearest to its rating so far.
+pub struct Placement<'a, G> {
+    /// The player.
+    pub player: &'a Contestant<G>,
+    /// The rating to look for it at first, if one is known.
+    pub guess: Option<f64>,
+    /// The most games.
+    pub games: u32,
+    /// After the first few games, no more are begun that would end later than this.
+    pub deadline: Option<Instant>,
+    /// As in a [`Match`].
+    pub openings: &'a Openings<G>,
+    /// As in a [`Match`].
+    pub max_plies: Option<usize>,
+    /// As in a [`Match`].
+    pub seed: Seed,
+    /// As in a [`Match`].
+    pub concurrency: usize,
+    /// As in a [`Match`].
+    pub cancel: Cancel,
+}
+
+impl<G: Searchable> Placement<'_, G> {
+    /// Plays the games; `None` if cancelled before any has ended. `watch` sees each with its rung.
+    pub fn play<E: From<PlayerError>>(
+        &self,
+        mut watch: impl FnMut(Finished<G>, usize) -> Result<(), E>,
+    ) -> Result<Option<Rating>, E> {
+        let mut openings = self.openings.sequence(self.seed);
+        let mut results: Vec<_> =
+            G::LADDER.iter().map(|rung| (rung.elo, Score::default())).collect();
+        let mut rating: Option<Rating> = None;
+        let started = Instant::now();
+        for batch in 0.. {
+            let played = rating.map_or(0, |rating| rating.score.games());
+            let games = BATCH.max(played / 16 * 2).min(self.games - played);
+            // Twice the mean so far, since a higher rung takes longer.
+            let end = Instant::now() + started.elapsed() * 2 * games / played.max(1);
+            let is_late = played > 0 && self.deadline.is_some_and(|deadline| end > deadline);
+            if games == 0 || is_late || self.cancel.is_requested() {
+                break;
+            }
+            let rung = nearest::<G>(rating.map(|rating| rating.elo).or(self.guess))[batch % 2];
+            let starts = openings.by_ref().take(games.div_ceil(2) as usize).collect();
+            let mut finished = Vec::new();
+            let result = Match {
+                players: [self.player, &Contestant::rung(rung)?],
+                games,
+                openings: &Openings { starts, random_plies: 0 },
+                max_plies: self.max_plies,
+                seed: self.seed.child(batch as u64),
+                concurrency: self.concurrency,
+                cancel: self.cancel.clone(),
+            }
+            .play(|game, _| {
+                finished.push(Finished { number: played + game.number, ..game.clone() });
+                std::ops::ControlFlow::Continue(())
+            })?;
+            finished.into_iter().try_for_each(|game| watch(game, rung))?;
+            results[rung].1 = results[rung].1 + result.score;
+            let met: Vec<_> =
+                results.iter().filter(|(_, score)| score.games() > 0).copied().collect();
+            rating = (!met.is_empty()).then(|| Rating::against(&met));
+        }
+        Ok(rating)
+    }
+}
+
+/// The two rungs nearest to a rating, or without one those in the middle.
+fn nearest<G: Searchable>(elo: Option<f64>) -> [usize; 2] {
+    let elo = elo.unwrap_or(G::LADDER[G::LADDER.len() / 2].elo);
+    let distance = |&rung: &usize| (G::LADDER[rung].elo - elo).abs();
+    let mut rungs: Vec<_> = (0..G::LADDER.len()).collect();
+    rungs.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+    [rungs[0], rungs[1]]
+}
