@@ -96,6 +96,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    signals::survive_file_size_limit();
     xqrl_run::logging::init();
     let command = Cli::parse().command;
     if matches!(

@@ -1,4 +1,4 @@
-//! Ctrl+C, SIGTERM, and the SIGUSR1 by which a scheduler warns of the end.
+//! Ctrl+C, SIGTERM, the SIGUSR1 by which a scheduler warns of the end, and SIGXFSZ.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,6 +23,13 @@ const SIGNALS: &[i32] = &[
     #[cfg(unix)]
     consts::SIGUSR1,
 ];
+
+/// Makes a write past `ulimit -f` fail as any other, instead of ending the program. Unlike
+/// `SIG_IGN`, a handler is not inherited by outside engines.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    drop(signal_hook::flag::register(consts::SIGXFSZ, Arc::default()));
+}
 
 /// A [`Stop`] that any such signal requests.
 pub fn stop_on_signal() -> Result<Stop, Failure> {
