@@ -1,7 +1,7 @@
 //! What a reader refuses to go past. Each limit is far above any real record.
 
 /// Bytes in a file.
-pub const FILE_BYTES: u64 = 512 << 20;
+pub const FILE_BYTES: u64 = xqrl_games::text::FILE_BYTES;
 /// Levels of variations in PGN, and of elements in XML.
 pub const NESTING: usize = 1000;
 /// Plies in a main line.

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
-use crate::{Fault, Recorded, RecordsError, Skipped, limits};
+use crate::{Fault, Recorded, RecordsError, Skipped};
 
 /// Files with these extensions may be records, and are no fault if they are not.
 const GENERAL_EXTENSIONS: [&str; 5] = ["txt", "htm", "html", "xml", "jsonl"];
@@ -160,10 +160,7 @@ pub(crate) fn extension(path: &Path) -> String {
 }
 
 fn read_manifest(path: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
-    if fs::metadata(path)?.len() > limits::FILE_BYTES {
-        return Err(io::Error::other(Fault::TooLarge));
-    }
-    let bytes = fs::read(path)?;
+    let bytes = xqrl_games::text::read_bytes(path)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let lines = crate::encoding::decode(&bytes);
     let lines =

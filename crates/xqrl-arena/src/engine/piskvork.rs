@@ -55,7 +55,10 @@ pub(crate) fn run(
             }
         });
         started.recv().map_or(Ok(()), Err)?;
-        for line in input.split(b'\n').map_while(Result::ok) {
+        for line in xqrl_games::text::lines(input).map_while(Result::ok) {
+            let Ok(line) = line.map_err(|long| output.say(&format!("ERROR {long}"))) else {
+                continue;
+            };
             let line = xqrl_games::text::decode(&line).trim().to_owned();
             if line.eq_ignore_ascii_case("END") {
                 end.request();

@@ -52,7 +52,9 @@ pub(crate) fn run<G: Searchable>(
             banned: Vec::new(),
             searches: Vec::new(),
         };
-        let mut lines = input.split(b'\n').map_while(Result::ok);
+        let mut lines = xqrl_games::text::lines(input)
+            .map_while(Result::ok)
+            .filter_map(|line| line.map_err(|long| output.report_error(long.to_string())).ok());
         let has_quit = lines.any(|line| !engine.handle(&String::from_utf8_lossy(&line)));
         engine.stop(|search| has_quit || !search.release.is_requested());
         Ok(has_quit && engine.protocol == Protocol::Ucci)

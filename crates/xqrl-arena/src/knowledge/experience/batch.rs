@@ -33,8 +33,10 @@ impl ExperienceBatch {
 
     /// Reads a batch, checks its digest, and replays every game.
     pub fn load(path: &Path) -> Result<ExperienceBatch, ExperienceError> {
-        let text = xqrl_games::text::read(path).map_err(|error| error.to_string());
-        let batch = text.and_then(|text| ExperienceBatch::parse(&text));
+        // A batch is one line, which may be as long as a file.
+        let bytes = xqrl_records::read_record_file(path).map_err(|error| error.to_string());
+        let batch =
+            bytes.and_then(|bytes| ExperienceBatch::parse(&xqrl_games::text::decode(&bytes)));
         batch.map_err(|reason| ExperienceError::Unusable { path: path.to_owned(), reason })
     }
 

@@ -22,7 +22,8 @@ impl<G: Drawn> Terminal<G> {
     /// Plays until `quit` or the end of the input, or without a person to the end of the game.
     pub fn run(mut self, input: impl BufRead) -> Result<(), Failure> {
         let has_person = Side::BOTH.into_iter().any(|side| self.session.is_person(side));
-        let lines = input.split(b'\n').map_while(Result::ok);
+        let lines = xqrl_games::text::lines(input).map_while(Result::ok);
+        let lines = lines.filter_map(|line| line.map_err(|long| tracing::warn!("{long}")).ok());
         let mut lines = lines.map(|bytes| xqrl_games::text::decode(&bytes).trim().to_owned());
         let mut reply = Reply::Redraw(if has_person { help::<G>() } else { String::new() });
         loop {
