@@ -61,6 +61,23 @@ impl PositionLine {
         serde_json::from_value(object.into()).map_err(bad)
     }
 
+    /// Reads [JSON](PositionLine::from_json), a FEN, moves from the initial position, or
+    /// `FEN moves ...`. A `#` after any but the first starts a comment.
+    pub fn from_text(text: &str) -> Result<PositionLine, LineError> {
+        let line = text.split('#').next().unwrap_or(text).trim();
+        // A comment alone must not pass for the initial position.
+        if line.is_empty() || line.starts_with(['{', '[']) {
+            return PositionLine::from_json(text);
+        }
+        let (fen, moves) = match line.split_once("moves") {
+            Some((fen, moves)) => (fen, moves),
+            None if line.contains('/') => (line, ""),
+            None => ("", line),
+        };
+        let fen = Some(fen.trim().to_owned()).filter(|fen| !fen.is_empty());
+        Ok(PositionLine { fen, moves: moves.split_whitespace().map(str::to_owned).collect() })
+    }
+
     /// The line that leads to `game`.
     pub fn of<G: Game>(game: &G) -> PositionLine {
         PositionLine {

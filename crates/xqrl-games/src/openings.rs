@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::{Game, LineError, PositionLine};
+use crate::{Game, PositionLine};
 
 /// Why a file of openings was refused.
 #[derive(Debug, thiserror::Error)]
@@ -10,8 +10,8 @@ pub struct OpeningsError {
     reason: String,
 }
 
-/// Reads the starts of games, one a line: a position line, a FEN, moves from the initial position,
-/// or `FEN moves ...`. Blank lines, and everything after a `#` outside JSON, are skipped.
+/// Reads the starts of games, one a line, in any form of [`PositionLine::from_text`]. Blank lines
+/// and those that start with `#` are skipped.
 pub fn read_openings<G: Game>(path: &Path, rules: G::Rules) -> Result<Vec<G>, OpeningsError> {
     let text = crate::text::read(path).map_err(|error| error.to_string());
     text.and_then(|text| parse(&text, rules))
@@ -25,7 +25,7 @@ fn parse<G: Game>(text: &str, rules: G::Rules) -> Result<Vec<G>, String> {
             continue;
         }
         let refuse = |reason: String| format!("line {}: {reason}", index + 1);
-        let game: G = parse_line(line)
+        let game: G = PositionLine::from_text(line)
             .and_then(|line| line.replay(rules))
             .map_err(|error| refuse(error.to_string()))?;
         if let Some(outcome) = game.outcome() {
@@ -34,20 +34,6 @@ fn parse<G: Game>(text: &str, rules: G::Rules) -> Result<Vec<G>, String> {
         games.push(game);
     }
     if games.is_empty() { Err("the file has none".to_owned()) } else { Ok(games) }
-}
-
-fn parse_line(line: &str) -> Result<PositionLine, LineError> {
-    if line.starts_with('{') {
-        return PositionLine::from_json(line);
-    }
-    let line = line.split('#').next().unwrap_or(line);
-    let (fen, moves) = match line.split_once("moves") {
-        Some((fen, moves)) => (fen, moves),
-        None if line.contains('/') => (line, ""),
-        None => ("", line),
-    };
-    let fen = Some(fen.trim().to_owned()).filter(|fen| !fen.is_empty());
-    Ok(PositionLine { fen, moves: moves.split_whitespace().map(str::to_owned).collect() })
 }
 
 #[cfg(test)]

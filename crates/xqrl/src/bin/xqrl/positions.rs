@@ -1,6 +1,6 @@
 //! The commands that answer questions about positions.
 
-use std::io::{self, BufRead};
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use xqrl::{Game, PositionLine, Precision};
 use xqrl_env::Encoding;
-use xqrl_games::GameName;
+use xqrl_games::{GameName, text};
 
 use crate::failure::Failure;
 use crate::options::{Machine, RuleOptions};
@@ -103,16 +103,21 @@ fn answer_lines<T: Serialize>(
     answer: impl Fn(PositionLine) -> anyhow::Result<T>,
 ) -> Result<(), Failure> {
     let mut bad_lines = 0;
-    for bytes in io::stdin().lock().split(b'\n') {
-        let text = xqrl_games::text::decode(&bytes.map_err(Failure::failed)?);
-        for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            match PositionLine::from_json(line).map_err(Into::into).and_then(&answer) {
-                Ok(answer) => output::json(&answer)?,
-                Err(error) => {
-                    bad_lines += 1;
-                    output::json(&json!({ "error": error.to_string() }))?;
+    let mut reply = |answer: anyhow::Result<T>| match answer {
+        Ok(answer) => output::json(&answer),
+        Err(error) => {
+            bad_lines += 1;
+            output::json(&json!({ "error": error.to_string() }))
+        }
+    };
+    for bytes in text::lines(io::stdin().lock()) {
+        match bytes.map_err(Failure::failed)? {
+            Ok(bytes) => {
+                for line in text::decode(&bytes).lines().filter(|line| !line.trim().is_empty()) {
+                    reply(PositionLine::from_text(line).map_err(Into::into).and_then(&answer))?;
                 }
             }
+            Err(long) => reply(Err(long.into()))?,
         }
     }
     if bad_lines == 0 {
