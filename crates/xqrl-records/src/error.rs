@@ -61,6 +61,8 @@ pub enum RecordsError {
         "--strict is on, and `xqrl records check` lists {count} bad records; the first is {first}"
     )]
     Strict { count: usize, first: String },
+    #[error("--strict is on, and {count} lines of labels are damaged; the first is {first}")]
+    StrictLabels { count: u64, first: String },
     #[error("cannot write the cache {}: {cause}", path.display())]
     Cache { path: PathBuf, cause: io::Error },
     #[error("cannot use the labels in {}: {fault}", path.display())]

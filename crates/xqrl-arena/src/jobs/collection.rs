@@ -47,9 +47,10 @@ impl Collection {
     }
 }
 
-/// Logs the lines of labels that were left out, if any were.
-pub(super) fn warn_of_damage(count: &LabelCount) {
-    if let Some(warning) = count.warning() {
+/// Logs the lines of labels that were left out, if any were, or with `strict` fails.
+pub(super) fn report_damage(count: &LabelCount, strict: bool) -> Result<(), RecordsError> {
+    if let Some(warning) = count.accept(strict)? {
         tracing::warn!("{warning}");
     }
+    Ok(())
 }

@@ -9,7 +9,7 @@ use xqrl_games::xiangqi::{Rules, Xiangqi};
 use xqrl_records::LabelSet;
 use xqrl_search::{Cancel, Limits};
 
-use super::collection::warn_of_damage;
+use super::collection::report_damage;
 use super::{Collection, JobError, StartProgress, has_contents};
 use crate::xiangqi::{Fit, FitReport, Weights};
 use crate::{AlphaBetaSpec, Match, Openings, PlayerError, Searchable};
@@ -53,7 +53,7 @@ impl FitJob {
         let mut fit = Fit::default();
         if let Some(path) = &self.labels {
             let labels = LabelSet::read::<Xiangqi>(path, 0.0)?;
-            warn_of_damage(&labels.count);
+            report_damage(&labels.count, self.records.strict)?;
             fit.add_labels(&labels, self.max_positions);
         }
         let needs_records = self.self_play == 0 && self.labels.is_none();

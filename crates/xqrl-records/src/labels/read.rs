@@ -1,10 +1,10 @@
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use walkdir::WalkDir;
-use xqrl_games::{Game, MoverValue};
+use xqrl_games::{Game, MoverValue, text};
 
 use super::{LABEL_MOVES, Label};
 use crate::source::{extension, is_twin};
@@ -12,6 +12,8 @@ use crate::{Fault, RecordsError, Skipped};
 
 /// Lines that are parsed at once.
 const ROUND: usize = 4096;
+/// Fewer are, once they have this many bytes.
+const ROUND_BYTES: usize = 16 << 20;
 /// How every line that we write begins.
 const OPENING: &[u8] = br#"{"format":"#;
 
@@ -44,15 +46,22 @@ pub struct LabelCount {
 }
 
 impl LabelCount {
-    /// What to tell the user about the lines that were left out, if any were.
-    pub fn warning(&self) -> Option<String> {
-        let first = self.first_damaged.as_ref()?;
-        Some(format!("{} lines of labels were left out; the first is {first}", self.damaged))
+    /// What to warn of, if any lines were left out. With `strict`, that is an error.
+    pub fn accept(&self, strict: bool) -> Result<Option<String>, RecordsError> {
+        let Some(first) = &self.first_damaged else { return Ok(None) };
+        if strict {
+            return Err(RecordsError::StrictLabels {
+                count: self.damaged,
+                first: first.to_string(),
+            });
+        }
+        Ok(Some(format!("{} lines of labels were left out; the first is {first}", self.damaged)))
     }
 }
 
 /// Hands `visit` the labels of a file, or of the .jsonl files in a folder, in order.
-/// A damaged line is counted and left out; a file without one sound line is an error.
+/// A damaged line is counted and left out; a file without one sound line is an error, and so is
+/// one with a [`text::LongLine`].
 pub fn read_labels<G: Game, E: From<RecordsError>>(
     path: &Path,
     mut visit: impl FnMut(Vec<CheckedLabel<G>>) -> Result<(), E>,
@@ -62,12 +71,21 @@ pub fn read_labels<G: Game, E: From<RecordsError>>(
         let unreadable = |cause| RecordsError::Source { path: file.clone(), cause };
         let refuse = |fault| RecordsError::Labels { path: file.clone(), fault };
         let reader = BufReader::new(File::open(&file).map_err(unreadable)?);
-        let mut lines = reader.split(b'\n').zip(1..).map(|(line, number)| Ok((number, line?)));
+        let mut lines = (1..).zip(text::lines(reader));
         let before = count.labels;
         let mut foreign = None;
         loop {
-            let round = lines.by_ref().take(ROUND).collect::<io::Result<Vec<(usize, _)>>>();
-            let round = round.map_err(unreadable)?;
+            let mut round: Vec<(usize, _)> = Vec::new();
+            let mut bytes = 0;
+            while round.len() < ROUND
+                && bytes < ROUND_BYTES
+                && let Some((number, line)) = lines.next()
+            {
+                let line =
+                    line.and_then(|line| line.map_err(io::Error::other)).map_err(unreadable)?;
+                bytes += line.len();
+                round.push((number, line));
+            }
             if round.is_empty() {
                 break;
             }
@@ -82,7 +100,7 @@ pub fn read_labels<G: Game, E: From<RecordsError>>(
                         count.damaged += 1;
                         count.first_damaged.get_or_insert(Skipped::new(&file, None, &fault));
                         // A crash can tear the very first line.
-                        if !is_torn(line) {
+                        if !is_torn(line.trim_ascii_end()) {
                             foreign.get_or_insert(fault);
                         }
                     }

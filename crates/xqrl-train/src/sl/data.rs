@@ -22,11 +22,12 @@ fn given(path: &Path) -> Option<PathBuf> {
 /// Reads the labels, if any are named.
 pub(super) fn open_labels<G: Recorded>(
     settings: &TeacherSettings,
+    strict: bool,
     setup: &mut Setup,
 ) -> Result<Option<LabelSet<G::Sample>>, TrainError> {
     let Some(path) = given(&settings.labels) else { return Ok(None) };
     let labels = LabelSet::read::<G>(&path, settings.label_temperature as f32)?;
-    setup.notes.extend(labels.count.warning());
+    setup.warnings.extend(labels.count.accept(strict)?);
     Ok(Some(labels))
 }
 

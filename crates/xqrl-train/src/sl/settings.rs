@@ -46,7 +46,7 @@ group! {
         shallow: bool,
         /// Learn only from the moves of the player with this name, as for a --style.
         player: String,
-        /// Whether a bad record stops the run, instead of being left out and listed.
+        /// Whether a bad record or label stops the run, instead of being left out and listed.
         strict: bool,
         /// The share of the games to train on; the rest validate.
         train_ratio: f64 where 0.001..=1.0,

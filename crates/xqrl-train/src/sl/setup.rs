@@ -16,7 +16,7 @@ pub(super) fn start<G: Recorded>(
     mut state: State,
     setup: &mut Setup,
 ) -> Result<(Supervised<G>, Plan<G>), TrainError> {
-    let labels = data::open_labels::<G>(&settings.teacher, setup)?;
+    let labels = data::open_labels::<G>(&settings.teacher, settings.data.strict, setup)?;
     let corpus = data::open::<G>(&mut settings.data, setup)?;
     if labels.is_none() && corpus.is_none() {
         return Err(RecordsError::Unnamed.into());

@@ -108,6 +108,23 @@ fn labels_of_format_1_train_and_fit() {
 }
 
 #[test]
+fn a_damaged_label_is_a_warning_or_with_strict_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_golden("labels-1.jsonl");
+    sandbox.write_games();
+    sandbox.write("l.jsonl", format!("damaged\n{}", sandbox.read("labels-1.jsonl")));
+    for command in [
+        format!("{TINY_SL} --epochs 1 --labels l.jsonl"),
+        format!("{LABEL} --out more.jsonl --max-labels 1 --skip l.jsonl"),
+        "fit --self-play 30 --nodes 1 --epochs 0 --labels l.jsonl".to_owned(),
+    ] {
+        sandbox.refuses(&format!("{command} --strict"), 2, "l.jsonl: malformed: line 1");
+        let log = sandbox.run(&command).stderr;
+        assert!(log.contains("WARN 1 lines of labels were left out"), "{log}");
+    }
+}
+
+#[test]
 fn a_label_keeps_the_moves_since_the_last_capture() {
     let sandbox = Sandbox::new();
     sandbox.write("games/one.jsonl", r#"{"moves": ["h2h9", "i9h9", "b0c2", "b9c7", "a0b0"]}"#);

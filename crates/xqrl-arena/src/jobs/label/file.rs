@@ -10,7 +10,7 @@ use xqrl_games::Game;
 use xqrl_records::{Journal, Label, label_key, read_labels};
 
 use crate::jobs::JobError;
-use crate::jobs::collection::warn_of_damage;
+use crate::jobs::collection::report_damage;
 
 /// The pace is first logged early, so that a budget that is too large shows at once.
 const FIRST_LOG: Duration = Duration::from_secs(3);
@@ -40,7 +40,8 @@ impl<'a> LabelFile<'a> {
     pub fn open<G: Game>(path: &'a Path) -> Result<(Self, HashSet<u64>), JobError> {
         let journal = Journal::open(path).map_err(JobError::creating(path))?;
         let mut keys = HashSet::new();
-        let labels = add_keys::<G>(path, &mut keys)?;
+        // Never strictly: a job that was killed leaves a torn line, and must be able to go on.
+        let labels = add_keys::<G>(path, false, &mut keys)?;
         if labels > 0 {
             tracing::info!("going on after the {labels} labels in {}", path.display());
         }
@@ -70,11 +71,15 @@ impl<'a> LabelFile<'a> {
 }
 
 /// Adds the keys of the positions that the labels in `path` are for, and counts the labels.
-pub(super) fn add_keys<G: Game>(path: &Path, keys: &mut HashSet<u64>) -> Result<u64, JobError> {
+pub(super) fn add_keys<G: Game>(
+    path: &Path,
+    strict: bool,
+    keys: &mut HashSet<u64>,
+) -> Result<u64, JobError> {
     let count = read_labels::<G, JobError>(path, |labels| {
         keys.extend(labels.iter().map(|checked| label_key(&checked.game)));
         Ok(())
     })?;
-    warn_of_damage(&count);
+    report_damage(&count, strict)?;
     Ok(count.labels)
 }

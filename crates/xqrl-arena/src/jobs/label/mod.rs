@@ -4,6 +4,7 @@ mod file;
 mod filter;
 mod source;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use xqrl_search::Cancel;
@@ -57,12 +58,15 @@ impl LabelJob {
         let student = self.student.as_deref().map(|path| load(Some(path))).transpose()?;
         let positions = self.source.open(&self.out, rules, load)?;
         contestant.player()?;
+        let mut skipped = HashSet::new();
+        if let Some(path) = &self.skip {
+            let strict = matches!(&self.source, PositionSource::Records(records) if records.strict);
+            add_keys::<G>(path, strict, &mut skipped)?;
+        }
 
         let (mut file, mut seen) = LabelFile::open::<G>(&self.out)?;
         let remaining = self.max_labels.map(|most| most.saturating_sub(seen.len() as u64));
-        if let Some(path) = &self.skip {
-            add_keys::<G>(path, &mut seen)?;
-        }
+        seen.extend(skipped);
         let kind = self.teacher.name.split([':', ',']).next().unwrap_or_default();
         let teacher = Teacher {
             contestant: &contestant,

@@ -8,7 +8,7 @@ use xqrl_records::{CheckedLabel, RecordsError, read_labels};
 use xqrl_search::Cancel;
 
 use super::filter::PositionFilter;
-use crate::jobs::collection::warn_of_damage;
+use crate::jobs::collection::report_damage;
 use crate::jobs::{Collection, JobError, OpeningOptions, StartProgress};
 use crate::{Contestant, Match, NetLoader, Openings, PlayerSpec, Searchable};
 
@@ -98,7 +98,7 @@ impl<G: Searchable> OpenSource<'_, G> {
                     filter.offer(&game, label.played, label.split_key)
                 }))
             })
-            .map(|count| warn_of_damage(&count)),
+            .and_then(|count| report_damage(&count, false)),
             OpenSource::SelfPlay { options, players, openings } => {
                 let games = Match {
                     players: players.each_ref(),

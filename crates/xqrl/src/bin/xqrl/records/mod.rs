@@ -52,7 +52,7 @@ pub struct Collection {
     /// Leave out the folders within a folder
     #[arg(long, visible_alias = "cbf-shallow")]
     shallow: bool,
-    /// Fail if any record is bad
+    /// Fail if any record or label is bad
     #[arg(long)]
     strict: bool,
 }
