@@ -5,6 +5,7 @@
 pub mod bench;
 mod driver;
 mod error;
+mod misplaced;
 mod players;
 pub mod ppo;
 pub mod ranks;
@@ -13,6 +14,7 @@ pub mod sl;
 
 pub use driver::{AlgorithmSpec, Finish, FinishedRound, Request};
 pub use error::TrainError;
+pub use misplaced::misplaced_setting;
 pub use players::{load_evaluator, prepare_player};
 
 /// Every algorithm. Each is a subcommand of `xqrl train`.

@@ -26,7 +26,7 @@ impl NamedPlayer {
 impl FromStr for NamedPlayer {
     type Err = PlayerError;
 
-    /// A checkpoint's path alone stands for its policy.
+    /// A checkpoint's path alone stands for its policy, even if it looks like options.
     fn from_str(text: &str) -> Result<NamedPlayer, PlayerError> {
         let spec = match text.parse() {
             Err(_) if Path::new(text).is_file() => {

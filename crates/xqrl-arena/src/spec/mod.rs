@@ -2,7 +2,7 @@
 
 mod options;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -138,6 +138,13 @@ impl FromStr for PlayerSpec {
                     timeout: options.milliseconds("timeout")?,
                     options: own.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
                 })
+            }
+            // A checkpoint alone stands for its policy, and loading it says if it is missing.
+            _ if name == "bundled"
+                || name.contains(['/', '\\', '.'])
+                || Path::new(text).exists() =>
+            {
+                format!("net:{text}").parse()?
             }
             _ => {
                 let known = "random, greedy, ab, net[:PATH], mcts[:PATH], uci:COMMAND, ucci:COMMAND or piskvork:COMMAND";

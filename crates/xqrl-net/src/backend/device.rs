@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use burn::tensor::{Tensor, TensorData};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use xqrl_env::Batch;
 
 use super::cpu;
@@ -14,8 +14,8 @@ use super::nvidia::{self, Card};
 use super::torch;
 
 /// The value of `--device`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(into = "String")]
 #[non_exhaustive]
 pub enum DeviceChoice {
     /// CUDA if this build and this machine have it, else the CPU.
@@ -64,10 +64,26 @@ impl FromStr for DeviceChoice {
             "cuda" => Ok(DeviceChoice::Cuda(0)),
             other => (other.strip_prefix("cuda:").and_then(|index| index.parse().ok()))
                 .map(DeviceChoice::Cuda)
-                .ok_or_else(|| {
-                    format!("expected auto, cpu, tch-cpu, cuda or cuda:N, found `{text}`")
-                }),
+                .ok_or_else(|| refusal(text)),
         }
+    }
+}
+
+/// Other programs name a card `0`, `gpu` or `gpu:1`, and several `0,1`.
+fn refusal(text: &str) -> String {
+    let mut words = text.split(|glyph: char| !glyph.is_ascii_digit() && glyph != '-');
+    let index: usize = words.find_map(|word| word.parse().ok()).unwrap_or(0);
+    let several = if text.contains(',') { ", and mpirun with a rank for each card" } else { "" };
+    format!(
+        "expected auto, cpu, tch-cpu, cuda or cuda:N, found `{text}`; for a GPU, use --device cuda:{index}{several}"
+    )
+}
+
+/// Takes any value, so that a card's number is refused as helpfully as a word.
+impl<'de> Deserialize<'de> for DeviceChoice {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<DeviceChoice, D::Error> {
+        let value = serde_json::Value::deserialize(input)?;
+        value.as_str().unwrap_or(&value.to_string()).parse().map_err(de::Error::custom)
     }
 }
 

@@ -21,6 +21,10 @@ pub(super) enum Fault {
     Io(#[from] io::Error),
     #[error("it is a folder; name a checkpoint in it, such as last.safetensors")]
     Folder,
+    #[error("there is no such file; did you mean {}?", .0.display())]
+    Misnamed(PathBuf),
+    #[error("the built-in nets are bundled:xiangqi, bundled:renju and bundled:human")]
+    NotBundled,
     #[error("the file is truncated: it ends after {0} bytes")]
     Truncated(usize),
     #[error("it is not an xqrl checkpoint: {0}")]

@@ -1,6 +1,7 @@
 //! Reading a checkpoint from a file or from the program itself, and writing one.
 
 use std::fs;
+use std::io::ErrorKind::NotFound;
 use std::path::Path;
 
 use serde_json::Value;
@@ -55,7 +56,12 @@ impl Checkpoint {
         if path.is_dir() {
             return Err(Fault::Folder);
         }
-        let bytes = fs::read(path)?;
+        let sibling = path.with_extension("safetensors");
+        let bytes = fs::read(path).map_err(|cause| match cause.kind() {
+            NotFound if sibling.is_file() => Fault::Misnamed(sibling),
+            NotFound if path.to_string_lossy().starts_with("bundled:") => Fault::NotBundled,
+            _ => cause.into(),
+        })?;
         let checkpoint = if pytorch::is_pytorch(&bytes) {
             pytorch::read(path)?
         } else {

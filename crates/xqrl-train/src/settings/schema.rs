@@ -125,6 +125,10 @@ impl Schema {
             .find(|(alias, _)| *alias == name)
             .map_or(&*name, |(_, field)| field.key);
         self.fields().find(|field| field.key == name).ok_or_else(|| {
+            if let Some(tip) = crate::misplaced_setting(self, key) {
+                let reason = format!("unknown setting `{key}`: {tip}");
+                return SettingsError::Value { place: place.to_owned(), reason };
+            }
             let alike = self
                 .fields()
                 .map(|field| (strsim::jaro(field.key, &key.to_lowercase()), field.key));

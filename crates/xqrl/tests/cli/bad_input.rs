@@ -27,6 +27,8 @@ fn bad_requests_are_refused_before_the_run_folder_changes() {
     sandbox
         .write("renju", with(br#"\"game\":\"xiangqi\",\"rows"#, br#"\"game\":\"renju\"  ,\"rows"#));
     sandbox.write("typo.toml", "n_envs = 4");
+    sandbox.write("sl.toml", "epochs = 4");
+    sandbox.write("long", format!("\n{}", "x".repeat(2 << 20)));
     sandbox.write("nan.toml", "lr = nan");
     sandbox.write("newer.toml", "format = 2");
 
@@ -45,6 +47,15 @@ fn bad_requests_are_refused_before_the_run_folder_changes() {
         ("--checkpoint bundled:renju --game xiangqi", "renju"),
         ("--checkpoint runs", "it is a folder"),
         ("--checkpoint missing", "cannot load missing"),
+        ("--resume runs/last.pt", "no such file; did you mean runs/last.safetensors?"),
+        ("--eval-opponent runs/last.pt", "did you mean runs/last.safetensors?"),
+        ("--epochs 2", "belongs to `train sl`; `train ppo` uses --updates and --ppo-epochs"),
+        ("--cbf-root=games", "belongs to `train sl`; `train ppo` lists its own"),
+        ("--config sl.toml", "`train ppo` uses `updates` and `ppo_epochs`"),
+        ("--config long", "long: line 2 is longer than the limit of 1 MB"),
+        ("--device 1", "use --device cuda:1"),
+        ("--device gpu", "use --device cuda:0"),
+        ("--device 0,1", "use --device cuda:0, and mpirun"),
         ("--resume --save-dir nowhere", "no such file"),
         ("--resume --filters 9", "has filters = 8"),
         ("--n-env 0", "--n-env: expected a whole number from 1"),
@@ -67,6 +78,20 @@ fn bad_requests_are_refused_before_the_run_folder_changes() {
     ] {
         sandbox.refuses(&format!("train ppo {flags}"), 2, cause);
     }
+    let long = "long: line 2 is longer than the limit of 1 MB";
+    for (command, cause) in [
+        ("train sl --updates 2", "belongs to `train ppo`; `train sl` uses --epochs"),
+        ("predict --device 0", "use --device cuda:0"),
+        ("inspect runs/last", "did you mean runs/last.safetensors?"),
+        ("inspect bundled:humane", "and bundled:human"),
+        ("match greedy runs/lost.safetensors", "cannot load runs/lost.safetensors"),
+        ("train sl --labels long", long),
+        ("records check --manifest long", long),
+        ("match ab greedy --book long", long),
+        ("match random greedy --openings long", long),
+    ] {
+        sandbox.refuses(command, 2, cause);
+    }
     sandbox.refuses("train ppo --log-file text/log", 1, "cannot open the log");
     sandbox.refuses(
         "export runs/best.safetensors runs/last.safetensors",
@@ -87,4 +112,16 @@ fn a_diverging_run_stops_with_its_last_good_checkpoint() {
     // Loading checks that every number is finite.
     let updates = sandbox.inspect("runs/last")["update"].as_i64().unwrap() + 1;
     assert_eq!(sandbox.metrics("runs", "update").len() as i64, updates);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_size_limit_is_a_write_error() {
+    let sandbox = Sandbox::new();
+    let script = r#"ulimit -f 1; exec "$0" export bundled:human out"#;
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_xqrl")]).current_dir(sandbox.path(""));
+    let done = crate::harness::finish(&mut shell, b"");
+    assert!(done.status == 1 && done.stderr.contains("out: File too large"), "{}", done.stderr);
+    assert!(sandbox.files("").is_empty());
 }

@@ -29,6 +29,48 @@ fn position_answers_every_line_and_fails_if_one_was_bad() {
 }
 
 #[test]
+fn a_fen_or_moves_alone_are_answered_as_their_json_is() {
+    let sandbox = Sandbox::new();
+    for (game, fen, mv) in [
+        ("xiangqi", "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C2C4/9/RNBAKABNR b", "h2e2"),
+        ("renju", "15/15/15/15/15/15/15/7x7/15/15/15/15/15/15/15 w", "h8"),
+    ] {
+        let forms =
+            format!("{}\n {fen}\r\n{}\n{mv}\n", json!({"fen": fen}), json!({"moves": [mv]}));
+        for command in ["position", "encode", "predict --device cpu"] {
+            let done = sandbox.feed(&format!("{command} --game {game}"), forms.as_bytes());
+            let answers = json_lines(&done.stdout);
+            assert_eq!((done.status, &answers[0], &answers[2]), (0, &answers[1], &answers[3]));
+        }
+    }
+}
+
+#[test]
+fn the_line_after_one_that_is_too_long_is_answered() {
+    for (command, next, answer) in [
+        ("position", "{}", "ongoing"),
+        ("engine random", "isready", "readyok"),
+        ("engine random --game renju", "START 15", "OK"),
+    ] {
+        let input = format!("{}\n{next}\n", "x".repeat(2 << 20));
+        let output = Sandbox::new().feed(command, input.as_bytes()).stdout;
+        let (_, rest) = output.split_once("line 1 is longer than the limit of 1 MB").unwrap();
+        assert!(rest.contains(answer), "{output}");
+    }
+}
+
+#[test]
+fn a_bundled_net_alone_is_a_player() {
+    let sandbox = Sandbox::new();
+    let answer =
+        |player| sandbox.feed(&format!("engine {player}"), b"position startpos\ngo\n").stdout;
+    let [alone, named] = ["bundled:human", "net:bundled:human"].map(answer);
+    assert!(alone.contains("bestmove") && alone.lines().last() == named.lines().last(), "{alone}");
+    let table = sandbox.json("rate bundled:human random --games 2")["ratings"].to_string();
+    assert!(table.contains(r#""player":"bundled:human""#), "{table}");
+}
+
+#[test]
 fn position_takes_the_rules_as_flags() {
     let chase = json!({"fen": "3k5/9/9/1c7/9/9/9/9/R8/5K3 w", "moves": (["a1b1", "b6a6", "b1a1", "a6b6"].repeat(2))});
     let reason = |flags: &str| {

@@ -98,7 +98,7 @@ enum Command {
 fn main() -> ExitCode {
     signals::survive_file_size_limit();
     xqrl_run::logging::init();
-    let command = Cli::parse().command;
+    let command = Cli::try_parse().unwrap_or_else(|error| train::with_tip(error).exit()).command;
     if matches!(
         command,
         Command::Train(_) | Command::Bench(bench::Bench::Net(_) | bench::Bench::Ppo { .. })

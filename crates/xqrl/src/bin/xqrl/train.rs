@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use xqrl_run::logging::RunLog;
 use xqrl_train::settings::Choices;
@@ -52,6 +52,23 @@ impl Train {
         let finish = algorithm.train(&request, &log, |_| ControlFlow::Continue(()))?;
         if finish.interrupted { Err(Failure::Interrupted) } else { Ok(()) }
     }
+}
+
+/// If `train` was given a flag of another algorithm, says so in place of clap's guess by spelling.
+pub fn with_tip(mut error: clap::Error) -> clap::Error {
+    if error.kind() == ErrorKind::UnknownArgument
+        && let [_, command, name, ..] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && command == "train"
+        && let Some(algorithm) = name.to_str().and_then(xqrl_train::algorithm)
+        && let Some(ContextValue::String(flag)) = error.get(ContextKind::InvalidArg)
+        && flag.starts_with("--")
+        && let Some(tip) = xqrl_train::misplaced_setting(&algorithm.schema, flag)
+    {
+        error.remove(ContextKind::SuggestedArg);
+        error.remove(ContextKind::Usage);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 fn subcommand(algorithm: &AlgorithmSpec) -> Command {
