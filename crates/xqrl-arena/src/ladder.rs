@@ -12,6 +12,10 @@ use crate::{Contestant, Finished, Match, Openings, PlayerError, Rating, Score, S
 
 /// The fewest games between two looks at which rung is nearest.
 const BATCH: u32 = 4;
+/// The games that are played whatever the deadline.
+const FEWEST: u32 = 2 * BATCH;
+/// Games against a rung this much stronger or weaker only served to find the right ones.
+const FAR: f64 = 500.0;
 
 /// One of a game's [`Searchable::LADDER`], which the player `rung:N` names.
 #[derive(Clone, Copy, Debug)]
@@ -101,7 +105,7 @@ impl<G: Searchable> Placement<'_, G> {
             let games = BATCH.max(played / 16 * 2).min(self.games - played);
             // Twice the mean so far, since a higher rung takes longer.
             let end = Instant::now() + started.elapsed() * 2 * games / played.max(1);
-            let is_late = played > 0 && self.deadline.is_some_and(|deadline| end > deadline);
+            let is_late = played >= FEWEST && self.deadline.is_some_and(|deadline| end > deadline);
             if games == 0 || is_late || self.cancel.is_requested() {
                 break;
             }
@@ -123,12 +127,22 @@ impl<G: Searchable> Placement<'_, G> {
             })?;
             finished.into_iter().try_for_each(|game| watch(game, rung))?;
             results[rung].1 = results[rung].1 + result.score;
-            let met: Vec<_> =
-                results.iter().filter(|(_, score)| score.games() > 0).copied().collect();
-            rating = (!met.is_empty()).then(|| Rating::against(&met));
+            rating = rating_of(results.clone());
         }
         Ok(rating)
     }
+}
+
+/// From each rung's rating and the score against it.
+fn rating_of(mut results: Vec<(f64, Score)>) -> Option<Rating> {
+    results.retain(|(_, score)| score.games() > 0);
+    let rough = (!results.is_empty()).then(|| Rating::against(&results))?;
+    results.retain(|(elo, _)| (elo - rough.elo).abs() < FAR);
+    Some(if results.is_empty() {
+        rough
+    } else {
+        Rating { score: rough.score, ..Rating::against(&results) }
+    })
 }
 
 /// The two rungs nearest to a rating, or without one those in the middle.

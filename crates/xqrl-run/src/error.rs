@@ -9,6 +9,8 @@ pub enum RunError {
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("another process is training in {}; stop it, or choose another --save-dir", .0.display())]
     Locked(PathBuf),
+    #[error("{} was moved or deleted while this run was using it; if it was moved, --resume with its new --save-dir", .0.display())]
+    Gone(PathBuf),
 }
 
 /// Names the file and the action in an I/O error.

@@ -5,16 +5,20 @@
 mod atomic;
 mod error;
 mod folder;
+mod lock;
 pub mod logging;
 mod metrics;
-mod plot;
+pub mod plot;
+mod staging;
 mod stop;
 mod tensorboard;
 mod writer;
 
 pub use atomic::write_atomically;
 pub use error::RunError;
-pub use folder::{Disposal, Entry, LockedFolder, RunFolder};
-pub use metrics::{Chart, MetricsLog, Row, read_metrics};
+pub use folder::{Entry, RunFolder};
+pub use lock::LockedFolder;
+pub use metrics::{Chart, Mark, MetricsLog, Row, figure, read_rows};
+pub use staging::Disposal;
 pub use stop::Stop;
 pub use writer::Writer;

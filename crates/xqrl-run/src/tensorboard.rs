@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use crate::Row;
+use crate::{Chart, Row, figure};
 
 #[derive(Clone, PartialEq, Message)]
 struct Event {
@@ -36,19 +36,34 @@ pub(crate) fn file_start() -> Vec<u8> {
     record(&Event { file_version: Some("brain.Event:2".to_owned()), ..Event::default() })
 }
 
-/// A record of every figure in `row`, at the step in its key `counter`.
-pub(crate) fn scalars(counter: &str, row: &Row) -> Vec<u8> {
+/// A record of every figure in `row`. Its step is the number of samples, which runs with rounds
+/// of different sizes have in common.
+pub(crate) fn scalars(chart: &Chart, row: &Row) -> Vec<u8> {
     let figures =
-        row.iter().filter(|(key, _)| ![counter, "time", "format"].contains(&key.as_str()));
+        row.iter().filter(|(key, _)| ![chart.samples, "time", "format"].contains(&&***key));
     let values = figures.filter_map(|(key, value)| {
-        Some(Scalar { tag: key.clone(), simple_value: Some(value.as_f64()? as f32) })
+        let tag = format!("{}/{key}", group(key, chart));
+        Some(Scalar { tag, simple_value: Some(value.as_f64()? as f32) })
     });
     record(&Event {
-        wall_time: row.get("time").and_then(|time| time.as_f64()).unwrap_or_default(),
-        step: row.get(counter).and_then(|step| step.as_i64()).unwrap_or_default(),
+        wall_time: figure(row, "time").unwrap_or_default(),
+        step: figure(row, chart.samples).unwrap_or_default() as i64,
         file_version: None,
         summary: Some(Summary { values: values.collect() }),
     })
+}
+
+/// The heading that TensorBoard shows a figure under, by the first or the last word of its key.
+fn group(key: &str, chart: &Chart) -> &'static str {
+    match (key.split('_').next(), key.rsplit('_').next()) {
+        (_, Some("s" | "mb" | "bytes")) => "machine",
+        (Some("elo" | "ladder" | "score"), _) => "strength",
+        (Some("games" | "ended" | "draw"), _) => "games",
+        (Some("val"), _) => "validation",
+        (Some("lr" | "step"), _) | (_, Some("weight")) => "schedule",
+        _ if key == chart.counter => "schedule",
+        _ => "training",
+    }
 }
 
 fn record(event: &Event) -> Vec<u8> {
@@ -60,4 +75,22 @@ fn record(event: &Event) -> Vec<u8> {
 fn masked_crc(bytes: &[u8]) -> [u8; 4] {
     const CASTAGNOLI: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
     CASTAGNOLI.checksum(bytes).rotate_right(15).wrapping_add(0xA282_EAD8).to_le_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tags_are_grouped_and_steps_count_samples() {
+        let chart = Chart { counter: "update", samples: "plies", panels: &[] };
+        let record = scalars(&chart, &crate::row! { "update": 1, "plies": 64, "elo": 5, "kl": 0 });
+        let event = Event::decode(&record[12..record.len() - 4]).unwrap();
+        let tags: Vec<_> =
+            event.summary.unwrap().values.into_iter().map(|value| value.tag).collect();
+        assert_eq!(
+            (event.step, tags.join(" ")),
+            (64, "schedule/update strength/elo training/kl".into())
+        );
+    }
 }

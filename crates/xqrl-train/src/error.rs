@@ -26,6 +26,10 @@ pub enum TrainError {
     Memory { cause: MemoryError, flags: &'static str },
     #[error("cannot resume from {}: {reason}", path.display())]
     Resume { path: PathBuf, reason: String },
+    #[error("{} starts from {}, which is gone or has other weights now; name the start with --checkpoint", config.display(), start.display())]
+    LostStart { config: PathBuf, start: PathBuf },
+    #[error("cannot compare {}: {reason}", run.display())]
+    Compare { run: PathBuf, reason: String },
     #[error("--eval-opponent: {0}")]
     Opponent(#[from] xqrl_arena::PlayerError),
     #[error("no record names `{0}` as a player; `records convert --to jsonl` shows their tags")]

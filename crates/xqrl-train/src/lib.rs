@@ -3,6 +3,7 @@
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
 pub mod bench;
+pub mod compare;
 mod driver;
 mod error;
 mod misplaced;
@@ -12,7 +13,7 @@ pub mod ranks;
 pub mod settings;
 pub mod sl;
 
-pub use driver::{AlgorithmSpec, Finish, FinishedRound, Request};
+pub use driver::{AlgorithmSpec, Finish, FinishedRound, Invocation, Request};
 pub use error::TrainError;
 pub use misplaced::misplaced_setting;
 pub use players::{load_evaluator, prepare_player};

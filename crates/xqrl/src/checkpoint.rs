@@ -28,6 +28,7 @@ pub struct Checkpoint {
     pub(crate) weights: Arc<Weights>,
     progress: Progress,
     origin: Origin,
+    provenance: Value,
     /// The run's settings and counters, if it can be resumed.
     state: Option<Value>,
 }
@@ -87,6 +88,9 @@ pub struct Description {
     pub weights_sha256: String,
     /// Whether the file also holds what its run needs to go on.
     pub resumable: bool,
+    /// What made it: `version`, `commit`, `command`, the `start` and the fingerprint of the
+    /// `records`, among others. Null if the file does not say.
+    pub provenance: Value,
     /// The run's best result so far; null in an export.
     pub best: Value,
     /// The run's settings; null in an export.
@@ -105,9 +109,9 @@ impl Checkpoint {
     }
 
     pub(crate) fn wrap(file: xqrl_net::Checkpoint) -> Checkpoint {
-        let xqrl_net::Checkpoint { weights, progress, training, origin } = file;
+        let xqrl_net::Checkpoint { weights, progress, training, origin, provenance } = file;
         let state = training.map(|training| training.state);
-        Checkpoint { weights: Arc::new(weights), progress, origin, state }
+        Checkpoint { weights: Arc::new(weights), progress, origin, provenance, state }
     }
 
     /// The net's shape, and how far it was trained.
@@ -137,6 +141,7 @@ impl Checkpoint {
             plies: state["trainer"]["plies"].as_u64(),
             weights_sha256: self.weights.sha256(),
             resumable: self.state.is_some(),
+            provenance: self.provenance.clone(),
             best: state["best"].clone(),
             settings: state["settings"].clone(),
         }
@@ -158,7 +163,8 @@ impl Checkpoint {
             )));
         }
         let weights = Weights::clone(&self.weights);
-        let export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());
+        let mut export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());
+        export.provenance = self.provenance.clone();
         xqrl_run::write_atomically(path, &export.to_bytes()).map_err(Error::failed)
     }
 }

@@ -88,7 +88,7 @@ pub use player::{Player, load_prior};
 pub use record::Record;
 pub use records::{RecordSummary, Records};
 pub use rules::Rules;
-pub use training::{Run, Stop, Training, Update};
+pub use training::{Run, Stop, Training, Update, invocation};
 pub use vec_env::{Step, VecEnv, VecEnvBuilder};
 
 /// ```

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use xqrl_run::logging::{self, RunLog};
-use xqrl_train::{ALGORITHMS, AlgorithmSpec, Finish, FinishedRound, Request, ppo, sl};
+use xqrl_train::{ALGORITHMS, AlgorithmSpec, Finish, FinishedRound, Invocation, Request, ppo, sl};
 
 use crate::{Checkpoint, DeviceChoice, Error, Net, Precision};
 
@@ -141,14 +141,46 @@ impl Training {
     /// Trains, and calls `on_update` after each update or epoch. If it breaks, that update is saved
     /// and is the last.
     pub fn run_with(
-        self,
+        mut self,
         mut on_update: impl FnMut(&Update<'_>) -> ControlFlow<()>,
     ) -> Result<Run, Error> {
         logging::init();
+        self.request.invocation = invocation(self.as_command());
         let finish = self
             .algorithm
             .train(&self.request, &RunLog::default(), |round| on_update(&Update(round)));
         finish.map(Run).map_err(Error::of_training)
+    }
+
+    /// The arguments with which `xqrl` would do the same.
+    fn as_command(&self) -> impl Iterator<Item = String> {
+        let Request { choices, save_dir, checkpoint, resume, .. } = &self.request;
+        let paths =
+            [("config", &choices.config), ("save_dir", save_dir), ("checkpoint", checkpoint)];
+        let paths = paths
+            .into_iter()
+            .filter_map(|(key, path)| Some((key, path.as_ref()?.display().to_string())));
+        let settings = choices.flags.iter().map(|(key, value)| (key.as_str(), value.clone()));
+        let flags =
+            choices.preset.iter().map(|name| ("preset", name.clone())).chain(paths).chain(settings);
+        let flags = flags.flat_map(|(key, value)| [format!("--{}", key.replace('_', "-")), value]);
+        ["train", self.algorithm.name]
+            .into_iter()
+            .chain(resume.then_some("--resume"))
+            .map(str::to_owned)
+            .chain(flags)
+    }
+}
+
+/// This build, called with these arguments.
+#[doc(hidden)]
+pub fn invocation(arguments: impl Iterator<Item = String>) -> Invocation {
+    let words: Vec<_> = ["xqrl".to_owned()].into_iter().chain(arguments).collect();
+    Invocation {
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        commit: env!("XQRL_COMMIT").to_owned(),
+        command: shlex::try_join(words.iter().map(String::as_str))
+            .unwrap_or_else(|_| words.join(" ")),
     }
 }
 

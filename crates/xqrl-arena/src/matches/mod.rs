@@ -20,7 +20,8 @@ pub use self::openings::Openings;
 pub use self::rating::{Rating, rate};
 pub use self::result::{Finished, MatchResult};
 use self::scheduler::{OngoingGame, Scheduler};
-pub use self::score::{Elo, Score, performance_rating};
+use self::score::performance_rating;
+pub use self::score::{Elo, Score};
 pub use self::sprt::{Sprt, Verdict};
 use crate::{Contestant, PlayerError};
 

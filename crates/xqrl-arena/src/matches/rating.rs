@@ -17,8 +17,8 @@ pub struct Rating {
 }
 
 impl Rating {
-    /// The [`performance_rating`] of scores against opponents of known ratings, with its interval.
-    pub(crate) fn against(results: &[(f64, Score)]) -> Rating {
+    /// The rating that best explains scores against opponents of known ratings, with its interval.
+    pub fn against(results: &[(f64, Score)]) -> Rating {
         let elo = performance_rating(results);
         let mut variance = 0.0;
         let mut slope = 0.0;

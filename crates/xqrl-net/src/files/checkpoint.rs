@@ -38,6 +38,8 @@ pub struct Checkpoint {
     pub progress: Progress,
     /// Absent from exported and imported checkpoints.
     pub training: Option<TrainingState>,
+    /// What made it, which the trainer alone interprets; null if that is not known.
+    pub provenance: serde_json::Value,
     /// Where it was read from.
     pub origin: Origin,
 }
@@ -45,7 +47,8 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// A checkpoint of a net alone.
     pub fn of_weights(weights: Weights, progress: Progress) -> Checkpoint {
-        Checkpoint { weights, progress, training: None, origin: Origin::Native(FORMAT) }
+        let provenance = serde_json::Value::Null;
+        Checkpoint { weights, progress, provenance, training: None, origin: Origin::Native(FORMAT) }
     }
 
     /// Whether no weight and no number of the optimiser is infinite or NaN.

@@ -52,12 +52,8 @@ pub(super) fn read(path: &Path) -> Result<Checkpoint, Fault> {
     } else {
         Progress::new("ppo", "update", counter("update"))
     };
-    Ok(Checkpoint {
-        weights: tensors.weights("", config)?,
-        progress,
-        training: None,
-        origin: Origin::PyTorch,
-    })
+    let weights = tensors.weights("", config)?;
+    Ok(Checkpoint { origin: Origin::PyTorch, ..Checkpoint::of_weights(weights, progress) })
 }
 
 impl Tensors for PytorchReader {

@@ -38,6 +38,8 @@ struct Header {
     progress: Progress,
     net: NetConfig,
     weights_sha256: String,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    provenance: Value,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     training: Option<TrainingHeader>,
 }
@@ -76,6 +78,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
         progress: progress.clone(),
         net: weights.config.clone(),
         weights_sha256: weights.sha256(),
+        provenance: checkpoint.provenance.clone(),
         training: training.as_ref().map(|training| TrainingHeader {
             optimizer_steps: training.optimizer.steps,
             is_averaged: training.live.is_some(),
@@ -115,6 +118,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Checkpoint, Fault> {
     Ok(Checkpoint {
         weights,
         progress: header.progress,
+        provenance: header.provenance,
         training,
         origin: Origin::Native(header.format),
     })

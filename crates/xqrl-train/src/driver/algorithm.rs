@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use xqrl_arena::Searchable;
 use xqrl_run::{Chart, Row};
 
-use super::{Evaluation, Finish, Launch, PastNet, Run, Setup};
+use super::{Evaluation, Finish, Launch, Length, PastNet, Run, Saving, Setup};
 use crate::TrainError;
 use crate::settings::{BestBy, Field, Schema};
 
@@ -29,7 +29,8 @@ pub(crate) trait Algorithm: Sized {
         setup: &mut Setup,
     ) -> Result<(Self, Plan<Self::Game>), TrainError>;
 
-    /// Trains for one round. `None` means that it was stopped first, and ends the run.
+    /// Trains for one round, and counts its samples with [`Run::advance`]. `None` means that it
+    /// was stopped first, and ends the run.
     fn round(&mut self, run: &mut Run) -> Result<Option<Report>, TrainError>;
 
     /// What to store with the net.
@@ -50,6 +51,9 @@ pub struct AlgorithmSpec {
     pub(crate) chart: Chart,
     /// The setting that says how many more rounds to run.
     pub(crate) rounds: &'static Field,
+    /// The settings, if it has them, that limit the samples and that give the schedules' length.
+    pub(crate) until: Option<&'static Field>,
+    pub(crate) schedule: Option<&'static Field>,
     /// The setting to lower when the GPU is full.
     pub(crate) batch: &'static Field,
     /// Whether `--checkpoint` alone restores the optimiser and the counters too.
@@ -68,12 +72,11 @@ impl fmt::Debug for AlgorithmSpec {
 pub(crate) struct Plan<G> {
     /// For the log: what a round consists of.
     pub summary: String,
-    /// A limit on the rounds, besides [`AlgorithmSpec::rounds`].
-    pub max_rounds: u64,
+    /// From [`Setup::length`].
+    pub length: Length,
     /// Rounds between reports in the log; 0 is none.
     pub log_every: i64,
-    /// Rounds between snapshots; 0 is none.
-    pub save_every: i64,
+    pub saving: Saving,
     /// Whether a new net's random weights are kept, as `bootstrap`.
     pub keeps_bootstrap: bool,
     /// The reach of [`Run::update_average`], in rounds; 1 keeps no average.
@@ -86,12 +89,12 @@ pub(crate) struct Plan<G> {
 
 impl<G> Plan<G> {
     /// Logs every round, and does nothing else that is optional.
-    pub fn new(summary: String) -> Plan<G> {
+    pub fn new(summary: String, length: Length) -> Plan<G> {
         Plan {
             summary,
-            max_rounds: u64::MAX,
+            length,
             log_every: 1,
-            save_every: 0,
+            saving: Saving::default(),
             keeps_bootstrap: false,
             average_rounds: 1,
             loss_name: "loss".to_owned(),

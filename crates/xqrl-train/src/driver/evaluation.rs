@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use xqrl_arena::{Contestant, Match, Openings, PlayerError, Score, Searchable, performance_rating};
+use xqrl_arena::{Contestant, Match, Openings, PlayerError, Rating, Score, Searchable};
 use xqrl_games::Seed;
 use xqrl_net::{Device, JointPolicyValueNet};
 
@@ -56,7 +56,7 @@ pub(super) struct Strength {
     start: Option<Score>,
     anchor: Option<Score>,
     opponent: Option<Score>,
-    pub elo: f64,
+    pub rating: Rating,
 }
 
 impl<G> Evaluation<G> {
@@ -88,18 +88,19 @@ impl<'a, G: Searchable> Opponents<'a, G> {
         })
     }
 
-    /// Plays the games, if they are due after this round and are not cancelled. Only a periodic
-    /// evaluation moves the anchor, so that where a run was stopped leaves no trace in it.
-    pub fn evaluate(&self, run: &mut Run, is_last: bool) -> Option<Strength> {
+    /// Whether there are games after this round.
+    pub fn is_due(&self, round: i64, is_last: bool) -> bool {
         let every = self.evaluation.settings.eval_every;
-        let is_periodic = is_due(every, run.round);
-        let is_wanted = is_periodic || is_last && every > 0;
-        if !is_wanted || !run.ranks.is_first() {
-            return None;
-        }
-        let strength = self.play(run).filter(|_| !run.stop.is_requested())?;
-        if is_periodic && strength.outgrows_anchor() {
-            run.baselines.anchor = Some(Anchor { past: run.to_past_net(), elo: strength.elo });
+        is_due(every, round) || is_last && every > 0
+    }
+
+    /// Plays the games on the first rank. Only a periodic evaluation moves the anchor, so that
+    /// where a run was stopped leaves no trace in it.
+    pub fn evaluate(&self, run: &mut Run) -> Option<Strength> {
+        let strength = run.ranks.is_first().then(|| self.play(run))??;
+        if self.is_due(run.round, false) && strength.outgrows_anchor() {
+            run.baselines.anchor =
+                Some(Anchor { past: run.to_past_net(), elo: strength.rating.elo });
         }
         Some(strength)
     }
@@ -137,7 +138,7 @@ impl<'a, G: Searchable> Opponents<'a, G> {
             start,
             anchor: anchor.map(|(_, score)| score),
             opponent: self.named.as_ref().and_then(against),
-            elo: performance_rating(&rated),
+            rating: Rating::against(&rated),
         })
     }
 }

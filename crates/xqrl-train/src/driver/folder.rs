@@ -1,25 +1,19 @@
 //! Making the run folder ready for a run, without losing anything that was in it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use serde::Serialize;
-use serde_json::Value;
 use tracing::{info, warn};
 use xqrl_run::logging::RunLog;
-use xqrl_run::{
-    Disposal, Entry, LockedFolder, MetricsLog, Row, RunFolder, Writer, read_metrics,
-    write_atomically,
-};
+use xqrl_run::{Disposal, Entry, LockedFolder, MetricsLog, RunFolder, Writer};
 
 use super::save::Output;
 use super::state::{Best, RunState};
-use super::{Plan, Run, Setup, Snapshot, is_due};
+use super::{Plan, Run, Setup, Snapshot, is_due, report};
 use crate::TrainError;
-use crate::settings::MachineSettings;
+use crate::settings::{MachineSettings, RunSettings};
 
-/// Archives what the run would replace, opens its log, and saves its starting point.
+/// Archives what the run would replace and saves its starting point, all at once, and opens its log.
 pub(super) fn open<G, T: Serialize>(
     run: &mut Run,
     start: Snapshot<T>,
@@ -31,21 +25,21 @@ pub(super) fn open<G, T: Serialize>(
     // This also keeps the folder as it is until every rank has read what it needs.
     check_ranks_agree(run, plan.measure())?;
     if !run.ranks.is_first() {
-        run.started = Instant::now();
         return Ok(());
     }
     let last_round = run.round - 1;
-    let is_fine_tune = run.state.has_start && setup.resumed.is_none();
+    let has_new_start = run.state.has_start && setup.resumed.is_none() || setup.has_lost_start();
     let (home, resumed_entry) = setup.resumed.take().and_then(|resumed| resumed.home).unzip();
-    let history = home.as_ref().map(|home| metrics_so_far(home, run)).transpose()?;
 
-    let is_new_measure = run.state.best.take_if(|best| best.by != plan.measure()).is_some();
+    let is_outdated =
+        |best: &mut Best| best.by != plan.measure() || has_new_start && plan.is_best_by_strength();
+    let is_new_measure = run.state.best.take_if(is_outdated).is_some();
     if is_new_measure {
         let note = "`best` was chosen by another measure or on other games, and is chosen afresh";
         setup.notes.push(note.to_owned());
     }
     // Ratings count from the starting net, which is the best until one beats it.
-    if is_fine_tune && plan.is_best_by_strength() {
+    if has_new_start && plan.is_best_by_strength() {
         run.state.best =
             Some(Best { round: last_round, by: plan.measure().to_owned(), score: 0.0 });
     }
@@ -55,60 +49,68 @@ pub(super) fn open<G, T: Serialize>(
         run.state.best.take_if(|best| best.round != last_round || start.is_mid_round);
     }
     let copies = [
-        (is_due(plan.save_every, last_round), Entry::Snapshot(last_round)),
         (plan.keeps_bootstrap && setup.is_new_net(), Entry::Bootstrap),
         (best_file.is_none() && run.state.best.is_some(), Entry::Best),
     ];
     let copies = copies.into_iter().filter_map(|(is_wanted, entry)| is_wanted.then_some(entry));
+    let mut save = run.prepare_save(start, run.state.elapsed_s, copies.collect())?;
 
     // A log that cannot be opened should stop the run before anything is moved.
-    let log_file = setup.run_settings().log_file;
+    let RunSettings { log_file, .. } = setup.layers.get();
     let has_log_file = !log_file.as_os_str().is_empty();
     if has_log_file {
         log.open(&log_file)?;
     }
     let folder = lock.map_or_else(|| run.folder.clone().lock(), Ok)?;
-    let own_entry = resumed_entry.filter(|_| home.is_some_and(|home| home.is_same_as(&folder)));
-    let archive = folder.archive(|entry| match (&own_entry, entry) {
+    let own_entry =
+        resumed_entry.filter(|_| home.as_ref().is_some_and(|home| home.is_same_as(&folder)));
+    let brought: &[Entry] = match own_entry {
+        Some(Entry::Last) => &[],
+        // The rows after the checkpoint will be cut off, which the archive must not share.
+        Some(_) => &[Entry::Metrics, Entry::Progress],
+        None => &[Entry::Metrics, Entry::Progress, Entry::Start, Entry::Best],
+    };
+    let staging = folder.staging();
+    for entry in brought.iter().filter(|&entry| *entry != Entry::Best || best_file.is_some()) {
+        home.iter().try_for_each(|home| staging.copy(entry, &home.path(entry)))?;
+    }
+    setup.files.iter().try_for_each(|(entry, bytes)| staging.write(entry, bytes))?;
+    save.new_nets.retain(|(entry, _)| own_entry.is_none() || folder.size(entry) == 0);
+    save.write(&staging)?;
+    let archive = folder.commit(|entry| match (&own_entry, entry) {
         (None, _) => Disposal::Move,
         (_, Entry::Best) if is_new_measure => Disposal::Move,
+        (_, Entry::Start) if staging.size(entry) > 0 => Disposal::Move,
         (Some(Entry::Last), _) | (_, Entry::Log) => Disposal::Keep,
         (_, Entry::Snapshot(round)) if *round <= last_round => Disposal::Keep,
         (_, Entry::Best) if best_file.is_none() => Disposal::Move,
-        (_, Entry::Snapshot(_) | Entry::Events(_)) => Disposal::Move,
-        // `last` is replaced next, so that there is never a moment without one.
+        (_, Entry::Snapshot(_) | Entry::Events(_) | Entry::Views) => Disposal::Move,
         _ => Disposal::Share,
     })?;
     if !has_log_file {
         log.open(&folder.path(&Entry::Log))?;
     }
+    setup.notes.extend(report::describe_plan(run, plan, folder.size(&Entry::Last)));
     announce(run, &setup, archive.as_deref());
 
-    let foreign_best = best_file.as_ref().filter(|_| own_entry.is_none());
-    if let Some(bytes) = foreign_best.and_then(|path| fs::read(path).ok()) {
-        write_atomically(&folder.path(&Entry::Best), &bytes)?;
+    let metrics = MetricsLog::open(&folder, run.spec.chart, save.at)?;
+    let snapshot = Entry::Snapshot(last_round);
+    let lacks_snapshot =
+        is_due(plan.saving.snapshot_every, last_round) && folder.size(&snapshot) == 0;
+    let mut output = Output::new(folder, metrics, plan.saving);
+    if lacks_snapshot {
+        output.folder.copy(&snapshot, &output.folder.path(&Entry::Last))?;
+        output.thin()?;
     }
-    run.prepare_save(start, run.state.elapsed_s, copies.collect())?.write(&folder)?;
-    let config = run.spec.schema.to_toml(&run.state.settings);
-    write_atomically(&folder.path(&Entry::Config), config.as_bytes())?;
-    let metrics = MetricsLog::open(&folder, run.spec.chart, &history.unwrap_or_default())?;
-    run.writer = Some(Writer::start(Output { folder, metrics }, run.stop.clone()));
-    run.started = Instant::now();
-    setup.files.into_iter().try_for_each(|(entry, bytes)| run.write(&entry, bytes))
+    run.saves.writer = Some(Writer::start(output, run.stop.clone()));
+    run.saves.interval = plan.saving.interval;
+    Ok(())
 }
 
 fn check_ranks_agree(run: &Run, measure: &str) -> Result<(), TrainError> {
     let may_differ = [MachineSettings::device.key, MachineSettings::threads.key];
     let settings = run.state.settings.iter().filter(|(key, _)| !may_differ.contains(&key.as_str()));
     run.ranks.check_alike(format!("{:?} {} {measure}", settings.collect::<Vec<_>>(), run.round))
-}
-
-/// The rows of the rounds that the resumed checkpoint has behind it.
-fn metrics_so_far(home: &RunFolder, run: &Run) -> Result<Vec<Row>, TrainError> {
-    let mut rows = read_metrics(home)?;
-    let round = |row: &Row| row.get(run.spec.chart.counter).and_then(Value::as_i64);
-    rows.retain(|row| round(row).is_some_and(|round| round < run.round));
-    Ok(rows)
 }
 
 /// The file of the run's best checkpoint, if `home` still has it.

@@ -1,14 +1,20 @@
 //! The training loop that every [`Algorithm`] runs in.
 
 mod algorithm;
+mod budget;
+mod config;
 mod evaluation;
 mod folder;
 mod learner;
+mod length;
 mod past_net;
+mod provenance;
+mod rating;
 mod recent;
 mod report;
 mod run;
 mod save;
+mod schedule;
 mod setup;
 mod source;
 mod state;
@@ -28,9 +34,17 @@ pub(crate) use self::algorithm::{Algorithm, Plan, Report, Snapshot};
 pub(crate) use self::evaluation::Evaluation;
 use self::evaluation::Opponents;
 pub(crate) use self::learner::{Backward, Gradient, Learner, StepSettings, Trained};
+pub(crate) use self::length::{Length, Workload};
 pub(crate) use self::past_net::PastNet;
+pub use self::provenance::Invocation;
+pub(crate) use self::provenance::Provenance;
+pub(crate) use self::rating::place;
 pub(crate) use self::run::{Run, is_due};
+pub(crate) use self::save::Saving;
+pub(crate) use self::schedule::Revision;
+use self::schedule::Schedule;
 pub(crate) use self::setup::{Setup, check_memory};
+pub(crate) use self::state::RunState;
 use crate::TrainError;
 use crate::ranks::Ranks;
 use crate::settings::{Choices, Layers};
@@ -48,6 +62,8 @@ pub struct Request {
     pub resume: bool,
     /// Interrupts the run.
     pub stop: Stop,
+    /// What its checkpoints say made them.
+    pub invocation: Invocation,
 }
 
 /// A round that has just ended. Its files may still be on their way to the disk.
@@ -146,46 +162,66 @@ impl<'a> Launch<'a> {
         run.ranks.check_same(&run.learner.net)?;
         folder::open(&mut run, algorithm.snapshot(), &plan, setup, lock, log)?;
 
-        let rounds = u64::try_from(run.state.goal - run.round).unwrap_or(0).min(plan.max_rounds);
-        let goal = run.round.saturating_add_unsigned(rounds);
-        let bar = progress_bar(run.spec.rounds.key, rounds);
-        while run.round < goal && !run.ranks.agree_to_stop(&run.stop) {
-            let Some(report) = algorithm.round(&mut run)? else { break };
-            let is_last = run.round + 1 == goal || run.is_out_of_time();
-
-            let mut is_best = !plan.is_best_by_strength() && run.consider(&plan, -report.loss);
-            let mut metrics = report::publish(report, &run, plan.log_every, is_best);
-            if let Some(opponents) = &opponents
-                && let Some(strength) = opponents.evaluate(&mut run, is_last)
-            {
-                let counts = !run.state.has_start || strength.beats_start();
-                let is_strongest =
-                    plan.is_best_by_strength() && counts && run.consider(&plan, strength.elo);
-                metrics.extend(report::publish_strength(&strength, &run, is_strongest));
-                is_best |= is_strongest;
-            }
-
-            let is_kept = is_due(plan.save_every, run.round);
-            let copies =
-                [is_best.then_some(Entry::Best), is_kept.then_some(Entry::Snapshot(run.round))];
-            let copies = copies.into_iter().flatten().collect();
-            let checkpoint =
-                run.finish_round(algorithm.snapshot(), &mut metrics, copies, is_last)?;
-            if on_round(FinishedRound { metrics: &metrics, checkpoint: &checkpoint }).is_break() {
-                // One of its own, since other runs may share the request's.
-                run.stop = Stop::default();
-                run.stop.request();
-            }
-            bar.inc(1);
-            if is_last {
-                break;
-            }
-        }
-        drop(bar);
+        let is_complete = train(&mut algorithm, &mut run, &plan, opponents.as_ref(), on_round);
+        let flushed = run.flush();
+        let is_complete = is_complete?;
+        flushed?;
         run.ranks.check_same(&run.learner.net)?;
-        let is_complete = run.round == goal;
         run.finish(is_complete)
     }
+}
+
+/// Runs the rounds, and says whether they have reached the run's end.
+fn train<A: Algorithm>(
+    algorithm: &mut A,
+    run: &mut Run,
+    plan: &Plan<A::Game>,
+    opponents: Option<&Opponents<'_, A::Game>>,
+    on_round: &mut OnRound<'_>,
+) -> Result<bool, TrainError> {
+    let mut is_complete = run.round >= run.length.goal
+        || run.samples >= run.length.limit() && !algorithm.snapshot().is_mid_round;
+    let bar = progress_bar(run.spec.chart.samples, run.length.end());
+    while !is_complete && !run.ranks.agree_to_stop(&run.stop) {
+        let Some(report) = algorithm.round(run)? else { break };
+        let is_end = run.round + 1 == run.length.goal || run.samples >= run.length.limit();
+        let is_last = is_end || run.is_out_of_time();
+        let opponents = opponents.filter(|opponents| opponents.is_due(run.round, is_last));
+        let strength = opponents.and_then(|opponents| opponents.evaluate(run));
+        // The games decide `best`, so a round is unfinished without them, and resuming repeats it.
+        if opponents.is_some() && run.ranks.agree_to_stop(&run.stop) {
+            break;
+        }
+
+        let mut is_best = !plan.is_best_by_strength() && run.consider(plan, -report.loss);
+        let mut metrics = report::publish(report, run, plan.log_every, is_best);
+        if let Some(strength) = strength {
+            let counts = !run.state.has_start || strength.beats_start();
+            let is_strongest =
+                plan.is_best_by_strength() && counts && run.consider(plan, strength.rating.elo);
+            metrics.extend(report::publish_strength(&strength, run, is_strongest));
+            is_best |= is_strongest;
+        }
+        metrics.extend(run.rate::<A::Game>(is_last));
+
+        let is_kept = is_due(plan.saving.snapshot_every, run.round);
+        let copies =
+            [is_best.then_some(Entry::Best), is_kept.then_some(Entry::Snapshot(run.round))];
+        let copies = copies.into_iter().flatten().collect();
+        let checkpoint = run.finish_round(algorithm.snapshot(), &mut metrics, copies, is_last)?;
+        if on_round(FinishedRound { metrics: &metrics, checkpoint: &checkpoint }).is_break() {
+            // One of its own, since other runs may share the request's.
+            run.stop = Stop::default();
+            run.stop.request();
+        }
+        bar.set_length(run.length.end());
+        bar.set_position(run.samples);
+        is_complete = is_end;
+        if is_last {
+            break;
+        }
+    }
+    Ok(is_complete)
 }
 
 impl Request {

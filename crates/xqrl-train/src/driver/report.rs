@@ -1,11 +1,73 @@
-//! A round's figures, as lines of the log and as a row of metrics.
+//! A run's plan and a round's figures, as lines of the log and as a row of metrics.
+
+use std::time::Duration;
 
 use tracing::{info, warn};
+use xqrl_arena::Rating;
 use xqrl_net::MemoryUse;
-use xqrl_run::Row;
+use xqrl_run::{Row, row};
 
 use super::evaluation::Strength;
-use super::{Report, Run, is_due};
+use super::{Plan, Report, Run, is_due};
+
+/// What a round adds to the metrics, TensorBoard's events and the log.
+const BYTES_PER_ROUND: f64 = 2600.0;
+
+/// The plan, the disk that it needs, and what a crash can cost, for the first lines of the log.
+pub(super) fn describe_plan<G>(run: &Run, plan: &Plan<G>, checkpoint_bytes: u64) -> [String; 2] {
+    let Run { length, spec, .. } = run;
+    let (counter, unit) = (spec.chart.counter, spec.chart.samples);
+    let end = length.end();
+    let rounds = length.rounds_at(end) - run.round;
+    let time = match (length.budget, run.time_limit) {
+        (Some(budget), _) => format!(
+            ", about, in the {} left of the budget",
+            duration(budget.deadline_s - run.elapsed())
+        ),
+        (_, Some(limit)) => {
+            format!(", or for {} if that is shorter", duration(limit.as_secs_f64()))
+        }
+        _ => String::new(),
+    };
+    let schedule_end = length.schedule.end_after(end.saturating_sub(1).min(run.samples + 1));
+    let length = format!(
+        "plan: {rounds} {counter}s, to {end} {unit}{time}; the schedules go from {:.0}% to their end at {schedule_end}",
+        100.0 * length.schedule.done(run.samples),
+    );
+
+    let saving = plan.saving;
+    let or_no_limit = |most: f64| if most > 0.0 { most } else { f64::INFINITY };
+    let net_bytes = 4.0 * run.learner.net.parameters().dims()[0] as f64;
+    let each = checkpoint_bytes as f64 + saving.nets_per_snapshot as f64 * net_bytes;
+    let snapshots = (run.round + rounds).checked_div(saving.snapshot_every).unwrap_or(0) as f64;
+    let snapshots = snapshots.min(or_no_limit(saving.most_snapshots as f64));
+    let snapshots = (snapshots * each).min(or_no_limit(saving.most_bytes as f64));
+    let bytes = 3.0 * each + snapshots + (run.round + rounds) as f64 * BYTES_PER_ROUND;
+    let loss = saving.interval.map_or(format!("the {counter} under way"), |interval| {
+        format!("about {} of training", duration(interval.as_secs_f64()))
+    });
+    [length, format!("disk: about {:.0} MB; a crash loses {loss}", (bytes / 1e6).ceil())]
+}
+
+impl Run {
+    /// The share of the run's time that has passed, and the time left, going by its speed so far.
+    pub fn outlook(&self) -> String {
+        let spent = self.started.elapsed().as_secs_f64();
+        let pace = spent / (self.samples - self.length.done).max(1) as f64;
+        let ends = [
+            Some(pace * self.length.end_without_budget().saturating_sub(self.samples) as f64),
+            self.length.budget.map(|budget| budget.deadline_s - self.elapsed()),
+            self.time_limit.map(|limit| limit.as_secs_f64() - spent),
+        ];
+        let left = ends.into_iter().flatten().fold(f64::INFINITY, f64::min).max(0.0);
+        format!("{:.0}% done, {} left", 100.0 / (1.0 + left / self.elapsed()), duration(left))
+    }
+}
+
+fn duration(seconds: f64) -> humantime::FormattedDuration {
+    let unit = if seconds < 3600.0 { 1 } else { 60 };
+    humantime::format_duration(Duration::from_secs(seconds.round() as u64 / unit * unit))
+}
 
 /// Logs a round, and returns its metrics.
 pub(super) fn publish(report: Report, run: &Run, log_every: i64, is_best: bool) -> Row {
@@ -21,7 +83,11 @@ pub(super) fn publish(report: Report, run: &Run, log_every: i64, is_best: bool) 
             format!(", CUDA {now:.0} MB (peak {peak:.0}, reserved {reserved:.0})")
         });
         let best = best_mark(is_best);
-        info!("{counter} {} | {headline} | memory {resident:.0} MB{cuda}{best}", run.round);
+        info!(
+            "{counter} {} | {headline} | memory {resident:.0} MB{cuda} | {}{best}",
+            run.round,
+            run.outlook()
+        );
         details.iter().for_each(|line| info!("  {line}"));
     }
     warnings.iter().for_each(|warning| warn!("{counter} {}: {warning}", run.round));
@@ -41,12 +107,14 @@ pub(super) fn publish_strength(strength: &Strength, run: &Run, is_best: bool) ->
         strength.scores().map(|(opponent, score)| format!(" | {opponent} {score}")).collect();
     let counter = run.spec.chart.counter;
     let best = best_mark(is_best);
-    info!("evaluation at {counter} {}: {:+.0} Elo{scores}{best}", run.round, strength.elo);
+    let Rating { elo, margin, .. } = strength.rating;
+    info!("evaluation at {counter} {}: {elo:+.0} Elo ± {margin:.0}{scores}{best}", run.round);
 
-    let shares =
-        strength.scores().map(|(opponent, score)| (format!("score_{opponent}"), score.share()));
-    let figures = [("elo".to_owned(), strength.elo)].into_iter().chain(shares);
-    figures.map(|(key, figure)| (key, figure.into())).collect()
+    let mut row = row! { "elo": elo, "elo_low": elo - margin, "elo_high": elo + margin };
+    row.extend(
+        strength.scores().map(|(name, score)| (format!("score_{name}"), score.share().into())),
+    );
+    row
 }
 
 fn best_mark(is_best: bool) -> &'static str {

@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use xqrl_arena::Searchable;
 use xqrl_games::{Game, Seed};
 use xqrl_net::{Checkpoint, JointPolicyValueNet, TrainingState};
-use xqrl_run::{Entry, Row, RunError, RunFolder, Stop, Writer, write_atomically};
+use xqrl_run::{Entry, Mark, Row, RunError, RunFolder, Stop, Writer};
 
 use super::evaluation::Baselines;
+use super::provenance::Provenance;
 use super::recent::RecentGames;
 use super::save::{Output, Save};
 use super::state::{Best, RunState, StoredBaselines};
-use super::{AlgorithmSpec, Finish, Learner, PastNet, Plan, Snapshot};
+use super::{AlgorithmSpec, Finish, Learner, Length, PastNet, Plan, Snapshot};
 use crate::TrainError;
 use crate::ranks::Ranks;
 
@@ -21,6 +23,9 @@ pub(crate) struct Run {
     pub learner: Learner,
     /// The round under way; the first is 0.
     pub round: i64,
+    /// Those of all ranks, since the run began. [`Run::advance`] counts them.
+    pub samples: u64,
+    pub length: Length,
     /// As [`super::Setup::seed`].
     pub seed: Seed,
     pub ranks: Ranks,
@@ -28,14 +33,28 @@ pub(crate) struct Run {
     pub baselines: Baselines,
     pub(super) spec: &'static AlgorithmSpec,
     pub(super) state: RunState,
+    pub(super) provenance: Provenance,
     /// The running average of the learner's net, and the rounds that it reaches over.
     pub(super) average: Option<(JointPolicyValueNet, u64)>,
     pub(super) recent: RecentGames,
     pub(super) folder: RunFolder,
-    /// Only the first rank has one.
-    pub(super) writer: Option<Writer<Output>>,
+    pub(super) saves: Saves,
     pub(super) started: Instant,
     pub(super) time_limit: Option<Duration>,
+    pub(super) rating_share: f64,
+}
+
+/// How far the folder has followed the run.
+#[derive(Default)]
+pub(super) struct Saves {
+    /// Only the first rank has one.
+    pub writer: Option<Writer<Output>>,
+    pub interval: Option<Duration>,
+    /// When `last` was saved, since this invocation's start.
+    at: Duration,
+    /// The newest round, if it was too soon to save it. An orderly end saves it.
+    held: Option<Save>,
+    config: String,
 }
 
 /// Whether `round` ends a period of `every` rounds; 0 is never.
@@ -69,20 +88,42 @@ impl Run {
         games.into_iter().for_each(|game| self.recent.add(&game, self.round));
     }
 
+    /// Counts a step's samples; all ranks must call it together.
+    pub fn advance(&mut self, samples: u64) {
+        self.samples += samples;
+        let now = self.elapsed();
+        self.length.keep_time(self.samples, || self.ranks.of_first(now));
+    }
+
     /// On any rank's clock; all ranks must ask together.
     pub fn is_out_of_time(&self) -> bool {
         self.ranks.any([self.time_limit.is_some_and(|limit| self.started.elapsed() >= limit)])[0]
     }
 
+    /// Seconds of training, over all invocations.
+    pub(super) fn elapsed(&self) -> f64 {
+        self.state.elapsed_s + self.started.elapsed().as_secs_f64()
+    }
+
+    /// Adds a row to `progress.jsonl`, part way through a round, with a rating if one is due.
+    pub fn report_progress<G: Searchable>(&mut self, mut row: Row) -> Result<(), TrainError> {
+        row.extend(self.rate::<G>(false));
+        row.insert("elapsed_s".to_owned(), self.elapsed().into());
+        self.submit(move |output| output.metrics.append(&Entry::Progress, row))
+    }
+
+    /// Whether the algorithm's [`Saving::interval`](super::Saving::interval) has passed since the
+    /// last save.
+    pub fn is_save_due(&self) -> bool {
+        self.saves
+            .interval
+            .is_some_and(|interval| self.started.elapsed() - self.saves.at >= interval)
+    }
+
     /// Saves `last` in the background, part way through a round.
     pub fn save<T: Serialize>(&mut self, snapshot: Snapshot<T>) -> Result<(), TrainError> {
         let save = self.prepare_save(snapshot, self.elapsed(), Vec::new())?;
-        self.submit(move |output| save.write(&output.folder))
-    }
-
-    /// Seconds of training, over all invocations.
-    fn elapsed(&self) -> f64 {
-        self.state.elapsed_s + self.started.elapsed().as_secs_f64()
+        self.store(save, false)
     }
 
     /// Makes this round the best, and says so, if its score is the highest so far.
@@ -108,17 +149,17 @@ impl Run {
         metrics.insert("elapsed_s".to_owned(), elapsed.into());
         self.ranks.report_traffic(metrics);
         let row = metrics.clone();
+        let can_wait = self.saves.interval.is_some() && !self.is_save_due() && copies.is_empty();
         let save = self.prepare_save(snapshot, elapsed, copies)?;
         let checkpoint = Arc::clone(&save.checkpoint);
         // The row goes first. If the checkpoint never follows, resuming drops the row and plays
         // its round again; the other way round, the row would be lost.
-        self.submit(move |output| {
-            output.metrics.append(row)?;
-            save.write(&output.folder)
-        })?;
-        if let Some(games) = self.recent.take_file(is_last) {
-            self.write(&Entry::Games, games)?;
+        self.submit(move |output| output.metrics.append(&Entry::Metrics, row))?;
+        match can_wait && !is_last {
+            true => self.saves.held = Some(save),
+            false => self.store(save, is_last)?,
         }
+        self.write_games(false)?;
         Ok(checkpoint)
     }
 
@@ -129,55 +170,89 @@ impl Run {
         copies: Vec<Entry>,
     ) -> Result<Save, TrainError> {
         let Baselines { start, anchor } = &self.baselines;
-        self.state.trainer = serde_json::to_value(snapshot.state).expect("a state is plain data");
-        self.state.baselines = Some(StoredBaselines {
-            anchor: anchor.as_ref().map(|anchor| (anchor.past.sha256.clone(), anchor.elo)),
-            start: start.as_ref().map(|start| start.sha256.clone()),
-        });
         let nets =
             snapshot.nets.iter().chain(anchor.iter().map(|anchor| &anchor.past)).chain(start);
-        let unsaved = nets.clone().filter(|past| !self.state.nets.contains(&past.sha256));
-        let new_nets = unsaved.map(|past| (past.sha256.clone(), past.to_checkpoint())).collect();
-        self.state.nets = nets.map(|past| past.sha256.clone()).collect();
-
-        let state = RunState { elapsed_s, ..self.state.clone() };
+        let state = RunState {
+            elapsed_s,
+            goal: self.length.goal,
+            schedule: self.length.schedule.revisions.clone(),
+            budget: self
+                .length
+                .budget
+                .filter(|budget| self.samples < budget.end || snapshot.is_mid_round),
+            nets: nets.clone().map(|past| past.sha256.clone()).collect(),
+            trainer: serde_json::json!(snapshot.state),
+            baselines: Some(StoredBaselines {
+                anchor: anchor.as_ref().map(|anchor| (anchor.past.sha256.clone(), anchor.elo)),
+                start: start.as_ref().map(|start| start.sha256.clone()),
+            }),
+            ..self.state.clone()
+        };
         let training = TrainingState {
             optimizer: self.learner.optimizer.state(),
             live: self.average.as_ref().map(|_| self.learner.net.weights()),
-            state: serde_json::to_value(state).expect("a run's state is plain data"),
+            state: serde_json::json!(state),
             games: snapshot.games,
         };
-        let weights =
-            Checkpoint::of_weights(self.player().weights(), self.spec.progress(self.round - 1));
-        let checkpoint = Checkpoint { training: Some(training), ..weights };
+        let checkpoint = Checkpoint {
+            training: Some(training),
+            provenance: serde_json::json!(self.provenance),
+            ..Checkpoint::of_weights(self.player().weights(), self.spec.progress(self.round - 1))
+        };
         if !checkpoint.is_finite() {
             return Err(TrainError::Diverged("a weight"));
         }
-        Ok(Save { checkpoint: Arc::new(checkpoint), copies, new_nets })
+        // A held save's new nets are still to be written, if this one names them too.
+        let mut new_nets = self.saves.held.take().map(|held| held.new_nets).unwrap_or_default();
+        new_nets
+            .retain(|(entry, _)| matches!(entry, Entry::PoolNet(net) if state.nets.contains(net)));
+        let unsaved = nets.filter(|past| !self.state.nets.contains(&past.sha256));
+        new_nets.extend(
+            unsaved.map(|past| (Entry::PoolNet(past.sha256.clone()), past.to_checkpoint())),
+        );
+        self.state.nets = state.nets;
+        let at = Mark { rounds: self.round, samples: self.samples };
+        let config = Some(self.config(false)).filter(|config| *config != self.saves.config);
+        Ok(Save { checkpoint: Arc::new(checkpoint), at, copies, new_nets, config })
     }
 
-    /// Writes another file of the run in the background.
-    pub(super) fn write(&mut self, entry: &Entry, bytes: Vec<u8>) -> Result<(), TrainError> {
-        let path = self.folder.path(entry);
-        self.submit(move |_| write_atomically(&path, &bytes))
+    fn store(&mut self, save: Save, is_last: bool) -> Result<(), TrainError> {
+        self.saves.at = self.started.elapsed();
+        save.config.iter().for_each(|config| self.saves.config.clone_from(config));
+        self.submit(move |output| output.save(&save, is_last))
     }
 
-    fn submit(
+    fn write_games(&mut self, is_last: bool) -> Result<(), TrainError> {
+        let Some(games) = self.recent.take_file(is_last) else { return Ok(()) };
+        self.submit(move |output| output.folder.write(&Entry::Games, &games))
+    }
+
+    pub(super) fn submit(
         &mut self,
         job: impl FnOnce(&mut Output) -> Result<(), RunError> + Send + 'static,
     ) -> Result<(), TrainError> {
-        Ok(self.writer.as_mut().map_or(Ok(()), |writer| writer.submit(job))?)
+        Ok(self.saves.writer.as_mut().map_or(Ok(()), |writer| writer.submit(job))?)
+    }
+
+    /// Writes what has waited, however the run ends.
+    pub(super) fn flush(&mut self) -> Result<(), TrainError> {
+        self.saves.held.take().map_or(Ok(()), |save| self.store(save, true))?;
+        self.write_games(true)
     }
 
     /// Waits for the writes, and says how to go on. A run that `is_complete` was not interrupted,
     /// or a scheduler would resume it past its end.
     pub(super) fn finish(mut self, is_complete: bool) -> Result<Finish, TrainError> {
-        if let Some(writer) = &mut self.writer
+        let interrupted = self.ranks.agree_to_stop(&self.stop) && !is_complete;
+        let config = self.config(true);
+        if let Some(writer) = &mut self.saves.writer
             && let Some(mut output) = writer.finish()?
         {
             output.metrics.draw()?;
+            if !interrupted {
+                output.folder.write(&Entry::Config, config.as_bytes())?;
+            }
         }
-        let interrupted = self.ranks.agree_to_stop(&self.stop) && !is_complete;
         let verb = if interrupted { "interrupted" } else { "done" };
         let last = self.folder.path(&Entry::Last);
         tracing::info!("{verb}; saved {}; --resume goes on from there", last.display());

@@ -1,56 +1,137 @@
-//! Putting checkpoints on disk, in an order that a crash at any point survives.
+//! Putting checkpoints on disk, in an order that a crash at any point survives, and thinning them.
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use xqrl_net::Checkpoint;
-use xqrl_run::{Entry, LockedFolder, MetricsLog, RunError, write_atomically};
+use xqrl_run::{Entry, LockedFolder, Mark, MetricsLog, RunError};
 
 use super::state::RunState;
 
-/// The writing thread's side of a run.
-pub(super) struct Output {
-    pub folder: LockedFolder,
-    pub metrics: MetricsLog,
+/// When an algorithm's checkpoints are written, and which are kept.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Saving {
+    /// The least time between two saves of `last`; without one, every round is saved.
+    pub interval: Option<Duration>,
+    /// Rounds between snapshots; 0 is none.
+    pub snapshot_every: i64,
+    /// The most snapshots, and the most bytes of them and their past nets; 0 is no limit.
+    pub most_snapshots: usize,
+    pub most_bytes: u64,
+    /// About how many past nets a snapshot needs that the one before it does not.
+    pub nets_per_snapshot: u64,
 }
 
 /// A checkpoint on its way to `last`.
 pub(super) struct Save {
     pub checkpoint: Arc<Checkpoint>,
+    pub at: Mark,
     /// Where else it goes.
     pub copies: Vec<Entry>,
-    /// The past nets that it names and the checkpoint before it did not, by hash.
-    pub new_nets: Vec<(String, Checkpoint)>,
+    /// The past nets that it names and the last one saved did not.
+    pub new_nets: Vec<(Entry, Checkpoint)>,
+    /// The text of `config.toml`, if that has changed.
+    pub config: Option<String>,
 }
 
 impl Save {
-    /// Writes the nets that `last` names before it, and its copies after it: resuming from
-    /// `last` writes again any that are missing.
+    /// Writes the nets that `last` names before it, and the rest after it: resuming from `last`
+    /// writes again whatever of that is missing.
     pub fn write(&self, folder: &LockedFolder) -> Result<(), RunError> {
-        let mut has_new_net = false;
-        for (sha256, net) in &self.new_nets {
-            let path = folder.path(&Entry::PoolNet(sha256.clone()));
-            if !path.exists() {
-                write_atomically(&path, &net.to_bytes())?;
-                has_new_net = true;
-            }
+        for (entry, net) in self.new_nets.iter().filter(|(entry, _)| folder.size(entry) == 0) {
+            folder.write(entry, &net.to_bytes())?;
         }
         let bytes = self.checkpoint.to_bytes();
-        for entry in [&Entry::Last].into_iter().chain(&self.copies) {
-            write_atomically(&folder.path(entry), &bytes)?;
-        }
-        if has_new_net { delete_unused_nets(folder) } else { Ok(()) }
+        [&Entry::Last]
+            .into_iter()
+            .chain(&self.copies)
+            .try_for_each(|entry| folder.write(entry, &bytes))?;
+        self.config.iter().try_for_each(|text| folder.write(&Entry::Config, text.as_bytes()))
     }
 }
 
-/// Deletes the past nets that no checkpoint in the folder names, unless one cannot be read.
-fn delete_unused_nets(folder: &LockedFolder) -> Result<(), RunError> {
-    let entries = folder.entries();
-    let checkpoints = entries.iter().filter(|entry| entry.is_checkpoint());
-    let needed: Option<Vec<_>> =
-        checkpoints.map(|entry| Some(RunState::peek(&folder.path(entry))?.nets)).collect();
-    let Some(needed) = needed.map(|lists| lists.concat()) else { return Ok(()) };
-    let mut unused = entries
-        .iter()
-        .filter(|entry| matches!(entry, Entry::PoolNet(sha256) if !needed.contains(sha256)));
-    unused.try_for_each(|entry| folder.delete(entry))
+/// The writing thread's side of a run.
+pub(super) struct Output {
+    pub folder: LockedFolder,
+    pub metrics: MetricsLog,
+    saving: Saving,
+    /// The past nets that each snapshot names, by its round, so that none is read twice.
+    snapshots: BTreeMap<i64, Option<Vec<String>>>,
+}
+
+impl Output {
+    pub fn new(folder: LockedFolder, metrics: MetricsLog, saving: Saving) -> Output {
+        Output { folder, metrics, saving, snapshots: BTreeMap::new() }
+    }
+
+    pub fn save(&mut self, save: &Save, is_last: bool) -> Result<(), RunError> {
+        save.write(&self.folder)?;
+        self.metrics.note_checkpoint(save.at, is_last)?;
+        let has_snapshot = save.copies.iter().any(|entry| matches!(entry, Entry::Snapshot(_)));
+        if has_snapshot || !save.new_nets.is_empty() { self.thin() } else { Ok(()) }
+    }
+
+    /// Deletes the snapshots that are over the limits, and then the past nets that no checkpoint
+    /// names, unless one cannot be read.
+    pub fn thin(&mut self) -> Result<(), RunError> {
+        let Output { folder, saving, snapshots, .. } = self;
+        let entries = folder.entries();
+        let nets_of = |entry: &Entry| Some(RunState::peek(&folder.path(entry))?.nets);
+        let mut known = std::mem::take(snapshots);
+        let mut named = Vec::new();
+        for entry in entries.iter().filter(|entry| entry.is_checkpoint()) {
+            match *entry {
+                Entry::Snapshot(round) => {
+                    snapshots.insert(round, known.remove(&round).unwrap_or_else(|| nets_of(entry)));
+                }
+                _ => named.push(nets_of(entry)),
+            }
+        }
+        while let Some(round) = most_redundant(&snapshots.keys().copied().collect::<Vec<_>>()) {
+            let nets: HashSet<_> = snapshots.values().flatten().flatten().collect();
+            let nets = nets.into_iter().cloned().map(Entry::PoolNet);
+            let files = snapshots.keys().copied().map(Entry::Snapshot).chain(nets);
+            let is_too_many = (1..snapshots.len()).contains(&saving.most_snapshots);
+            if !is_too_many
+                && !(1..files.map(|file| folder.size(&file)).sum()).contains(&saving.most_bytes)
+            {
+                break;
+            }
+            folder.delete(&Entry::Snapshot(round))?;
+            snapshots.remove(&round);
+        }
+
+        let lists: Option<Vec<_>> =
+            named.iter().chain(snapshots.values()).map(Option::as_ref).collect();
+        let Some(lists) = lists else { return Ok(()) };
+        let needed: HashSet<_> = lists.into_iter().flatten().collect();
+        let is_unused =
+            |entry: &&Entry| matches!(entry, Entry::PoolNet(net) if !needed.contains(net));
+        entries.iter().filter(is_unused).try_for_each(|entry| folder.delete(entry))
+    }
+}
+
+/// The round whose loss leaves the smallest gap, so that the others stay spread over the run.
+/// It is never the newest.
+fn most_redundant(rounds: &[i64]) -> Option<i64> {
+    let rounds = [&[-1], rounds].concat();
+    rounds.windows(3).min_by_key(|around| around[2] - around[0]).map(|around| around[1])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::most_redundant;
+
+    #[test]
+    fn thinning_keeps_the_newest_and_spreads_the_rest() {
+        let mut kept = Vec::new();
+        for round in 0..64 {
+            kept.push(round);
+            let surplus = most_redundant(&kept).filter(|_| kept.len() > 4);
+            kept.retain(|&round| Some(round) != surplus);
+        }
+        assert_eq!(kept, [15, 31, 47, 63]);
+        assert_eq!(most_redundant(&[7]), None);
+    }
 }

@@ -1,5 +1,6 @@
 //! From a request to the settings, the device and the net of a run.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use xqrl_games::{Game, GameName, PositionLine, Seed};
@@ -10,6 +11,7 @@ use xqrl_net::{
 use xqrl_run::{Entry, RunFolder, Stop};
 
 use super::evaluation::{Anchor, Baselines};
+use super::provenance::Provenance;
 use super::source::{Resumed, Source};
 use super::state::RunState;
 use super::{Algorithm, AlgorithmSpec, Learner, PastNet, Plan, Request, Run};
@@ -32,20 +34,24 @@ pub(crate) struct Setup {
     pub folder: RunFolder,
     /// The net's shape. An algorithm may change that of a [new net](Setup::is_new_net).
     pub net: NetConfig,
-    /// The number of rounds that are done, and that at which this invocation is to end.
+    /// The number of rounds that are done.
     pub round: i64,
-    pub goal: i64,
+    /// An algorithm adds what it learns from.
+    pub provenance: Provenance,
     /// For the log, once it is open.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// For the run folder, once it is open.
     pub files: Vec<(Entry, Vec<u8>)>,
     pub(super) resumed: Option<Resumed>,
-    spec: &'static AlgorithmSpec,
-    layers: Layers,
+    /// The resumed run, if its settings are taken over, and not a preset's.
+    pub(super) stored: Option<RunState>,
+    pub(super) spec: &'static AlgorithmSpec,
+    pub(super) layers: Layers,
+    pub(super) launched: Instant,
     weights: Option<Weights>,
-    /// Whether the settings are a resumed run's, and not a preset's.
-    has_stored_settings: bool,
+    /// The settings that a budget chose.
+    planned: Vec<String>,
 }
 
 impl Setup {
@@ -55,7 +61,9 @@ impl Setup {
         mut layers: Layers,
         ranks: Ranks,
     ) -> Result<Setup, TrainError> {
-        let source = Source::load(spec, request)?;
+        let launched = Instant::now();
+        let folder = request.folder();
+        let source = Source::load(spec, request, &layers.history)?;
         if let Some(source) = &source {
             layers.adopt_net(source.weights.config())?;
             // The other presets' rates are for random weights, and would wreck a finished net.
@@ -65,19 +73,17 @@ impl Setup {
         }
         let stored = source.as_ref().and_then(|source| Some(&source.resumed.as_ref()?.state));
         layers.has_start = stored.map_or(source.is_some() && !request.resume, |run| run.has_start);
-        let stored = stored.filter(|_| request.resume);
-        if let Some(stored) = stored {
+        let mut stored = stored.filter(|_| request.resume).cloned();
+        if let Some(stored) = &mut stored {
+            stored.move_to(&in_full(&folder), &spec.schema);
             layers.restore(stored.settings.clone())?;
         }
+        layers.let_budget_replace(
+            [Some(spec.rounds), spec.until, spec.schedule].into_iter().flatten(),
+        );
         let device = open_device(layers.get(), ranks)?;
         layers.is_cuda = device.is_cuda();
         layers.settle_encoding()?;
-
-        // An unfinished run goes on to its end; a finished one, or any that is told to, goes further.
-        let round = source.as_ref().map_or(0, |source| source.rounds);
-        let unfinished = stored.map(|run| run.goal).filter(|&goal| goal > round);
-        let unfinished = unfinished.filter(|_| !layers.is_explicit(spec.rounds));
-        let goal = unfinished.unwrap_or(round + layers.count(spec.rounds));
 
         let game = layers.get::<GameSettings>().game;
         let mut setup = Setup {
@@ -85,26 +91,33 @@ impl Setup {
             device,
             stop: request.stop.clone(),
             seed: Seed::new(layers.get::<RunSettings>().seed),
-            folder: request.folder(),
+            folder,
             net: layers.get::<NetSettings>().config(game),
-            round,
-            goal,
+            round: 0,
+            provenance: Provenance::default(),
             notes: Vec::new(),
             warnings: Vec::new(),
             files: Vec::new(),
             resumed: None,
+            planned: stored.as_ref().map(|run| run.planned.clone()).unwrap_or_default(),
+            stored,
             spec,
             layers,
+            launched,
             weights: None,
-            has_stored_settings: stored.is_some(),
         };
-        if let Some(Source { weights, resumed, notes, .. }) = source {
+        if let Some(Source { weights, rounds, resumed, provenance, copy, note, .. }) = source {
             weights.check_game(game.spec())?;
             setup.net = weights.config().clone();
             setup.weights = Some(weights);
+            setup.round = rounds;
+            setup.warnings.extend(resumed.iter().flat_map(|resumed| resumed.losses.clone()));
             setup.resumed = resumed;
-            setup.notes = notes;
+            setup.provenance = provenance;
+            setup.files.extend(copy.map(|bytes| (Entry::Start, bytes)));
+            setup.notes.push(note);
         }
+        setup.provenance.add(request.invocation.clone());
         Ok(setup)
     }
 
@@ -129,7 +142,26 @@ impl Setup {
 
     /// Whether a setting comes from the preset, and not from the user or a resumed run.
     pub fn is_preset(&self, setting: &Field) -> bool {
-        !self.is_explicit(setting) && !self.has_stored_settings
+        !self.is_explicit(setting) && self.stored.is_none()
+    }
+
+    /// Gives a setting the value that a budget calls for, unless the user has given one.
+    pub fn suggest<T>(&mut self, setting: &Field, place: &mut T, value: T) {
+        let is_planned = self.planned.iter().any(|key| key == setting.key);
+        if self.is_preset(setting) || is_planned && !self.is_explicit(setting) {
+            *place = value;
+            self.planned.extend((!is_planned).then(|| setting.key.to_owned()));
+        }
+    }
+
+    pub(super) fn has_preset_rounds(&self) -> bool {
+        !self.is_explicit(self.spec.rounds)
+            && self.stored.as_ref().is_none_or(|run| run.has_preset_rounds)
+    }
+
+    /// Seconds of training before this invocation.
+    pub(super) fn elapsed_s(&self) -> f64 {
+        self.resumed.as_ref().map_or(0.0, |resumed| resumed.state.elapsed_s)
     }
 
     /// The games that the resumed run had in progress.
@@ -148,23 +180,30 @@ impl Setup {
         Some(PastNet::new(&checkpoint.weights, checkpoint.progress.clone(), &self.device))
     }
 
-    /// The trained net that the run began with, now or before it was resumed.
+    /// The trained net that the run began with. If that is lost, the resumed net takes its place.
     pub fn start_net(&self) -> Option<PastNet> {
-        match &self.resumed {
-            Some(resumed) => self.past_net(resumed.baselines.start.as_ref()?),
-            None => {
-                let weights = self.weights.as_ref().filter(|_| self.layers.has_start)?;
-                Some(PastNet::new(weights, self.spec.progress(self.round - 1), &self.device))
-            }
-        }
+        let stored = self.resumed.as_ref().and_then(|resumed| resumed.baselines.start.as_ref());
+        stored.and_then(|sha256| self.past_net(sha256)).or_else(|| {
+            let weights = self.weights.as_ref().filter(|_| self.layers.has_start)?;
+            Some(PastNet::new(weights, self.spec.progress(self.round - 1), &self.device))
+        })
+    }
+
+    pub(super) fn has_lost_start(&self) -> bool {
+        self.resumed.as_ref().is_some_and(|Resumed { baselines, nets, .. }| {
+            self.layers.has_start
+                && baselines.start.as_ref().is_none_or(|net| !nets.contains_key(net))
+        })
     }
 
     /// Builds the algorithm and the net. The run has no folder yet.
     pub fn start<A: Algorithm>(&mut self) -> Result<(A, Plan<A::Game>, Run), TrainError> {
         let state = self.resumed.as_ref().map(Resumed::algorithm_state).transpose()?;
         let mut settings = self.layers.get();
+        let before = self.layers.get();
         let (algorithm, plan) = A::new(&mut settings, state, self)?;
-        self.layers.adopt(&settings);
+        let started = Instant::now();
+        self.layers.adopt(&before, &settings);
 
         let need =
             MemoryNeed { config: &self.net, training_batch: 1, other_nets: 0, data_bytes: 0.0 };
@@ -176,9 +215,24 @@ impl Setup {
         let parameters = weights.parameter_count();
         self.notes.push(format!("net {} with {parameters} parameters; {}", self.net, plan.summary));
         self.notes.extend(plan.evaluation.as_ref().and_then(|games| games.note()));
-        if !self.has_stored_settings {
+        if self.stored.is_none() {
             self.notes.push(format!("preset {}", self.layers.preset_name()));
         }
+        if plan.length.budgeted.is_some() && !self.planned.is_empty() {
+            let settings = self.layers.merged();
+            let chosen = self.planned.iter().map(|key| format!("{key} = {}", settings[key]));
+            self.notes.push(format!("for the budget, {}", chosen.collect::<Vec<_>>().join(", ")));
+        }
+        if plan.evaluation.is_some() && self.has_lost_start() {
+            self.warnings.push(
+                "the net that this run started from is lost, so the resumed net takes its place: the policy is pulled \
+                 to it, and `elo` and `best` count from it. The run's pool/ or start.safetensors would have kept it"
+                    .to_owned(),
+            );
+        }
+        let RunSettings { time_limit, rating_share, .. } = self.layers.get();
+        let is_unrated =
+            plan.evaluation.as_ref().is_some_and(|games| games.settings.eval_every == 0);
 
         let training = self.resumed.as_ref().map(|resumed| &resumed.training);
         let live = training.and_then(|training| training.live.as_ref());
@@ -187,6 +241,8 @@ impl Setup {
         let run = Run {
             learner: Learner { net, optimizer, ranks: self.ranks },
             round: self.round,
+            samples: plan.length.done,
+            length: plan.length.clone(),
             seed: self.seed,
             ranks: self.ranks,
             stop: self.stop.clone(),
@@ -197,19 +253,17 @@ impl Setup {
             },
             spec: self.spec,
             state: self.run_state(),
+            provenance: self.provenance.clone(),
             average: (plan.average_rounds > 1)
                 .then(|| (JointPolicyValueNet::new(&weights, &self.device), plan.average_rounds)),
             recent: Default::default(),
             folder: self.folder.clone(),
-            writer: None,
-            started: Instant::now(),
-            time_limit: self.run_settings().time_limit.0,
+            saves: Default::default(),
+            started,
+            time_limit: time_limit.0,
+            rating_share: if is_unrated { 0.0 } else { rating_share },
         };
         Ok((algorithm, plan, run))
-    }
-
-    pub(super) fn run_settings(&self) -> RunSettings {
-        self.layers.get()
     }
 
     fn baselines(&self) -> Baselines {
@@ -217,14 +271,16 @@ impl Setup {
             let (sha256, elo) = resumed.baselines.anchor.as_ref()?;
             Some(Anchor { past: self.past_net(sha256)?, elo: *elo })
         });
-        Baselines { start: self.start_net(), anchor }
+        Baselines { start: self.start_net(), anchor: anchor.filter(|_| !self.has_lost_start()) }
     }
 
     fn run_state(&self) -> RunState {
         let stored = self.resumed.as_ref().map(|resumed| &resumed.state);
         let mut settings = self.layers.merged();
         // No rounds at all is for this once: stored, it would make every later resume do nothing.
+        let mut has_preset_rounds = self.has_preset_rounds();
         if self.layers.count(self.spec.rounds) == 0 {
+            has_preset_rounds = stored.is_none_or(|run| run.has_preset_rounds);
             let key = self.spec.rounds.key;
             let usual = stored.and_then(|run| run.settings.get(key).cloned());
             let usual = usual.or_else(|| self.layers.preset().remove(key));
@@ -232,8 +288,11 @@ impl Setup {
         }
         RunState {
             settings,
-            goal: self.goal,
-            elapsed_s: stored.map_or(0.0, |run| run.elapsed_s),
+            elapsed_s: self.elapsed_s(),
+            has_preset_rounds,
+            planned: self.planned.clone(),
+            ratings: stored.map(|run| run.ratings).unwrap_or_default(),
+            folder: Some(in_full(&self.folder)),
             best: stored.and_then(|run| run.best.clone()),
             has_start: self.layers.has_start,
             ..RunState::default()
@@ -255,6 +314,12 @@ pub(crate) fn check_memory(
     flags: &'static str,
 ) -> Result<(), TrainError> {
     device.check_memory(need).map_err(|cause| TrainError::Memory { cause, flags })
+}
+
+/// As settings store their paths.
+fn in_full(folder: &RunFolder) -> PathBuf {
+    let root = std::path::absolute(folder.root()).unwrap_or(folder.root().to_owned());
+    root.to_string_lossy().as_ref().into()
 }
 
 /// No preset has a say in the device, since the device picks the preset.

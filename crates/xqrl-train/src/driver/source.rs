@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use xqrl_net::{Checkpoint, Origin, TrainingState, Weights};
 use xqrl_run::{Entry, RunFolder};
 
+use super::provenance::{Provenance, Start};
 use super::state::{RunState, StoredBaselines};
 use super::{AlgorithmSpec, Request};
 use crate::TrainError;
+use crate::settings::History;
 
 pub(super) struct Source {
     pub weights: Weights,
@@ -18,8 +21,11 @@ pub(super) struct Source {
     /// The number of rounds that count as done.
     pub rounds: i64,
     pub resumed: Option<Resumed>,
+    pub provenance: Provenance,
+    /// The run's own copy of it, if the run starts here.
+    pub copy: Option<Vec<u8>>,
     /// What to tell the user about it.
-    pub notes: Vec<String>,
+    pub note: String,
 }
 
 /// What is restored besides the weights.
@@ -30,27 +36,44 @@ pub(super) struct Resumed {
     pub training: TrainingState,
     pub state: RunState,
     pub baselines: StoredBaselines,
-    /// The past nets that were found, by hash.
+    /// The past nets that were found, by hash, and why the others were not.
     pub nets: HashMap<String, Checkpoint>,
+    pub losses: Vec<String>,
 }
 
 impl Source {
-    /// `None` for a run from random weights.
-    pub fn load(spec: &AlgorithmSpec, request: &Request) -> Result<Option<Source>, TrainError> {
-        let path = match &request.checkpoint {
-            Some(path) => path.clone(),
-            None if request.resume => last_checkpoint(&request.folder())?,
-            None => return Ok(None),
+    /// `None` for a run from random weights. The `history` is that of a settings file.
+    pub fn load(
+        spec: &AlgorithmSpec,
+        request: &Request,
+        history: &History,
+    ) -> Result<Option<Source>, TrainError> {
+        let path = match (&request.checkpoint, &history.checkpoint) {
+            (Some(path), _) => path.clone(),
+            _ if request.resume => last_checkpoint(&request.folder())?,
+            (_, Some(path)) => recorded_start(path, history, request)?,
+            _ => return Ok(None),
         };
-        let Checkpoint { weights, progress, training, origin } = Checkpoint::load(&path)?;
+        let mut checkpoint = Checkpoint::load(&path)?;
+        let kind = &checkpoint.progress.kind;
+        if request.resume && kind != spec.name {
+            let reason = format!(
+                "it belongs to `train {kind}`; to start a new run from its weights, use --checkpoint {} in place of --resume",
+                path.display()
+            );
+            return Err(TrainError::Resume { path, reason });
+        }
         // An export has no optimiser to go on with, and its round would start a schedule half way.
-        let is_export = training.is_none() && origin != Origin::PyTorch;
-        let continues = progress.kind == spec.name
-            && (request.resume || spec.checkpoint_continues && !is_export);
+        let is_export = checkpoint.training.is_none() && checkpoint.origin != Origin::PyTorch;
+        let continues =
+            kind == spec.name && (request.resume || spec.checkpoint_continues && !is_export);
+        checkpoint.training.take_if(|_| !continues);
+        let copy = (!request.resume).then(|| checkpoint.to_bytes());
+        let Checkpoint { weights, progress, training, origin, provenance } = checkpoint;
 
         let shown = path.display();
         let resuming = format!("resuming {shown} after {} {}", spec.chart.counter, progress.round);
-        let mut notes = vec![match (continues, &training, origin) {
+        let note = match (continues, &training, origin) {
             (false, ..) => {
                 format!("starting from the weights of {shown}; the optimiser starts anew")
             }
@@ -61,12 +84,20 @@ impl Source {
             (true, None, _) => {
                 format!("{resuming}; it holds only weights, so the optimiser starts anew")
             }
-        }];
+        };
         let rounds = if continues { progress.round.clamp(-1, i32::MAX.into()) + 1 } else { 0 };
-        let training = training.filter(|_| continues);
+        let provenance = if request.resume && training.is_some() {
+            Provenance::deserialize(provenance).unwrap_or_default()
+        } else {
+            // A bundled net's name is no path.
+            let path =
+                path.canonicalize().unwrap_or(path.clone()).to_string_lossy().as_ref().into();
+            let start = Start { path, weights_sha256: weights.sha256(), rounds };
+            Provenance { start: Some(start), ..Provenance::default() }
+        };
         let resumed =
-            training.map(|training| Resumed::load(path, training, &mut notes)).transpose()?;
-        Ok(Some(Source { weights, origin, rounds, resumed, notes }))
+            training.map(|training| Resumed::load(path, training, &provenance)).transpose()?;
+        Ok(Some(Source { weights, origin, rounds, resumed, provenance, copy, note }))
     }
 }
 
@@ -76,22 +107,37 @@ impl Resumed {
     fn load(
         path: PathBuf,
         training: TrainingState,
-        notes: &mut Vec<String>,
+        provenance: &Provenance,
     ) -> Result<Resumed, TrainError> {
         let mut state: RunState = read_state(&path, &training.state)?;
-        let baselines =
+        let baselines: StoredBaselines =
             state.baselines.take().map_or_else(|| read_state(&path, &state.trainer), Ok)?;
         let home = RunFolder::holding(&path);
         let beside = RunFolder::new(path.parent().unwrap_or(Path::new("")));
         let folder = home.as_ref().map_or(&beside, |(home, _)| home);
         let mut nets = HashMap::new();
+        let mut losses = Vec::new();
         for sha256 in &state.nets {
-            match Checkpoint::load(&folder.path(&Entry::PoolNet(sha256.clone()))) {
+            let net =
+                Checkpoint::load(&folder.path(&Entry::PoolNet(sha256.clone()))).or_else(|error| {
+                    let original = provenance.start.iter().map(|start| start.path.clone());
+                    let places = [folder.path(&Entry::Start)].into_iter().chain(original);
+                    let mut copies = places.filter(|_| baselines.start.as_ref() == Some(sha256));
+                    copies.find_map(|copy| load_if(&copy, sha256)).ok_or(error)
+                });
+            match net {
                 Ok(net) => drop(nets.insert(sha256.clone(), net)),
-                Err(error) => notes.push(format!("going on without a past net: {error}")),
+                Err(error) => losses.push(format!("going on without a past net: {error}")),
             }
         }
-        Ok(Resumed { path, home, training, state, baselines, nets })
+        // From a snapshot, the run takes the way that the clock gave it the first time.
+        if let Some(last) = RunState::peek(&folder.path(&Entry::Last))
+            && state.budget.is_some()
+            && last.schedule.starts_with(&state.schedule)
+        {
+            state.schedule = last.schedule;
+        }
+        Ok(Resumed { path, home, training, state, baselines, nets, losses })
     }
 
     pub fn algorithm_state<T: DeserializeOwned>(&self) -> Result<T, TrainError> {
@@ -99,14 +145,36 @@ impl Resumed {
     }
 }
 
+/// The checkpoint at `path`, if it has these weights.
+fn load_if(path: &Path, sha256: &str) -> Option<Checkpoint> {
+    Checkpoint::load(path).ok().filter(|checkpoint| checkpoint.weights.sha256() == sha256)
+}
+
+/// The start that a settings file names. Its run has a copy, for when `path` has changed.
+fn recorded_start(
+    path: &Path,
+    history: &History,
+    request: &Request,
+) -> Result<PathBuf, TrainError> {
+    let (Some(sha256), Some(file)) = (&history.checkpoint_sha256, &request.choices.config) else {
+        return Ok(path.to_owned());
+    };
+    let copy = RunFolder::new(file.parent().unwrap_or(Path::new(""))).path(&Entry::Start);
+    let found = [path.to_owned(), copy].into_iter().find(|place| load_if(place, sha256).is_some());
+    found.ok_or_else(|| TrainError::LostStart { config: file.clone(), start: path.to_owned() })
+}
+
 fn last_checkpoint(folder: &RunFolder) -> Result<PathBuf, TrainError> {
     let ours = folder.path(&Entry::Last);
     let found =
         [ours.clone(), folder.root().join("last.pt")].into_iter().find(|path| path.exists());
+    let fix = match RunFolder::new(".").size(&Entry::Last) {
+        0 => "check --save-dir, or leave --resume out to start a run",
+        _ => "the working directory is itself a run folder, which --save-dir . names",
+    };
     found.ok_or_else(|| TrainError::Resume {
         path: ours,
-        reason: "there is no such file; check --save-dir, or leave --resume out to start a run"
-            .to_owned(),
+        reason: format!("there is no such file; {fix}"),
     })
 }
 

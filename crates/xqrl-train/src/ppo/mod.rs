@@ -35,10 +35,12 @@ use crate::{AlgorithmSpec, TrainError};
 pub const SPEC: AlgorithmSpec = AlgorithmSpec {
     name: "ppo",
     about: "Learn by self-play",
-    example: "--n-env 384 --time-limit 2h",
+    example: "--n-env 384 --budget 2h",
     schema: settings::SCHEMA,
     chart: report::CHART,
     rounds: ProgressSettings::updates,
+    until: Some(ProgressSettings::until_plies),
+    schedule: Some(LearnSettings::schedule_plies),
     batch: LearnSettings::ppo_mini_batch,
     checkpoint_continues: false,
     run: |launch| with_game!(launch.game(), G => launch.run::<Ppo<G>>()),
@@ -97,7 +99,7 @@ impl<G: Searchable> Algorithm for Ppo<G> {
         let Settings { play, learn, progress, pipeline, .. } = &self.settings;
         let Run { round: update, seed, ranks, .. } = *run;
         let seed = |stream: Stream| stream.of(seed).child(update as u64);
-        let schedule = learn.scheduled(self.plies);
+        let schedule = learn.scheduled(self.plies, run.length.schedule.done(self.plies));
         let started = Instant::now();
 
         // Rollout: `steps` plies of each game, some of the games against a past net.
@@ -132,6 +134,7 @@ impl<G: Searchable> Algorithm for Ppo<G> {
         let Some(steps) = minibatches.learn::<G>(run, &mut samples)? else { return Ok(None) };
 
         self.plies += self.settings.plies_per_update();
+        run.advance(self.settings.plies_per_update());
         run.update_average();
         if play.pool_share > 0.0 && is_due(play.pool_every, update) {
             self.pool.add(run.to_past_net(), play.pool_size);

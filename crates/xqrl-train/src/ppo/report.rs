@@ -14,7 +14,9 @@ use crate::driver::Report;
 
 pub(super) const CHART: Chart = Chart {
     counter: "update",
+    samples: "plies",
     panels: &[
+        "ladder_elo",
         "elo",
         "score_greedy",
         "score_random",

@@ -5,7 +5,7 @@ use xqrl_games::Shaping;
 
 use crate::settings::{
     EvaluationSettings, GameSettings, MachineSettings, NetSettings, RuleSettings, RunSettings,
-    Schema, group, settings,
+    Schema, TimeLimit, group, settings,
 };
 
 pub(super) const SCHEMA: Schema = Schema {
@@ -17,6 +17,7 @@ pub(super) const SCHEMA: Schema = Schema {
         PlaySettings::n_env,
         ProgressSettings::updates,
         RunSettings::seed,
+        RunSettings::budget,
         RunSettings::time_limit,
         ProgressSettings::until_plies,
         MachineSettings::device,
@@ -114,6 +115,8 @@ group! {
         average_updates: u64 where 1.0..=1e6,
         /// Plies over which the rate and both weights fall, in a straight line, counted from the run's first.
         schedule_plies: u64 where 1.0..=1e18,
+        /// Past their end the schedules run again, as long as before, over this last share of their fall; 0 stays at the end.
+        restart_share: f64 where 0.0..=1.0,
         /// The discount per ply.
         gamma: f64 where 0.0..=1.0,
         /// GAE's lambda.
@@ -147,12 +150,18 @@ group! {
 group! {
     #[derive(Serialize)]
     pub struct ProgressSettings as "Run" {
-        /// This many more updates.
+        /// This many more updates. With no limit at all, a run ends with its schedules.
         updates: i64 where 0.0..=1e15,
         /// Stop before the update that would take the run past this many plies; 0 is never.
         until_plies: u64 where 0.0..=1e18,
         /// Updates between snapshots in weights/; 0 is none.
         save_every: i64 where 0.0..=1e15,
+        /// The most snapshots to keep, spread over the run; 0 is no limit, and the default with --save-every.
+        keep_snapshots: usize where 0.0..=1e9,
+        /// The most gigabytes of snapshots and of their past nets; 0 is no limit.
+        snapshots_gb: f64 where 0.0..=1e9,
+        /// The least time between saves of `last`: seconds, or 15m, 2h; 0 saves every update.
+        save_interval: TimeLimit,
         /// Updates between reports in the log; 0 is none.
         log_every: i64 where 0.0..=1e15,
         /// Steps between progress lines inside a rollout; 0 is none.
@@ -225,9 +234,8 @@ pub(crate) struct Schedule {
 }
 
 impl LearnSettings {
-    /// The schedule after `plies` plies.
-    pub(crate) fn scheduled(&self, plies: u64) -> Schedule {
-        let done = (plies as f64 / self.schedule_plies as f64).min(1.0);
+    /// The schedule after `plies` plies, when this share of it is `done`.
+    pub(crate) fn scheduled(&self, plies: u64, done: f64) -> Schedule {
         let fallen = |start: f64, left: f64| start * (1.0 - done * (1.0 - left));
         Schedule {
             lr: fallen(self.lr, self.lr_decay),
@@ -243,18 +251,14 @@ mod tests {
     use crate::ppo::tests::settings;
 
     #[test]
-    fn schedules_follow_their_own_horizon_whatever_the_number_of_updates() {
-        for updates in [1, 1000] {
-            let flags = "lr=1 lr_decay=0.2 entropy_weight=0.5 entropy_decay=0 schedule_plies=1e3";
-            let more = "start_kl_weight=2 start_kl_decay=0.5 value_warmup_plies=250";
-            let learn = settings(&format!("{flags} {more} updates={updates}")).learn;
-            let at = |plies| {
-                let now = learn.scheduled(plies);
-                (now.lr, now.entropy_weight, now.start_kl_weight, now.is_value_warmup)
-            };
-            assert_eq!(at(0), (1.0, 0.5, 2.0, true));
-            assert_eq!(at(250), (0.8, 0.375, 1.75, false));
-            assert_eq!(learn.scheduled(5000), learn.scheduled(1000));
-        }
+    fn the_rate_and_the_weights_fall_in_a_straight_line() {
+        let flags = "lr=1 lr_decay=0.2 entropy_weight=0.5 entropy_decay=0 value_warmup_plies=250";
+        let learn = settings(&format!("{flags} start_kl_weight=2 start_kl_decay=0.5")).learn;
+        let at = |plies, done| {
+            let now = learn.scheduled(plies, done);
+            (now.lr, now.entropy_weight, now.start_kl_weight, now.is_value_warmup)
+        };
+        assert_eq!(at(0, 0.0), (1.0, 0.5, 2.0, true));
+        assert_eq!(at(250, 0.25), (0.8, 0.375, 1.75, false));
     }
 }

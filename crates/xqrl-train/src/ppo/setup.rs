@@ -6,7 +6,7 @@ use xqrl_arena::Searchable;
 use xqrl_env::{EnvSpec, Environment, Workers};
 use xqrl_games::Game;
 use xqrl_net::MemoryNeed;
-use xqrl_records::load_openings;
+use xqrl_records::{load_openings, position_key};
 
 use super::advantages::Experience;
 use super::pool::Pool;
@@ -16,7 +16,8 @@ use super::settings::{
 };
 use super::{Ppo, State, Stream};
 use crate::TrainError;
-use crate::driver::{self, Evaluation, Plan, Setup};
+use crate::driver::{self, Evaluation, Length, Plan, Saving, Setup, Workload};
+use crate::settings::EvaluationSettings;
 
 pub(super) fn start<G: Searchable>(
     settings: &mut Settings,
@@ -35,13 +36,18 @@ pub(super) fn start<G: Searchable>(
     }
     check_memory::<G>(settings, setup)?;
     let plies = resumed.as_ref().map_or(0, |state| state.plies);
-    let max_rounds = updates_left(settings, plies, resumed.is_some(), setup);
-
-    let Settings { play, learn, progress, .. } = &*settings;
+    let play = &settings.play;
     let starts: Arc<[G]> = match play.openings.as_os_str().is_empty() {
         true => Arc::from([G::new(rules)]),
         false => load_openings(&play.openings, rules, play.record_plies)?.into(),
     };
+    setup.provenance.openings = (!play.openings.as_os_str().is_empty()).then(|| {
+        let keys = starts.iter().map(position_key);
+        format!("{:016x}", keys.fold(0, |digest: u64, key| digest.rotate_left(7) ^ key))
+    });
+    let length = plan_length::<G>(settings, plies, setup)?;
+
+    let Settings { play, learn, progress, .. } = &*settings;
     let spec = EnvSpec {
         starts: Arc::clone(&starts),
         encoding: setup.net.encoding,
@@ -65,16 +71,23 @@ pub(super) fn start<G: Searchable>(
     opponents.into_iter().for_each(|net| pool.add(net, play.pool_size));
 
     let plan = Plan {
-        max_rounds,
         log_every: progress.log_every,
-        save_every: progress.save_every,
+        saving: Saving {
+            interval: progress.save_interval.0,
+            snapshot_every: progress.save_every,
+            most_snapshots: progress.keep_snapshots,
+            most_bytes: (progress.snapshots_gb * 1e9).ceil() as u64,
+            nets_per_snapshot: (progress.save_every / play.pool_every)
+                .unsigned_abs()
+                .min(play.pool_size as u64),
+        },
         average_rounds: learn.average_updates,
         evaluation: Some(Evaluation {
             settings: settings.evaluation.clone(),
             starts,
             seed: Stream::Evaluation.of(setup.seed),
         }),
-        ..Plan::new(format!("{} games x {} steps an update", play.n_env, play.steps))
+        ..Plan::new(format!("{} games x {} steps an update", play.n_env, play.steps), length)
     };
     let ppo = Ppo {
         settings: settings.clone(),
@@ -98,28 +111,53 @@ fn switch_off_shaping(shaping: &mut ShapingSettings, setup: &Setup) -> Result<()
     }
 }
 
-/// The updates that `--until-plies` allows after `plies`.
-fn updates_left(settings: &mut Settings, plies: u64, is_resumed: bool, setup: &mut Setup) -> u64 {
-    let limit = settings.progress.until_plies;
-    let left = limit.saturating_sub(plies) / settings.plies_per_update();
-    match (limit, left) {
-        (0, _) => u64::MAX,
-        // A run that has reached its stored limit is being extended past it.
-        (_, 0) if is_resumed && !setup.is_explicit(ProgressSettings::until_plies) => {
-            settings.progress.until_plies = 0;
-            setup
-                .notes
-                .push("the run has reached its --until-plies, and now goes on past it".to_owned());
-            u64::MAX
-        }
-        (_, 0) => {
-            setup
-                .warnings
-                .push(format!("nothing to do: one more update would pass --until-plies {limit}"));
-            0
-        }
-        _ => left,
+/// Decides the run's length after `plies`, and fits the settings to a budget.
+fn plan_length<G: Searchable>(
+    settings: &mut Settings,
+    plies: u64,
+    setup: &mut Setup,
+) -> Result<Length, TrainError> {
+    /// About how often the net moves in one game against each opponent of an evaluation.
+    const MOVES_PER_EVALUATION_GAME: f64 = 200.0;
+    let update = settings.plies_per_update();
+    let Settings { learn, progress, evaluation, .. } = settings;
+    if setup.is_explicit(ProgressSettings::save_every)
+        && setup.is_preset(ProgressSettings::keep_snapshots)
+    {
+        progress.keep_snapshots = 0;
     }
+    let kept = learn.advantage_keep + (1.0 - learn.advantage_keep) * learn.value_keep;
+    let length = setup.length::<G>(Workload {
+        done: plies,
+        round: update,
+        step: update,
+        schedule: learn.schedule_plies,
+        restart_share: learn.restart_share,
+        ends_with_schedule: true,
+        inferred: 1.0,
+        trained: kept * learn.ppo_epochs as f64,
+        batch: learn
+            .ppo_mini_batch
+            .min(learn.ppo_batch.0)
+            .min((kept * update as f64).ceil() as usize),
+        inferred_at_end: MOVES_PER_EVALUATION_GAME * f64::from(evaluation.eval_games),
+        ..Workload::default()
+    })?;
+    if let Some(budgeted) = length.budgeted {
+        let updates = (budgeted / update) as i64;
+        let eval_every = evaluation.eval_every.max(updates / 30);
+        setup.suggest(EvaluationSettings::eval_every, &mut evaluation.eval_every, eval_every);
+        setup.suggest(
+            ProgressSettings::save_every,
+            &mut progress.save_every,
+            (updates / 20).max(5),
+        );
+        let warmup = learn.value_warmup_plies.min(budgeted / 20);
+        if plies == 0 {
+            setup.suggest(LearnSettings::value_warmup_plies, &mut learn.value_warmup_plies, warmup);
+        }
+    }
+    Ok(length)
 }
 
 /// This rank's share of the `resumed` games, with new ones where those run out or, under changed

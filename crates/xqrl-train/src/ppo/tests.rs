@@ -180,7 +180,7 @@ fn the_mini_batch_does_not_change_the_gradient() {
         let samples = training.samples();
         let settings = &training.ppo.settings.learn;
         let minibatches =
-            Minibatches { settings, schedule: settings.scheduled(0), seed: Seed::new(0) };
+            Minibatches { settings, schedule: settings.scheduled(0, 0.0), seed: Seed::new(0) };
         let gradient =
             minibatches.gradient::<Xiangqi>(&mut training.run, &samples, 48).unwrap().unwrap();
         (Device::download(gradient.tensor), gradient.norm)
@@ -215,7 +215,7 @@ fn a_step_makes_an_advantaged_move_likelier_and_the_value_nearer_its_target() {
         let before = view(training.net());
         let settings = &training.ppo.settings.learn;
         let minibatches =
-            Minibatches { settings, schedule: settings.scheduled(0), seed: Seed::new(0) };
+            Minibatches { settings, schedule: settings.scheduled(0, 0.0), seed: Seed::new(0) };
         let samples = &mut [Experience { advantage: sign, value_target: -sign, ..first }];
         minibatches.learn::<Xiangqi>(&mut training.run, samples).unwrap();
         let after = view(training.net());

@@ -100,6 +100,11 @@ impl Ranks {
         }
     }
 
+    /// The first rank's `value`.
+    pub fn of_first(self, value: f64) -> f64 {
+        self.sum([if self.is_first() { value } else { 0.0 }])[0]
+    }
+
     /// Which of these hold on any rank.
     pub fn any<const N: usize>(self, flags: [bool; N]) -> [bool; N] {
         self.sum(flags.map(f64::from)).map(|count| count > 0.0)

@@ -105,8 +105,12 @@ group! {
     pub struct RunSettings as "Run" {
         /// Decides every random choice.
         seed: u64 where 0.0..=9e18,
+        /// Plan the run for this long, and end by then with its schedules finished: 90s, 30m, 8h; 0 is no plan.
+        budget: TimeLimit,
         /// Finish the update or step, save and stop after this long: seconds, or 15m, 2h; 0 is never.
         time_limit: TimeLimit,
+        /// The most of the run's time that rating the net on the ladder takes; 0 is no rating.
+        rating_share: f64 where 0.0..=0.5,
         /// Where the log goes, if not to train.log in the run folder.
         log_file: PathBuf,
     }

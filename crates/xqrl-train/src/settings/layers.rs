@@ -8,7 +8,7 @@ use toml::{Table, Value};
 use xqrl_net::NetConfig;
 
 use super::schema::FROM_CHECKPOINT;
-use super::{Field, GameSettings, NetSettings, Schema, SettingsError};
+use super::{Field, GameSettings, History, NetSettings, RunSettings, Schema, SettingsError};
 
 /// The settings that the user gave.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +29,10 @@ pub(crate) struct Layers {
     stored: Table,
     /// The flags over the file.
     explicit: Table,
+    /// The keys of the flags.
+    flagged: Vec<&'static str>,
+    /// What the file holds besides settings.
+    pub history: History,
     /// Whether the run began from a checkpoint's weights.
     pub has_start: bool,
     /// Whether the device is a GPU, which decides the usual preset.
@@ -37,15 +41,17 @@ pub(crate) struct Layers {
 
 impl Layers {
     pub fn new(schema: &'static Schema, choices: &Choices) -> Result<Layers, SettingsError> {
-        let (file_preset, mut explicit) = match &choices.config {
+        let (file_preset, history, mut explicit) = match &choices.config {
             Some(path) => schema.read_file(path)?,
-            None => (None, Table::new()),
+            None => Default::default(),
         };
+        let mut flagged = Vec::new();
         for (key, text) in &choices.flags {
             let field = schema.field("flags", key)?;
             let refuse =
                 |reason| SettingsError::Value { place: format!("--{}", field.flag()), reason };
             explicit.insert(field.key.to_owned(), field.parse(text).map_err(refuse)?);
+            flagged.push(field.key);
         }
         let preset = choices.preset.clone().or(file_preset);
         preset.as_deref().map(|name| schema.preset(name)).transpose()?;
@@ -54,6 +60,8 @@ impl Layers {
             preset,
             stored: Table::new(),
             explicit,
+            flagged,
+            history,
             has_start: false,
             is_cuda: false,
         })
@@ -101,7 +109,7 @@ impl Layers {
                     reason,
                 });
             }
-            self.adopt(&NetSettings { encoding: arch.usual_encoding(), ..net });
+            self.adopt(&net, &NetSettings { encoding: arch.usual_encoding(), ..net });
         }
         Ok(())
     }
@@ -111,17 +119,39 @@ impl Layers {
         self.preset.get_or_insert_with(|| name.to_owned());
     }
 
-    /// Takes over the values of `settings` that differ from those that [`Layers::get`] gives.
-    /// The others stay as the user spelled them.
-    pub fn adopt<T: Serialize + DeserializeOwned>(&mut self, settings: &T) {
-        let table = |settings: &T| Table::try_from(settings).expect("settings are plain data");
-        let before = table(&self.get());
-        self.explicit
-            .extend(table(settings).into_iter().filter(|(key, value)| before[key] != *value));
+    /// If a flag gives a budget, drops the settings file's `lengths`.
+    pub fn let_budget_replace(&mut self, lengths: impl Iterator<Item = &'static Field>) {
+        if self.flagged.contains(&RunSettings::budget.key)
+            && self.get::<RunSettings>().budget.0.is_some()
+        {
+            self.history.schedule.clear();
+            for length in lengths.filter(|length| !self.flagged.contains(&length.key)) {
+                self.explicit.remove(length.key);
+            }
+        }
+    }
+
+    /// Takes over the values that have changed. The others stay as the user spelled them.
+    pub fn adopt<T: Serialize>(&mut self, before: &T, after: &T) {
+        let [before, after] =
+            [before, after].map(|all| Table::try_from(all).expect("settings are plain data"));
+        self.explicit.extend(after.into_iter().filter(|(key, value)| before[key] != *value));
+    }
+
+    pub fn set(&mut self, setting: &Field, value: i64) {
+        self.explicit.insert(setting.key.to_owned(), value.into());
     }
 
     pub fn is_explicit(&self, setting: &Field) -> bool {
         self.explicit.contains_key(setting.key)
+    }
+
+    /// Whether a flag gives a new run a setting, or the user gives a resumed one another value.
+    pub fn is_changed(&self, setting: &Field) -> bool {
+        match self.stored.get(setting.key) {
+            Some(stored) => self.explicit.get(setting.key).is_some_and(|given| given != stored),
+            None => self.flagged.contains(&setting.key),
+        }
     }
 
     /// The value of a setting that is a whole number.
@@ -196,7 +226,7 @@ mod tests {
         let flags = vec![("blocks".to_owned(), "5".to_owned())];
         let mut layers =
             Layers::new(&ppo::SPEC.schema, &Choices { flags, ..Choices::default() }).unwrap();
-        layers.adopt(&NetSettings { filters: 7, ..layers.get() });
+        layers.adopt(&layers.get(), &NetSettings { filters: 7, ..layers.get() });
         assert_eq!(layers.explicit, "blocks = 5\nfilters = 7".parse().unwrap());
     }
 }

@@ -16,4 +16,5 @@ pub use field::{Field, SettingsError};
 pub(crate) use field::{group, settings};
 pub use layers::Choices;
 pub(crate) use layers::Layers;
+pub(crate) use schema::History;
 pub use schema::Schema;

@@ -1,13 +1,16 @@
 //! An algorithm's settings as a whole: their keys, their presets, and their files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 use xqrl_configs::Presets;
 
 use super::{
     Field, GameSettings, MachineSettings, NetSettings, RuleSettings, RunSettings, SettingsError,
 };
+
+use crate::driver::Revision;
 
 /// The version of settings files, in their optional key `format`.
 const FORMAT: i64 = 1;
@@ -16,6 +19,20 @@ pub(super) const FROM_CHECKPOINT: &str = "from_checkpoint";
 /// The settings that came with encodings, as runs from before them behaved.
 const BEFORE_ENCODINGS: &str =
     "encoding = 'planes'\nreward_shaping_material = 0.0\nvalue_keep = 0.0";
+/// The same for those that came with budgets.
+const BEFORE_BUDGETS: &str =
+    "restart_share = 0.0\nkeep_snapshots = 0\nsnapshots_gb = 0.0\nsave_interval = 0";
+
+/// What a run's settings file records besides its settings.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct History {
+    /// As `--checkpoint`, and the hash of its weights.
+    pub checkpoint: Option<PathBuf>,
+    pub checkpoint_sha256: Option<String>,
+    /// What a budget made of the schedules.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub schedule: Vec<Revision>,
+}
 
 /// A built-in file's settings, with those of its `sections` over them.
 fn with_sections(text: &str, sections: &[&str]) -> Table {
@@ -94,8 +111,9 @@ impl Schema {
     }
 
     /// A settings file that [`super::Choices::config`] reads back.
-    pub(crate) fn to_toml(&self, settings: &Table) -> String {
-        let mut text = format!("format = {FORMAT}\n");
+    pub(crate) fn to_toml(&self, settings: &Table, history: &History) -> String {
+        let history = toml::to_string(history).expect("a history is plain data");
+        let mut text = format!("format = {FORMAT}\n{history}");
         let mut heading = "";
         for field in self.fields() {
             if std::mem::replace(&mut heading, field.heading) != field.heading {
@@ -109,10 +127,16 @@ impl Schema {
     /// Keeps today's presets from changing a run that is older than some of their settings.
     pub(super) fn migrate(&self, run: &mut Table) {
         // A run stores them all; a file that names a few is a person's, and follows the presets.
-        if 2 * run.len() > self.fields().count() && !run.contains_key(NetSettings::encoding.key) {
-            let added = with_sections(BEFORE_ENCODINGS, &[]).into_iter();
-            for (key, value) in added.filter(|(key, _)| self.has(key)) {
-                run.entry(key).or_insert(value);
+        let is_whole = 2 * run.len() > self.fields().count();
+        for (sign, before) in
+            [(NetSettings::encoding, BEFORE_ENCODINGS), (RunSettings::budget, BEFORE_BUDGETS)]
+        {
+            if is_whole && !run.contains_key(sign.key) {
+                for (key, value) in
+                    with_sections(before, &[]).into_iter().filter(|(key, _)| self.has(key))
+                {
+                    run.entry(key).or_insert(value);
+                }
             }
         }
     }
@@ -154,8 +178,11 @@ impl Schema {
         Ok(checked)
     }
 
-    /// A settings file's preset, and its settings.
-    pub(super) fn read_file(&self, path: &Path) -> Result<(Option<String>, Table), SettingsError> {
+    /// A settings file's preset, its history and its settings.
+    pub(super) fn read_file(
+        &self,
+        path: &Path,
+    ) -> Result<(Option<String>, History, Table), SettingsError> {
         let place = path.display().to_string();
         let refuse = |reason: String| SettingsError::Value { place: place.clone(), reason };
         let text = xqrl_games::text::read(path).map_err(|error| refuse(error.to_string()))?;
@@ -168,12 +195,16 @@ impl Schema {
         let preset = table
             .remove("preset")
             .map(|name| name.as_str().map_or_else(|| name.to_string(), str::to_owned));
+        let keys = ["checkpoint", "checkpoint_sha256", "schedule"];
+        let history: Table = keys.into_iter().filter_map(|key| table.remove_entry(key)).collect();
+        let history =
+            history.try_into().map_err(|error: toml::de::Error| refuse(error.to_string()))?;
         let mut settings = self.check(&place, table)?;
         // A run's own file always has its format.
         if format.is_some() {
             self.migrate(&mut settings);
         }
-        Ok((preset, settings))
+        Ok((preset, history, settings))
     }
 }
 

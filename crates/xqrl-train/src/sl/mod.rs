@@ -14,7 +14,6 @@ use std::thread;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use tracing::info;
 use xqrl_arena::Searchable;
 use xqrl_games::{Game, with_game};
 use xqrl_run::logging::progress_bar;
@@ -34,10 +33,12 @@ const SHUFFLE_STREAM: u64 = 1;
 pub const SPEC: AlgorithmSpec = AlgorithmSpec {
     name: "sl",
     about: "Learn from game records",
-    example: "--cbf-root games --epochs 2",
+    example: "--cbf-root games --budget 30m",
     schema: settings::SCHEMA,
     chart: report::CHART,
     rounds: ProgressSettings::epochs,
+    until: Some(ProgressSettings::until_samples),
+    schedule: Some(LearnSettings::schedule_epochs),
     batch: LearnSettings::batch_size,
     checkpoint_continues: true,
     run: |launch| with_game!(launch.game(), G => launch.run::<Supervised<G>>()),
@@ -60,11 +61,18 @@ struct State {
     samples: u64,
     /// Names the training set that `position` counts in.
     data: String,
-    /// Positions of this epoch that have been learned from, and their scores.
+    /// Positions of this pass over the training set that have been learned from.
     position: u64,
+    /// Epochs that the run's end cut short. The next one completes such an epoch's pass.
+    #[serde(default)]
+    short_epochs: i64,
+    /// The scores of this epoch.
     scores: Scores,
     #[serde(default)]
     teacher_scores: Scores,
+    /// By [`Origin`]: those since the last report.
+    #[serde(default)]
+    recent_scores: [Scores; 2],
 }
 
 impl State {
@@ -73,9 +81,13 @@ impl State {
         [self.scores, self.teacher_scores]
     }
 
-    /// Goes back to the start of an epoch.
-    fn rewind(&mut self) {
-        self.position = 0;
+    fn is_mid_round(&self) -> bool {
+        !self.both_scores().iter().all(Scores::is_empty)
+    }
+
+    /// Starts an epoch at this place in a pass.
+    fn start_epoch(&mut self, position: u64) {
+        self.position = position;
         self.scores = Scores::default();
         self.teacher_scores = Scores::default();
     }
@@ -101,29 +113,30 @@ impl<G: Searchable> Algorithm for Supervised<G> {
         let samples_per_s =
             (self.state.samples - samples_before) as f64 / started.elapsed().as_secs_f64();
 
-        let is_learned = self.state.position == self.training.len();
+        let position = self.state.position % self.training.len();
+        let is_learned = self.is_learned(run);
         let Some(validation) = is_learned.then(|| self.validate(run)).flatten() else {
             run.save(self.snapshot())?;
             return Ok(None);
         };
         let report = self.report(validation, lr, samples_per_s);
-        self.state.rewind();
+        self.state.start_epoch(position);
+        self.state.short_epochs += i64::from(position > 0);
         Ok(Some(report))
     }
 
     fn snapshot(&self) -> Snapshot<State> {
-        Snapshot { is_mid_round: self.state.position > 0, ..Snapshot::of(self.state.clone()) }
+        Snapshot { is_mid_round: self.state.is_mid_round(), ..Snapshot::of(self.state.clone()) }
     }
 }
 
 impl<G: Searchable> Supervised<G> {
     /// Trains to the end of the epoch, or until it is time to stop, and returns the last rate.
     fn learn(&mut self, run: &mut Run) -> Result<f64, TrainError> {
-        let ProgressSettings { log_every, save_interval, .. } = self.settings.progress;
         let training = Arc::clone(&self.training);
         let epoch = &Epoch {
             mixture: &training,
-            number: run.round as u64,
+            number: self.pass(run) as u64,
             encoding: run.learner.net.config().encoding,
             batch_size: self.settings.learn.batch_size,
             mirror_share: self.settings.learn.mirror_share,
@@ -137,35 +150,48 @@ impl<G: Searchable> Supervised<G> {
             let (sender, minibatches) = sync_channel(PREFETCHED);
             scope.spawn(move || epoch.batches(start).try_for_each(|batch| sender.send(batch).ok()));
             let mut lr = self.lr(run);
-            let mut saved = Instant::now();
             for minibatch in minibatches {
+                if self.is_learned(run) {
+                    break;
+                }
                 lr = self.lr(run);
                 self.step(&mut run.learner, &minibatch, lr)?;
-                let State { step, position, .. } = self.state;
-                bar.set_position(position);
-                if step.checked_rem(log_every) == Some(0) {
-                    let so_far = self.describe_progress();
-                    info!(
-                        "epoch {}, position {position}/{len} | lr {lr:.2e} | {so_far}",
-                        run.round
-                    );
+                run.advance(minibatch.size as u64);
+                bar.set_position(self.state.position);
+                if self.state.step.checked_rem(self.settings.progress.log_every) == Some(0) {
+                    let row = self.report_progress(run, lr);
+                    run.report_progress::<G>(row)?;
                 }
                 if run.ranks.agree_to_stop(&run.stop) || run.is_out_of_time() {
                     break;
                 }
-                if save_interval.0.is_some_and(|interval| saved.elapsed() >= interval) {
+                if run.is_save_due() {
                     run.save(self.snapshot())?;
-                    saved = Instant::now();
                 }
             }
             Ok(lr)
         })
     }
 
-    /// The next step's learning rate.
+    fn is_learned(&self, run: &Run) -> bool {
+        self.state.position == self.training.len() || run.samples >= run.length.limit()
+    }
+
+    /// The number of the pass over the training set that is under way.
+    fn pass(&self, run: &Run) -> i64 {
+        run.round - self.state.short_epochs
+    }
+
+    /// The next step's learning rate. Without a budget its schedule counts passes, whose length
+    /// may have changed with the records.
     fn lr(&self, run: &Run) -> f64 {
-        let epochs = run.round as f64 + self.state.position as f64 / self.training.len() as f64;
-        self.settings.learn.scheduled(run.learner.optimizer.steps(), epochs)
+        let Supervised { settings: Settings { learn, .. }, state, .. } = self;
+        let passes = self.pass(run) as f64 + state.position as f64 / self.training.len() as f64;
+        let done = match run.length.schedule.revisions.first() {
+            Some(first) if first.0 <= state.samples => run.length.schedule.done(state.samples),
+            _ => (passes / learn.schedule_epochs as f64).fract(),
+        };
+        learn.scheduled(run.learner.optimizer.steps(), done)
     }
 
     /// By [`Origin`]; `None` if asked to stop first.
@@ -181,8 +207,7 @@ impl<G: Searchable> Supervised<G> {
                 part.evaluate::<G>(&run.learner.net, &examples);
                 bar.inc(examples.len() as u64);
             }
-            let mut scores = Scores::default();
-            scores.add_parts(part, run.ranks);
+            let scores = part.of_all(run.ranks);
             (!run.ranks.agree_to_stop(&run.stop)).then_some(scores)
         });
         Some([records?, teacher?])

@@ -1,16 +1,20 @@
 //! An epoch's figures, as a row of metrics and as lines of the log.
 
 use xqrl_games::Game;
-use xqrl_run::{Chart, row};
+use xqrl_run::{Chart, Row, row};
 
-use super::Supervised;
 use super::mixture::Origin;
 use super::scores::Scores;
-use crate::driver::Report;
+use super::{State, Supervised};
+use crate::driver::{Report, Run};
 
 pub(super) const CHART: Chart = Chart {
     counter: "epoch",
+    samples: "samples",
     panels: &[
+        "ladder_elo",
+        "recent_loss",
+        "recent_top1",
         "train_loss",
         "train_top1",
         "train_value_error",
@@ -69,13 +73,29 @@ impl<G: Game> Supervised<G> {
         Origin::BOTH.into_iter().map(of_origin).sum()
     }
 
-    /// The epoch's scores so far: the teacher's, if it has any.
-    pub(super) fn describe_progress(&self) -> String {
-        let (origin, name) = match self.state.teacher_scores.is_empty() {
+    /// Logs the scores since the last such report, the teacher's if it has any, and returns its row.
+    pub(super) fn report_progress(&mut self, run: &Run, lr: f64) -> Row {
+        let recent = std::mem::take(&mut self.state.recent_scores);
+        let (origin, name) = match recent[Origin::Teacher as usize].is_empty() {
             true => (Origin::Records as usize, ""),
             false => (Origin::Teacher as usize, "teacher "),
         };
-        format!("{name}{}", describe(&self.state.both_scores()[origin], self.value_weights[origin]))
+        let State { step, samples, position, .. } = self.state;
+        tracing::info!(
+            "epoch {}, position {position}/{} | lr {lr:.2e} | {name}{} | {}",
+            run.round,
+            self.training.len(),
+            describe(&recent[origin], self.value_weights[origin]),
+            run.outlook()
+        );
+        row! {
+            "epoch": run.round,
+            "step": step,
+            "samples": samples,
+            "lr": lr,
+            "recent_loss": recent[origin].loss(self.value_weights[origin]),
+            "recent_top1": recent[origin].means().top1,
+        }
     }
 }
 

@@ -40,6 +40,12 @@ pub struct Means {
     pub positions_with_result: u64,
 }
 
+impl std::ops::AddAssign for Scores {
+    fn add_assign(&mut self, mut other: Scores) {
+        self.sums().into_iter().zip(other.sums()).for_each(|(total, sum)| *total += *sum);
+    }
+}
+
 impl Scores {
     /// Adds the net's view of some examples.
     pub fn evaluate<G: Game>(&mut self, net: &dyn Evaluator<G>, examples: &[Example<G::Sample>]) {
@@ -68,10 +74,11 @@ impl Scores {
         }
     }
 
-    /// Adds the `part` of every rank.
-    pub(super) fn add_parts(&mut self, mut part: Scores, ranks: Ranks) {
-        let sums = ranks.sum(part.sums().map(|sum| *sum));
-        self.sums().into_iter().zip(sums).for_each(|(total, sum)| *total += sum);
+    /// The sum over the ranks.
+    pub(super) fn of_all(mut self, ranks: Ranks) -> Scores {
+        let sums = ranks.sum(self.sums().map(|sum| *sum));
+        self.sums().into_iter().zip(sums).for_each(|(total, sum)| *total = sum);
+        self
     }
 
     fn sums(&mut self) -> [&mut f64; 7] {

@@ -14,6 +14,7 @@ pub(super) const SCHEMA: Schema = Schema {
         NetSettings::filters,
         DataSettings::records,
         RunSettings::seed,
+        RunSettings::budget,
         RunSettings::time_limit,
         ProgressSettings::epochs,
         MachineSettings::device,
@@ -106,18 +107,20 @@ group! {
     pub struct ProgressSettings as "Run" {
         /// This many more epochs.
         epochs: i64 where 0.0..=1e9,
-        /// Time between saves inside an epoch: seconds, or 15m, 2h; 0 is none.
+        /// Cut the epoch short, and stop, once the run has learned from this many positions; 0 is never.
+        until_samples: u64 where 0.0..=1e18,
+        /// Time between saves of `last`: seconds, or 15m, 2h; 0 saves at the end of each epoch only.
         save_interval: TimeLimit,
-        /// Steps between progress lines inside an epoch; 0 is none.
+        /// Steps between reports inside an epoch, in the log and in progress.jsonl; 0 is none.
         log_every: u64 where 0.0..=1e15,
     }
 }
 
 impl LearnSettings {
-    /// The learning rate of the step after `steps`, when `epochs` have passed.
-    pub(super) fn scheduled(&self, steps: u64, epochs: f64) -> f64 {
+    /// The learning rate of the step after `steps`, when this share of the schedule is `done`.
+    pub(super) fn scheduled(&self, steps: u64, done: f64) -> f64 {
         let warmth = ((steps + 1) as f64 / self.warmup_steps.max(1) as f64).min(1.0);
-        let angle = (epochs / self.schedule_epochs as f64).fract() * std::f64::consts::PI;
+        let angle = done * std::f64::consts::PI;
         self.lr * warmth * (self.lr_decay + (1.0 - self.lr_decay) * f64::midpoint(1.0, angle.cos()))
     }
 }
@@ -128,18 +131,11 @@ mod tests {
     use crate::settings::{Choices, Layers};
 
     #[test]
-    fn the_rate_warms_up_falls_and_starts_again() {
+    fn the_rate_warms_up_and_falls() {
         let preset: LearnSettings = Layers::new(&SCHEMA, &Choices::default()).unwrap().get();
-        let learn = LearnSettings {
-            lr: 2.0,
-            lr_decay: 0.5,
-            schedule_epochs: 4,
-            warmup_steps: 10,
-            ..preset
-        };
-        let rates = [(0, 0.0), (4, 0.0), (99, 0.0), (99, 2.0), (99, 3.9999), (99, 6.0)];
-        let rates =
-            rates.map(|(steps, epochs)| (learn.scheduled(steps, epochs) * 1e4).round() / 1e4);
-        assert_eq!(rates, [0.2, 1.0, 2.0, 1.5, 1.0, 1.5]);
+        let learn = LearnSettings { lr: 2.0, lr_decay: 0.5, warmup_steps: 10, ..preset };
+        let rates = [(0, 0.0), (4, 0.0), (99, 0.0), (99, 0.5), (99, 1.0)];
+        let rates = rates.map(|(steps, done)| (learn.scheduled(steps, done) * 1e4).round() / 1e4);
+        assert_eq!(rates, [0.2, 1.0, 2.0, 1.5, 1.0]);
     }
 }

@@ -6,10 +6,10 @@ use xqrl_net::{Arch, MemoryNeed};
 use xqrl_records::{Corpus, LabelSet, Recorded, RecordsError, Split};
 
 use super::mixture::{Mixture, Origin};
-use super::settings::{DataSettings, LearnSettings, Settings, TeacherSettings};
+use super::settings::{DataSettings, LearnSettings, ProgressSettings, Settings, TeacherSettings};
 use super::{State, Supervised, data};
 use crate::TrainError;
-use crate::driver::{Plan, Setup, check_memory};
+use crate::driver::{Length, Plan, Saving, Setup, Workload, check_memory};
 
 pub(super) fn start<G: Recorded>(
     settings: &mut Settings,
@@ -21,6 +21,8 @@ pub(super) fn start<G: Recorded>(
     if labels.is_none() && corpus.is_none() {
         return Err(RecordsError::Unnamed.into());
     }
+    setup.provenance.records = corpus.as_ref().map(|corpus| format!("{:016x}", corpus.digest()));
+    setup.provenance.labels = labels.as_ref().map(|labels| format!("{:016x}", labels.digest()));
     let TeacherSettings { record_weight, label_weight, result_weight, .. } = settings.teacher;
     // Names what an epoch is mixed of, if not of each recorded position once.
     let mixing = match labels.as_ref().map(LabelSet::digest) {
@@ -57,16 +59,11 @@ pub(super) fn start<G: Recorded>(
         setup
             .notes
             .push("the training set has changed, so the unfinished epoch starts again".to_owned());
-        state.rewind();
+        state.start_epoch(0);
     }
     state.data = data;
 
-    let period = settings.learn.schedule_epochs;
-    if setup.goal > setup.round && !setup.goal.unsigned_abs().is_multiple_of(period) {
-        setup.warnings.push(format!(
-            "the learning rate falls over each {period} epochs, so this run ends before it has fallen; --schedule-epochs changes that"
-        ));
-    }
+    let length = plan_length(settings, &state, [&training, &validation], setup)?;
     if validation.is_empty() {
         setup.warnings.push(
             "no game is in the validation set, so `best` goes by the training loss".to_owned(),
@@ -76,16 +73,50 @@ pub(super) fn start<G: Recorded>(
     let judged = if validation.is_empty() { &training } else { &validation };
     let plan = Plan {
         keeps_bootstrap: true,
+        saving: Saving { interval: settings.progress.save_interval.0, ..Saving::default() },
         loss_name: format!(
             "loss on {:016x}{mixing} with value weight {}",
             judged.records.as_ref().map_or(0, Split::digest),
             value_weights[Origin::Records as usize]
         ),
-        ..Plan::new(format!("training on {training}, validating on {validation}"))
+        ..Plan::new(format!("training on {training}, validating on {validation}"), length)
     };
     let training = Arc::new(training);
     Ok((
         Supervised { settings: settings.clone(), training, validation, value_weights, state },
         plan,
     ))
+}
+
+/// Decides the run's length, and fits the settings to a budget.
+fn plan_length<G: Recorded>(
+    Settings { learn, progress, .. }: &mut Settings,
+    state: &State,
+    [training, validation]: [&Mixture<G>; 2],
+    setup: &mut Setup,
+) -> Result<Length, TrainError> {
+    let batch = learn.batch_size.min(training.len() as usize);
+    let validated = Origin::BOTH.map(|origin| validation.size(origin) as f64).iter().sum();
+    let length = setup.length::<G>(Workload {
+        done: state.samples,
+        into_round: state.position,
+        is_mid_round: state.is_mid_round(),
+        round: training.len(),
+        step: 1,
+        schedule: learn.schedule_epochs.saturating_mul(training.len()),
+        restart_share: 1.0,
+        ends_with_schedule: false,
+        inferred: validated / training.len() as f64,
+        trained: 1.0,
+        batch,
+        inferred_at_end: validated,
+    })?;
+    if let Some(budgeted) = length.budgeted {
+        let steps = budgeted / batch as u64;
+        let log_every = progress.log_every.min(steps / 20 + 1);
+        setup.suggest(ProgressSettings::log_every, &mut progress.log_every, log_every);
+        let warmup = learn.warmup_steps.min(steps / 20);
+        setup.suggest(LearnSettings::warmup_steps, &mut learn.warmup_steps, warmup);
+    }
+    Ok(length)
 }

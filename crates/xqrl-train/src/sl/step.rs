@@ -6,10 +6,10 @@ use xqrl_games::{Game, MoverValue};
 use xqrl_net::{JointPolicyValueNet, Norm};
 use xqrl_records::{LABEL_MOVES, Target};
 
-use super::Supervised;
 use super::mixture::{Minibatch, Origin};
 use super::scores::Scores;
 use super::settings::LearnSettings;
+use super::{State, Supervised};
 use crate::TrainError;
 use crate::driver::{Backward, Learner, StepSettings, Trained};
 
@@ -76,7 +76,13 @@ impl<G: Game> Supervised<G> {
             let view = Evaluation { value: MoverValue(row[0]), policy: row[1..].to_vec() };
             parts[*origin as usize].add(&view, &target.example, learner.net.config().win_value);
         }
-        self.state.scores.add_parts(parts[Origin::Records as usize], learner.ranks);
-        self.state.teacher_scores.add_parts(parts[Origin::Teacher as usize], learner.ranks);
+        let State { scores, teacher_scores, recent_scores, .. } = &mut self.state;
+        for ((epoch, recent), part) in
+            [scores, teacher_scores].into_iter().zip(recent_scores).zip(parts)
+        {
+            let part = part.of_all(learner.ranks);
+            *epoch += part;
+            *recent += part;
+        }
     }
 }

@@ -4,6 +4,7 @@ mod allocator;
 mod bench;
 mod book;
 mod checkpoint;
+mod compare;
 mod doctor;
 mod engine;
 mod experience;
@@ -50,8 +51,10 @@ enum Command {
     Eval(records::Eval),
     /// Play two players against each other
     Match(Box<matches::Match>),
-    /// Play every player against every other, and print their ratings
+    /// Rate players against each other, or on the built-in ladder
     Rate(matches::Rate),
+    /// Compare the strength of runs, in a table and a plot
+    Compare(compare::Compare),
     /// Play in the terminal
     Play(play::Play),
     /// Play in a browser, and watch training there
@@ -111,6 +114,7 @@ fn main() -> ExitCode {
         Command::Eval(command) => command.run(),
         Command::Match(command) => command.run(),
         Command::Rate(command) => command.run(),
+        Command::Compare(command) => command.run(),
         Command::Play(command) => command.run(),
         Command::Engine(command) => command.run(),
         Command::Serve(command) => command.run(),

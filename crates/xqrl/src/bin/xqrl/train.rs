@@ -48,6 +48,9 @@ impl Train {
             resume: resume.is_some(),
             checkpoint: resume.flatten().or(checkpoint),
             stop: log.scope(stop_on_signal)?,
+            invocation: xqrl::invocation(
+                std::env::args_os().skip(1).map(|word| word.display().to_string()),
+            ),
         };
         let finish = algorithm.train(&request, &log, |_| ControlFlow::Continue(()))?;
         if finish.interrupted { Err(Failure::Interrupted) } else { Ok(()) }
