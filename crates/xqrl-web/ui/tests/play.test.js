@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { PHONE, scenario } from "./support/site.js";
+import { PHONE, scenario, scenariosWith } from "./support/site.js";
 import { eventually } from "./support/visitor.js";
 
 const DOUBLE_CANNON_MATE = "b2e2 a9a8 e2e6 a8a9 h2h4 a9a8 h4e4";
@@ -93,8 +93,7 @@ scenario("the book's seed survives undo, and is drawn anew on restart", async (m
 });
 
 scenario("pieces are dragged or clicked, with hints, and slide", async (me) => {
-  await me.open();
-  await me.choose("seating", "both");
+  await me.openForTwo();
   await me.square("b0").click();
   assert.equal(await me.count(".hint"), 2);
   await me.page.keyboard.press("Escape");
@@ -157,21 +156,19 @@ scenario("a full queue is reported, and the move is asked for again", async (me)
   assert.equal(await me.count(".notice"), 0);
 });
 
-scenario(
-  "on a Chinese phone the page fits, takes taps, and remembers preferences",
-  async (me) => {
-    await me.open();
-    await me.sees("#headline", "红方走棋");
-    assert.equal(await me.page.evaluate(() => document.documentElement.scrollWidth), 390);
-    await me.square("h2").tap();
-    await me.square("e2").tap();
-    await me.sees("#moves button", "炮二平五");
+const onPhone = scenariosWith({ browser: { ...PHONE, locale: "zh-CN" } });
 
-    await me.page.tap("#language");
-    await me.page.keyboard.press("m");
-    await me.reload();
-    await me.sees("#headline", "Red to move");
-    await me.sees("#sound[aria-pressed=false]");
-  },
-  { browser: { ...PHONE, locale: "zh-CN" } },
-);
+onPhone("on a Chinese phone the page fits, takes taps, and remembers preferences", async (me) => {
+  await me.open();
+  await me.sees("#headline", "红方走棋");
+  assert.equal(await me.page.evaluate(() => document.documentElement.scrollWidth), 390);
+  await me.square("h2").tap();
+  await me.square("e2").tap();
+  await me.sees("#moves button", "炮二平五");
+
+  await me.page.tap("#language");
+  await me.page.keyboard.press("m");
+  await me.reload();
+  await me.sees("#headline", "Red to move");
+  await me.sees("#sound[aria-pressed=false]");
+});

@@ -35,8 +35,7 @@ scenario("a pasted record is listed, reviewed, and exported in each format", asy
 scenario("a file in GB18030 is read, and play goes on from an earlier move", async (me) => {
   // "1. 炮二平五 马8进7"
   const buffer = Buffer.from("312e20c5dab6fec6bdcee520c2ed38bdf837", "hex");
-  await me.open();
-  await me.choose("seating", "both");
+  await me.openForTwo();
   await me.page.click("#import");
   await me.page.setInputFiles("#import-file", { name: "a.pgn", mimeType: "text/plain", buffer });
   await me.page.click('#moves [value="1"]');
@@ -46,8 +45,7 @@ scenario("a file in GB18030 is read, and play goes on from an earlier move", asy
 });
 
 scenario("a bad FEN or record is explained, as text, and the game is kept", async (me) => {
-  await me.open();
-  await me.choose("seating", "both");
+  await me.openForTwo();
   await me.play("h2e2");
   for (const text of ["9/9/9 w", "1. h2h8 <img src=x>", ""]) {
     await me.paste(text);

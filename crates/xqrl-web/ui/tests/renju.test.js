@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { PHONE, scenario } from "./support/site.js";
+import { PHONE, scenario, scenariosWith } from "./support/site.js";
 import { eventually } from "./support/visitor.js";
 
 /** Leaves H8 as a double three for Black. */
@@ -46,16 +46,14 @@ scenario("the engine beats a person who only plays along the edge", async (me) =
   await me.sees("#detail", "five in a row");
 });
 
-scenario(
-  "a finger places a stone with a second tap",
-  async (me) => {
-    await me.open();
-    await me.choose("variant", "renju");
-    await me.square("G7").tap();
-    await me.square("H8").tap();
-    await me.sees(".hint");
-    await me.square("H8").tap();
-    await eventually(async () => (await me.moves())[0], "H8");
-  },
-  { browser: PHONE },
-);
+const onPhone = scenariosWith({ browser: PHONE });
+
+onPhone("a finger places a stone with a second tap", async (me) => {
+  await me.open();
+  await me.choose("variant", "renju");
+  await me.square("G7").tap();
+  await me.square("H8").tap();
+  await me.sees(".hint");
+  await me.square("H8").tap();
+  await eventually(async () => (await me.moves())[0], "H8");
+});

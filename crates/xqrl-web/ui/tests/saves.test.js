@@ -88,8 +88,7 @@ scenario("damaged saves are reported, and outlast play and the pruning of old on
 });
 
 scenario("a save that is damaged during its own game is not written over", async (me) => {
-  await me.open();
-  await me.choose("seating", "both");
+  await me.openForTwo();
   await me.play("h2e2");
   const [key] = Object.keys(await me.saves());
   await me.store({ [key]: "{" });
@@ -100,8 +99,7 @@ scenario("a save that is damaged during its own game is not written over", async
 });
 
 scenario("two tabs that go on with one game both keep theirs", async (me) => {
-  await me.open();
-  await me.choose("seating", "both");
+  await me.openForTwo();
   await me.play("h2e2");
 
   const other = new Visitor(await me.page.context().newPage());
@@ -115,8 +113,7 @@ scenario("two tabs that go on with one game both keep theirs", async (me) => {
 });
 
 scenario("with storage full the game goes on, and is saved once there is room", async (me) => {
-  await me.open();
-  await me.choose("seating", "both");
+  await me.openForTwo();
   await me.page.evaluate(() => {
     for (let size = 2 ** 23; size >= 1; size /= 2) {
       try {

@@ -51,15 +51,13 @@ await withSite({ flags: () => [] }, async (me) => {
   await shoot(me, "renju");
 });
 
-await withSite(
-  { flags: () => [], browser: { ...PHONE, deviceScaleFactor: 1.5, locale: "zh-CN" } },
-  async (me) => {
-    await openScreenHorses(me);
-    await me.page.evaluate(() => scrollTo(0, 0));
-    await me.square("c2").tap();
-    await shoot(me, "phone");
-  },
-);
+const phone = { ...PHONE, deviceScaleFactor: 1.5, locale: "zh-CN" };
+await withSite({ flags: () => [], browser: phone }, async (me) => {
+  await openScreenHorses(me);
+  await me.page.evaluate(() => scrollTo(0, 0));
+  await me.square("c2").tap();
+  await shoot(me, "phone");
+});
 
 const [runs] = process.argv.slice(2);
 if (runs) {

@@ -1,16 +1,15 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scenario } from "./support/site.js";
+import { scenario, scenariosWith } from "./support/site.js";
 import { eventually } from "./support/visitor.js";
 
-/** @type {import("./support/site.js").Options} */
-const WATCHING = {
+const watching = scenariosWith({
   flags({ runs }) {
     mkdirSync(runs);
     return ["--save-dir", runs, "--mcts-simulations", "16"];
   },
-};
+});
 
 const TINY_PPO = `train ppo --blocks 1 --filters 8 --n-env 8 --steps 8 --threads 1
   --eval-every 5 --eval-games 2`.split(/\s+/);
@@ -49,70 +48,58 @@ function writeMetrics(folder, updates) {
   writeFileSync(join(folder, "metrics.jsonl"), `${rows.join("\n")}\n`);
 }
 
-scenario(
-  "a chart grows during training, whose games can be replayed and whose net can be played",
-  async (me, sandbox) => {
-    await me.open("watch");
-    await me.sees("#no-runs", "No run yet");
-    sandbox.start([...TINY_PPO, "--updates", "1000000", "--save-dir", sandbox.runs]);
+watching("a chart grows in training, and its games and net can be played", async (me, sandbox) => {
+  await me.open("watch");
+  await me.sees("#no-runs", "No run yet");
+  sandbox.start([...TINY_PPO, "--updates", "1000000", "--save-dir", sandbox.runs]);
 
-    const chart = me.page.locator("[data-chart=entropy]");
-    const lastUpdate = async () =>
-      Number((await chart.locator("figcaption span").textContent())?.replace(/\D/g, ""));
-    const curve = () => chart.locator("polyline").first().getAttribute("points");
-    const [firstUpdate, firstCurve] = [await lastUpdate(), await curve()];
-    await eventually(async () => (await lastUpdate()) > firstUpdate, true);
-    await eventually(async () => (await curve()) !== firstCurve, true);
-    for (const id of ["elo", "policy_loss", "value_loss", "kl", "plies_per_s", "endings ."]) {
-      await me.sees(`[data-chart="${id}"]`);
-    }
-    await me.sees("#log", /update \d+/);
+  const chart = me.page.locator("[data-chart=entropy]");
+  const lastUpdate = async () =>
+    Number((await chart.locator("figcaption span").textContent())?.replace(/\D/g, ""));
+  const curve = () => chart.locator("polyline").first().getAttribute("points");
+  const [firstUpdate, firstCurve] = [await lastUpdate(), await curve()];
+  await eventually(async () => (await lastUpdate()) > firstUpdate, true);
+  await eventually(async () => (await curve()) !== firstCurve, true);
+  for (const id of ["elo", "policy_loss", "value_loss", "kl", "plies_per_s", "endings ."]) {
+    await me.sees(`[data-chart="${id}"]`);
+  }
+  await me.sees("#log", /update \d+/);
 
-    await me.page.locator("#self-play-games button").first().click();
-    const underWay = /^(?![01] )(\d+) \/ (?!\1$)/;
-    await me.sees("#replay-counter", underWay);
-    await me.sees("#replay-board .last-to");
+  await me.page.locator("#self-play-games button").first().click();
+  const underWay = /^(?![01] )(\d+) \/ (?!\1$)/;
+  await me.sees("#replay-counter", underWay);
+  await me.sees("#replay-board .last-to");
 
-    const searches = me.overhear("move");
-    await me.page.click("#play-newest");
-    await me.sees("#seats", "MCTS · last");
-    await me.play("h2e2");
-    await me.sees('#moves [value="2"]');
-    assert.notEqual(searches[0].player.checkpoint, "bundled");
-  },
-  WATCHING,
-);
+  const searches = me.overhear("move");
+  await me.page.click("#play-newest");
+  await me.sees("#seats", "MCTS · last");
+  await me.play("h2e2");
+  await me.sees('#moves [value="2"]');
+  assert.notEqual(searches[0].player.checkpoint, "bundled");
+});
 
-scenario(
-  "runs are overlaid, a long one is thinned, and a replaced one starts again",
-  async (me, sandbox) => {
-    const long = await makeRun(sandbox, "long", 100_000);
-    await makeRun(sandbox, "short", 5);
-    await me.open("watch");
-    await me.page.check("#runs [value=long]");
-    await me.page.check("#runs [value=short]");
-    await me.sees("[data-chart=entropy]", "@ 99,999");
-    await eventually(async () => (await entropyPoints(me))[1], 5);
-    assert.ok((await entropyPoints(me))[0] < 500);
+watching("runs overlay, a long one is thinned, a replaced one restarts", async (me, sandbox) => {
+  const long = await makeRun(sandbox, "long", 100_000);
+  await makeRun(sandbox, "short", 5);
+  await me.open("watch");
+  await me.page.check("#runs [value=long]");
+  await me.page.check("#runs [value=short]");
+  await me.sees("[data-chart=entropy]", "@ 99,999");
+  await eventually(async () => (await entropyPoints(me))[1], 5);
+  assert.ok((await entropyPoints(me))[0] < 500);
 
-    writeMetrics(long, 3);
-    await eventually(() => entropyPoints(me), [3, 5]);
-  },
-  WATCHING,
-);
+  writeMetrics(long, 3);
+  await eventually(() => entropyPoints(me), [3, 5]);
+});
 
-scenario(
-  "markup in a log or in a run's name is shown as text",
-  async (me, sandbox) => {
-    const hostile = `<img src="x" onerror="document.title='run'"><script>alert(1)</script>`;
-    writeFileSync(join(await makeRun(sandbox, "<u>run", 2), "train.log"), hostile);
-    await me.open("watch");
-    await me.sees("#log", hostile);
-    await me.sees("#runs", "<u>run");
-    assert.equal(await me.count("#watch :is(img, script, u)"), 0);
-  },
-  WATCHING,
-);
+watching("markup in a log or in a run's name is shown as text", async (me, sandbox) => {
+  const hostile = `<img src="x" onerror="document.title='run'"><script>alert(1)</script>`;
+  writeFileSync(join(await makeRun(sandbox, "<u>run", 2), "train.log"), hostile);
+  await me.open("watch");
+  await me.sees("#log", hostile);
+  await me.sees("#runs", "<u>run");
+  assert.equal(await me.count("#watch :is(img, script, u)"), 0);
+});
 
 scenario("no request leaves the origin, in any view", async (me) => {
   // Every scenario checks where its requests go; this one makes sure that each view is seen.

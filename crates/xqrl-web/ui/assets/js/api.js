@@ -77,14 +77,12 @@ function reasonIn(body) {
 const get = (route, query, signal) =>
   request(`${route}?${new URLSearchParams(query)}`, { cache: "no-store", signal });
 
+/** @type {(route: string, type: string, body: BodyInit, signal?: AbortSignal) => Promise<any>} */
+const send = (route, type, body, signal) =>
+  request(route, { method: "POST", headers: { "Content-Type": type }, body, signal });
+
 /** @type {(route: string, body: object, signal?: AbortSignal) => Promise<any>} */
-const post = (route, body, signal) =>
-  request(route, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-    signal,
-  });
+const post = (route, body, signal) => send(route, "application/json", JSON.stringify(body), signal);
 
 /** @type {() => Promise<T.Info>} */
 export const info = () => get("info", {});
@@ -103,12 +101,7 @@ export const analyse = (line, search, signal) => post("analyse", { ...line, ...s
 
 /** @type {(game: T.GameName, record: Blob, signal: AbortSignal) => Promise<T.Imported>} */
 export const importRecord = (game, record, signal) =>
-  request(`import?game=${game}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/octet-stream" },
-    body: record,
-    signal,
-  });
+  send(`import?game=${game}`, "application/octet-stream", record, signal);
 
 /** @type {(line: T.Line, format: string, resigned: T.Side | undefined, signal: AbortSignal) => Promise<string>} */
 export const exportRecord = async (line, format, resigned, signal) =>

@@ -5,7 +5,6 @@ const PREFIX = "xqrl.preference.";
 /** A choice between on and off. */
 class Switch {
   #key;
-  #isOn;
 
   /**
    * @param {string} name
@@ -14,20 +13,16 @@ class Switch {
   constructor(name, byDefault) {
     this.#key = PREFIX + name;
     try {
-      this.#isOn = (localStorage.getItem(this.#key) ?? String(byDefault)) === "true";
+      this.isOn = (localStorage.getItem(this.#key) ?? String(byDefault)) === "true";
     } catch {
-      this.#isOn = byDefault;
+      this.isOn = byDefault;
     }
   }
 
-  get isOn() {
-    return this.#isOn;
-  }
-
   toggle() {
-    this.#isOn = !this.#isOn;
+    this.isOn = !this.isOn;
     try {
-      localStorage.setItem(this.#key, String(this.#isOn));
+      localStorage.setItem(this.#key, String(this.isOn));
     } catch {
       // A forgotten preference is not worth a notice.
     }

@@ -59,10 +59,11 @@ export async function withSite(options, visit) {
 }
 
 /**
- * @param {string} name
- * @param {Visit} visit
- * @param {Options} [options]
+ * Gives the function that declares a test on a site with these options.
+ * @param {Options} options
+ * @returns {(name: string, visit: Visit) => void}
  */
-export function scenario(name, visit, options = {}) {
+export const scenariosWith = (options) => (name, visit) =>
   test(name, () => withSite(options, visit));
-}
+
+export const scenario = scenariosWith({});

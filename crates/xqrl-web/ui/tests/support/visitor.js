@@ -34,6 +34,12 @@ export class Visitor {
     await this.page.locator("nav [aria-current=page]").waitFor();
   }
 
+  /** Opens the page with a person on each side. */
+  async openForTwo() {
+    await this.open();
+    await this.choose("seating", "both");
+  }
+
   async reload() {
     await this.page.reload();
     await this.page.locator("nav [aria-current=page]").waitFor();

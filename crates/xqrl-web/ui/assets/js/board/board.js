@@ -61,9 +61,8 @@ export class Board {
    */
   showSelection(selected, targets) {
     this.pieces.select(selected);
-    this.#hints.replaceChildren(
-      ...targets.map((square) => hint(this.geometry, square, this.#standing.has(square))),
-    );
+    const hintAt = (/** @type {string} */ to) => hint(this.geometry, to, this.#standing.has(to));
+    this.#hints.replaceChildren(...targets.map(hintAt));
   }
 
   /** @param {Candidate[]} candidates */
@@ -89,14 +88,9 @@ export class Board {
     this.geometry = new Geometry(LOOKS[game], isFlipped);
     this.pieces = new Pieces(this.geometry);
     const { look, width, height, points } = this.geometry;
+    const cell = { width: CELL, height: CELL };
     const squares = [...points].map(([square, { x, y }]) =>
-      svg("rect", {
-        "data-square": square,
-        x: x - CELL / 2,
-        y: y - CELL / 2,
-        width: CELL,
-        height: CELL,
-      }),
+      svg("rect", { "data-square": square, x: x - CELL / 2, y: y - CELL / 2, ...cell }),
     );
     const overlays = [this.#marks, this.#hints, this.#arrows, this.#badges];
     for (const overlay of overlays) overlay.replaceChildren();

@@ -9,6 +9,7 @@ import { svg } from "../dom.js";
 
 /** Four corners around a square. */
 const CORNERS = "M-48-28v-20h20M28-48h20v20M48 28v20h-20M-28 48h-20v-20";
+const CROSS = "M-20-20l40 40m0-40l-40 40";
 
 /**
  * The last move, a king in check, and the forbidden points.
@@ -18,12 +19,7 @@ const CORNERS = "M-48-28v-20h20M28-48h20v20M48 28v20h-20M-28 48h-20v-20";
  */
 export function positionMarks(geometry, position, pieces) {
   const forbidden = Object.keys(position.forbidden ?? {}).map((point) =>
-    svg("path", {
-      class: "forbidden",
-      d: "M-20-20l40 40m0-40l-40 40",
-      transform: geometry.at(point),
-      "data-on": point,
-    }),
+    svg("path", { class: "forbidden", d: CROSS, transform: geometry.at(point), "data-on": point }),
   );
   const king = position.side === "red" ? "K" : "k";
   const checks = [...pieces]
@@ -53,11 +49,8 @@ function lastMoveMarks(geometry, move) {
  * @param {boolean} isCapture
  */
 export function hint(geometry, square, isCapture) {
-  return svg("circle", {
-    class: isCapture ? "hint capture" : "hint",
-    r: isCapture ? 48 : 13,
-    transform: geometry.at(square),
-  });
+  const shape = isCapture ? { class: "hint capture", r: 48 } : { class: "hint", r: 13 };
+  return svg("circle", { ...shape, transform: geometry.at(square) });
 }
 
 /**

@@ -30,13 +30,10 @@ export class MoveInput {
     element.addEventListener("pointerup", (event) => this.#onUp(event));
     element.addEventListener("pointercancel", () => this.#endPress());
     // A finger on a piece drags it; anywhere else it still scrolls the page.
-    element.addEventListener(
-      "touchstart",
-      (event) => {
-        if (this.#press && this.#canLift(this.#press.square)) event.preventDefault();
-      },
-      { passive: false },
-    );
+    const holdPage = (/** @type {Event} */ event) => {
+      if (this.#press && this.#canLift(this.#press.square)) event.preventDefault();
+    };
+    element.addEventListener("touchstart", holdPage, { passive: false });
   }
 
   /** @param {string[]} moves None, while no person may move. */
@@ -117,11 +114,9 @@ export class MoveInput {
   /** @param {string | undefined} square */
   #select(square) {
     this.#selected = square;
-    const targets = this.#legal.filter(({ from, to }) => (from ?? to) === square);
-    this.#board.showSelection(
-      square,
-      targets.map(({ to }) => to),
-    );
+    const moves = this.#legal.filter(({ from, to }) => (from ?? to) === square);
+    const targets = moves.map(({ to }) => to);
+    this.#board.showSelection(square, targets);
   }
 }
 

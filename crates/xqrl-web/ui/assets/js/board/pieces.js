@@ -58,9 +58,7 @@ export class Pieces {
    */
   release(square) {
     const node = this.#nodes.get(square);
-    if (!node) return;
-    node.classList.remove("dragged");
-    place(node, this.#geometry.pointOf(square));
+    if (node) this.#put(node, square);
   }
 
   /** @param {string | undefined} selected */
@@ -108,7 +106,6 @@ export class Pieces {
       this.element.append(node);
       node.getBoundingClientRect();
     }
-    node.classList.remove("dragged");
     this.#put(node, to);
   }
 
@@ -117,6 +114,7 @@ export class Pieces {
    * @param {string} square
    */
   #put(node, square) {
+    node.classList.remove("dragged");
     node.dataset.on = square;
     place(node, this.#geometry.pointOf(square));
     this.#nodes.set(square, node);

@@ -23,11 +23,9 @@ export class ExportDialog {
    */
   open(game, fen) {
     const formats = [...LOOKS[game.game].recordFormats, "fen"];
-    setOptions(
-      this.#format,
-      formats.map((format) => [format, format.toUpperCase()]),
-      formats[0],
-    );
+    /** @type {[string, string][]} */
+    const options = formats.map((format) => [format, format.toUpperCase()]);
+    setOptions(this.#format, options, formats[0]);
     this.#format.onchange = () => this.#write(game, fen);
     this.#write(game, fen);
     this.#dialog.showModal();
@@ -40,11 +38,10 @@ export class ExportDialog {
   #write(game, fen) {
     const format = this.#format.value;
     this.#show("");
-    this.#work.run(async (signal) =>
-      this.#show(
-        format === "fen" ? fen : await api.exportRecord(lineOf(game), format, loser(game), signal),
-      ),
-    );
+    this.#work.run(async (signal) => {
+      if (format === "fen") this.#show(fen);
+      else this.#show(await api.exportRecord(lineOf(game), format, loser(game), signal));
+    });
   }
 
   /** @param {string} text */

@@ -137,14 +137,7 @@ export function endingOf(game, { result, reason }) {
  * @returns {T.Engine | null}
  */
 export function engineOf({ kind, checkpoint, simulations, c_puct, think_ms }) {
-  switch (kind) {
-    case "net":
-      return { kind, checkpoint };
-    case "mcts":
-      return { kind, checkpoint, simulations, c_puct };
-    case "ab":
-      return { kind, think_ms };
-    default:
-      return null;
-  }
+  if (kind === "person") return null;
+  if (kind === "ab") return { kind, think_ms };
+  return kind === "net" ? { kind, checkpoint } : { kind, checkpoint, simulations, c_puct };
 }

@@ -113,10 +113,8 @@ export class PlayView {
    * @param {RecordedResult} result
    */
   openRecord(line, result) {
-    this.#table.open(
-      { ...this.#setup.gameFrom(line), recorded_result: result },
-      { isPaused: true },
-    );
+    const game = { ...this.#setup.gameFrom(line), recorded_result: result };
+    this.#table.open(game, { isPaused: true });
   }
 
   /** @param {Checkpoint} net */

@@ -84,10 +84,8 @@ export class Setup {
     const { game, players } = this.#table.game;
     if (line.game === game) return newGame(line, players);
     const checkpoint = this.#checkpoints.suitable(line.game, this.#info.defaults.checkpoint);
-    return newGame(
-      line,
-      players.map((player) => ({ ...player, checkpoint })),
-    );
+    const withNewNets = players.map((player) => ({ ...player, checkpoint }));
+    return newGame(line, withNewNets);
   }
 
   render() {

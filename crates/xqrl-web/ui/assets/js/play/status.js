@@ -40,15 +40,10 @@ export class Status {
       isToMove: side === sideToMove,
     }));
     rebuild(this.#seats, seats, () =>
-      seats.map(({ side, player, isToMove }) =>
-        html(
-          "li",
-          { "aria-current": String(isToMove) },
-          html("i", { class: `token ${side}` }),
-          html("b", {}, term("side", side)),
-          html("span", {}, player),
-        ),
-      ),
+      seats.map(({ side, player, isToMove }) => {
+        const name = [html("i", { class: `token ${side}` }), html("b", {}, term("side", side))];
+        return html("li", { "aria-current": String(isToMove) }, ...name, html("span", {}, player));
+      }),
     );
   }
 
@@ -97,9 +92,8 @@ function detail({ game, ending, position, reply }, reviewed) {
     return t("status.recorded", { result: describeResult(game.recorded_result) });
   }
   if (position.in_check) return t("status.check");
-  return reply
-    ? describeReply(reply)
-    : t("status.round", { round: roundAt(game, game.moves.length) });
+  if (reply) return describeReply(reply);
+  return t("status.round", { round: roundAt(game, game.moves.length) });
 }
 
 /** @param {Reply} reply */

@@ -22,13 +22,8 @@ export class Chart {
   #drawing = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img" });
   #cursor = svg("g", { class: "cursor" });
   #legend = html("ul", { class: "legend" });
-  element = html(
-    "figure",
-    { class: "card chart" },
-    html("figcaption", {}, this.#title, this.#readAt),
-    this.#drawing,
-    this.#legend,
-  );
+  #caption = html("figcaption", {}, this.#title, this.#readAt);
+  element = html("figure", { class: "card chart" }, this.#caption, this.#drawing, this.#legend);
   /** @type {{plot: Plot, across: Scale, up: Scale} | undefined} */
   #drawn;
   /** The pointer's place in the drawing. Without one, the nearest points are the latest. */
@@ -75,21 +70,17 @@ export class Chart {
     const readings = plot.curves.map((curve) => ({ curve, ...nearest(curve.points) }));
 
     this.#readAt.textContent = `@ ${formatCount(nearest(readings).x)}`;
-    this.#cursor.replaceChildren(
-      ...readings.map(({ curve, x, y }) =>
-        svg("circle", {
-          class: colourClass(curve.colour),
-          cx: across.pixelOf(x),
-          cy: up.pixelOf(y),
-          r: 3,
-        }),
-      ),
-    );
+    const dots = readings.map(({ curve, x, y }) => {
+      const centre = { cx: across.pixelOf(x), cy: up.pixelOf(y) };
+      return svg("circle", { class: colourClass(curve.colour), ...centre, r: 3 });
+    });
+    this.#cursor.replaceChildren(...dots);
     this.#legend.replaceChildren(
       ...readings.map(({ curve, y }) => {
         const sample = svg("polyline", { ...strokeOf(curve), points: "0,3 18,3" });
         const figure = html("b", {}, formatOf(plot)(y));
-        return html("li", {}, svg("svg", { viewBox: "0 0 18 6" }, sample), curve.name, figure);
+        const key = svg("svg", { viewBox: "0 0 18 6" }, sample);
+        return html("li", { class: "row" }, key, curve.name, figure);
       }),
     );
   }
@@ -124,10 +115,8 @@ function pixelsOf(points, across, up) {
 function band({ points, colour }, across, up) {
   const highs = points.map(({ x, high }) => ({ x, y: high }));
   const lows = points.map(({ x, low }) => ({ x, y: low })).reverse();
-  return svg("polygon", {
-    class: `band ${colourClass(colour)}`,
-    points: pixelsOf([...highs, ...lows], across, up),
-  });
+  const outline = pixelsOf([...highs, ...lows], across, up);
+  return svg("polygon", { class: `band ${colourClass(colour)}`, points: outline });
 }
 
 /**

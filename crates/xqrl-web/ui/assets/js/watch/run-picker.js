@@ -71,18 +71,16 @@ export class RunPicker {
     for (const box of this.#chips.querySelectorAll("input")) {
       box.checked = this.#charted.has(box.value);
     }
-    setOptions(
-      this.#focus,
-      this.#runs.map((run) => [run.id, nameOf(run)]),
-      this.#focusedId ?? "",
-    );
+    /** @type {[string, string][]} */
+    const options = this.#runs.map((run) => [run.id, nameOf(run)]);
+    setOptions(this.#focus, options, this.#focusedId ?? "");
   }
 
   /** @param {Run} run */
   #chip(run) {
     return html(
       "label",
-      { class: `chip ${colourClass(this.#known.get(run.id)?.colour ?? 0)}` },
+      { class: `row chip ${colourClass(this.#known.get(run.id)?.colour ?? 0)}` },
       html("input", { type: "checkbox", value: run.id }),
       html("b", {}, nameOf(run)),
       html("small", {}, `${t(`game.${run.game}`)} · ${run.kind.toUpperCase()}`),
