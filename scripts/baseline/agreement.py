@@ -1,7 +1,5 @@
 """Checks that the baseline computes what xqrl does, so that the same nets are timed."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import tempfile

@@ -1,7 +1,5 @@
 """Runs xqrl and its yardsticks in turn on the CPU, at equal threads, and prints the ratios."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import shlex
@@ -36,20 +34,14 @@ class Comparison:
 
     def net(self) -> None:
         for size in [(4, 64, 256), (10, 256, 32)]:
-            self._net_size(*size, "planes", infer_goal=1.7, train_goal=1.4)
-        self._net_size(4, 64, 256, "tactical", infer_goal=1.7, train_goal=1.4)
+            self._net_size(*size, "planes")
+        self._net_size(4, 64, 256, "tactical")
         for size in [(4, 64, 1), (10, 256, 1)]:
-            self._net_size(*size, "planes", infer_goal=2, train_goal=None)
+            self._net_size(*size, "planes")
 
-    def _net_size(
-        self,
-        blocks: int,
-        filters: int,
-        batch: int,
-        encoding: str,
-        infer_goal: float,
-        train_goal: float | None,
-    ) -> None:
+    def _net_size(self, blocks: int, filters: int, batch: int, encoding: str) -> None:
+        # Nobody trains on a lone position.
+        infer_goal, train_goal = (2, None) if batch == 1 else (1.7, 1.4)
         setup = timing.Setup(blocks, filters, self.xqrl.encoded(encoding), "cpu", self.seconds)
 
         def measure() -> list[float]:
@@ -135,13 +127,10 @@ class Comparison:
     def _time_to_beat_greedy(self, kernels: str) -> float:
         with tempfile.TemporaryDirectory() as folder:
             train = f"train ppo --save-dir {shlex.quote(folder)} --updates 20"
-            self.xqrl.run(
-                f"{train} --preset cpu --kernels {kernels} --eval-every 0 {self._machine()}"
-            )
+            machine = self._machine()
+            self.xqrl.run(f"{train} --preset cpu --kernels {kernels} --eval-every 0 {machine}")
             player = shlex.quote(f"net:{folder}/last.safetensors")
-            while (
-                self.xqrl.json(f"match {player} greedy --games 200 {self._machine()}")["wins"] < 180
-            ):
+            while self.xqrl.json(f"match {player} greedy --games 200 {machine}")["wins"] < 180:
                 if read_metrics(Path(folder))[-1]["plies"] > 4_000_000:
                     raise SystemExit(f"the {kernels} kernels never reached 90%")
                 self.xqrl.run(f"{train} --resume")
@@ -177,10 +166,9 @@ def main() -> None:
         options.xqrl = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"), "release/xqrl")
 
     torch.set_num_threads(options.threads)
-    comparison = Comparison(
-        Xqrl(options.xqrl.resolve()), options.threads, options.seconds, options.rounds
-    )
-    check_baseline(comparison.xqrl)
+    xqrl = Xqrl(options.xqrl.resolve())
+    comparison = Comparison(xqrl, options.threads, options.seconds, options.rounds)
+    check_baseline(xqrl)
     print(f"PyTorch {torch.__version__}, {options.threads} threads\n")
     print_header()
     for part in options.only:

@@ -1,7 +1,5 @@
 """Checks xqrl's CUDA path against the CPU, trains and resumes, and times it against PyTorch."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import shlex
@@ -67,9 +65,8 @@ def check_training(xqrl: Xqrl, device: str, preset: str) -> None:
     """Two updates, then a third in a new process, with a past net in the games."""
     with tempfile.TemporaryDirectory() as folder:
         train = f"train ppo --save-dir {shlex.quote(folder)}"
-        xqrl.run(
-            f"{train} --preset {preset} --device {device} --updates 2 --pool-every 1 --eval-games 8"
-        )
+        updates = "--updates 2 --pool-every 1 --eval-games 8"
+        xqrl.run(f"{train} --preset {preset} --device {device} {updates}")
         xqrl.run(f"{train} --resume --updates 1 --eval-every 0 --cuda-empty-cache-each-update")
         rows = read_metrics(Path(folder))
     if [row["update"] for row in rows] != [0, 1, 2]:
@@ -77,10 +74,8 @@ def check_training(xqrl: Xqrl, device: str, preset: str) -> None:
     if device.startswith("cuda") and "cuda_peak_mb" not in rows[-1]:
         raise SystemExit("CUDA's memory was not reported")
     for row in rows:
-        print(
-            f"update {row['update']}: {row['plies_per_s']:,.0f} plies/s, KL {row['kl']:.4f}",
-            flush=True,
-        )
+        speed = f"{row['plies_per_s']:,.0f} plies/s"
+        print(f"update {row['update']}: {speed}, KL {row['kl']:.4f}", flush=True)
 
 
 def check_ratio(xqrl: Xqrl, device: str, preset: str) -> None:
@@ -114,10 +109,8 @@ def compare_speed(xqrl: Xqrl, device: str, preset_name: str) -> list[str]:
     print_header()
     example, is_bf16 = xqrl.encoded("tactical"), is_cuda and has_bf16(device)
     best = timing.Setup(blocks, filters, example, torch_device, 2, is_bf16=is_bf16)
-    theirs = timing.inference_rate(best, preset["n_env"])
-    print_ratio(
-        "inference, against PyTorch at its best", rollout_sized["infer_per_s"], theirs, None
-    )
+    ours, theirs = rollout_sized["infer_per_s"], timing.inference_rate(best, preset["n_env"])
+    print_ratio("inference, against PyTorch at its best", ours, theirs, None)
     theirs = timing.training_rate(best, batch)
     print_ratio("training, against PyTorch at its best", step_sized["train_per_s"], theirs, None)
     plain = timing.Setup(blocks, filters, example, torch_device, 0)

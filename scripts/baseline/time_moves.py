@@ -1,7 +1,5 @@
 """Times a player's moves through `xqrl engine`, as a GUI sees them, against their hard limit."""
 
-from __future__ import annotations
-
 import argparse
 import subprocess
 import time

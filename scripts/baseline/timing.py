@@ -1,7 +1,5 @@
 """Times PyTorch in eager mode. Only the network is timed: its inputs are ready on the device."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Running the xqrl binary, and printing its figures beside another program's."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import subprocess
@@ -65,8 +63,6 @@ def print_ratio(
     """Prints one row, and returns its ratio. With the unit " s" the figures are times."""
     ratio = theirs / ours if unit == " s" else ours / theirs
     verdict = "" if goal is None else f"{goal:g}x" + ("" if ratio >= goal else ", missed")
-    figures = " | ".join(
-        f"{x:,.0f}{unit}" if x >= 100 else f"{x:.3g}{unit}" for x in (ours, theirs)
-    )
-    print(f"| {work} | {figures} | {ratio:.2f}x | {verdict} |", flush=True)
+    figures = (f"{x:,.0f}{unit}" if x >= 100 else f"{x:.3g}{unit}" for x in (ours, theirs))
+    print(f"| {work} | {' | '.join(figures)} | {ratio:.2f}x | {verdict} |", flush=True)
     return ratio
