@@ -94,21 +94,14 @@ pub struct ForeignRule(&'static str, &'static str);
 impl RuleBook {
     /// The rules of `G`, unless another game's have been changed.
     pub fn of<G: Game>(&self) -> Result<G::Rules, ForeignRule> {
-        let defaults = RuleBook::default();
-        let changes = [
-            (
-                GameName::Xiangqi,
-                self.xiangqi != defaults.xiangqi,
-                "--repetition-count, --chase-rule or --no-capture-limit",
-            ),
-            (GameName::Renju, self.renju != defaults.renju, "--freestyle"),
-        ];
-        match changes
-            .into_iter()
-            .find(|&(game, is_changed, _)| is_changed && game.spec() != G::SPEC)
-        {
-            Some((.., flags)) => Err(ForeignRule(G::SPEC.name, flags)),
-            None => Ok(G::rules_in(self)),
-        }
+        let game = GameName::of::<G>();
+        let flags = if game != GameName::Xiangqi && self.xiangqi != xiangqi::Rules::default() {
+            "--repetition-count, --chase-rule or --no-capture-limit"
+        } else if game != GameName::Renju && self.renju != renju::Rules::default() {
+            "--freestyle"
+        } else {
+            return Ok(G::rules_in(self));
+        };
+        Err(ForeignRule(G::SPEC.name, flags))
     }
 }

@@ -14,6 +14,8 @@ mod random;
 pub mod renju;
 mod ruling;
 mod shaping;
+#[doc(hidden)]
+pub mod testing;
 pub mod text;
 pub mod xiangqi;
 

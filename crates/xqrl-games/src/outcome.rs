@@ -1,5 +1,3 @@
-use std::fmt;
-
 use crate::Side;
 
 /// A value from the side of the player to move.
@@ -17,7 +15,8 @@ impl MoverValue {
 }
 
 /// The rule that ended a game.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{}", self.name())]
 pub enum Ending {
     /// The loser is in check and has no legal move.
     Checkmate,
@@ -44,13 +43,8 @@ pub enum Ending {
 impl Ending {
     /// Whether a game that ends so has no winner.
     pub const fn is_draw(self) -> bool {
-        matches!(
-            self,
-            Ending::MutualPerpetualCheck
-                | Ending::Repetition
-                | Ending::NoCaptureLimit
-                | Ending::FullBoard
-        )
+        use Ending::{FullBoard, MutualPerpetualCheck, NoCaptureLimit, Repetition};
+        matches!(self, MutualPerpetualCheck | Repetition | NoCaptureLimit | FullBoard)
     }
 
     /// The name in logs and JSON.
@@ -67,12 +61,6 @@ impl Ending {
             Ending::FullBoard => "full board",
             Ending::NoPlayablePoint => "no playable point",
         }
-    }
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{env, fs};
 
+use xqrl_games::testing::play;
 use xqrl_games::xiangqi::{Fen, Rules, Xiangqi};
-use xqrl_games::{Game, PositionLine};
+use xqrl_games::{Game, Ruling};
 
 fn rows(table: &str) -> Vec<HashMap<String, String>> {
     let data = PathBuf::from(env::var_os("XQRL_DATA").expect("XQRL_DATA names the test data"));
@@ -47,13 +48,9 @@ fn legal_moves_and_check() {
 fn repetition_rulings() {
     let mut wrong = Vec::new();
     for row in rows("xiangqi-repetition.tsv") {
-        let moves = row["moves"].split(' ').map(str::to_owned).collect();
-        let line = PositionLine { fen: Some(row["fen"].clone()), moves };
-        let mut game: Xiangqi = line.replay(Rules::default()).unwrap();
-        let ruling = game.outcome().map_or(("ongoing", "none"), |outcome| {
-            let winner = outcome.winner.map_or("draw", |side| Xiangqi::SPEC.sides[side.index()]);
-            (winner, outcome.ending.name())
-        });
+        let mut game = play(&row["fen"], &row["moves"], Rules::default());
+        let Ruling { result, reason, .. } = Ruling::of(&game);
+        let ruling = (result, reason);
         if ruling != (&row["result"], &row["reason"]) {
             wrong.push(format!("{}: {ruling:?}, not {}", row["name"], row["result"]));
         }

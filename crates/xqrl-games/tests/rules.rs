@@ -1,12 +1,8 @@
 //! Rules, samples and rewards on small positions worked out by hand.
 
-use xqrl_games::xiangqi::{BLACK, Fen, RED, Rules, START_FEN, Xiangqi};
+use xqrl_games::testing::play;
+use xqrl_games::xiangqi::{BLACK, Fen, RED, Rules, START_FEN};
 use xqrl_games::{Ending, Game, Outcome, PositionLine, Shaping};
-
-fn play(fen: &str, moves: &str, rules: Rules) -> Xiangqi {
-    let moves = moves.split_whitespace().map(str::to_owned).collect();
-    PositionLine { fen: Some(fen.to_owned()), moves }.replay(rules).unwrap()
-}
 
 fn outcome(fen: &str, moves: &str) -> Option<Outcome> {
     play(fen, moves, Rules::default()).outcome()

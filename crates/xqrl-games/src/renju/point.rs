@@ -1,6 +1,7 @@
-use std::fmt;
 use std::ops::{BitAnd, BitOr, Not};
 use std::str::FromStr;
+
+use derive_more::{Debug, Display};
 
 use crate::Symmetry;
 
@@ -12,7 +13,9 @@ use crate::Symmetry;
 /// assert_eq!("h8".parse(), Ok(Point::CENTRE));
 /// assert_eq!(Point::new(0, 0).unwrap().to_string(), "A15");
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[display("{}{}", char::from(b'A' + self.column() as u8), Point::SIDE - self.row())]
+#[debug("{self}")]
 pub struct Point(u8);
 
 /// One of the four lines through a point.
@@ -85,9 +88,8 @@ impl Point {
     /// The other points of a line that are at most `reach` steps away.
     #[inline]
     pub fn along(self, direction: Direction, reach: isize) -> impl Iterator<Item = Point> {
-        (-reach..reach + 1)
-            .filter(|&steps| steps != 0)
-            .filter_map(move |steps| self.step(direction, steps))
+        let steps = (-reach..reach + 1).filter(|&steps| steps != 0);
+        steps.filter_map(move |steps| self.step(direction, steps))
     }
 
     /// Its image in one of the board's eight symmetries.
@@ -116,18 +118,6 @@ impl FromStr for Point {
             Point::new(column.into(), Point::SIDE.checked_sub(rank)?)
         };
         text.trim().split_at_checked(1).and_then(read).ok_or(ParsePointError)
-    }
-}
-
-impl fmt::Display for Point {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", char::from(b'A' + self.column() as u8), Point::SIDE - self.row())
-    }
-}
-
-impl fmt::Debug for Point {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 

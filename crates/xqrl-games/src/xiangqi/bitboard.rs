@@ -1,10 +1,12 @@
-use std::ops::{BitAnd, BitOr, BitOrAssign, BitXorAssign, Not};
+use derive_more::{BitAnd, BitOr, BitOrAssign, BitXorAssign, Not};
 
 use super::Square;
 use crate::Side;
 
 /// A set of squares; it iterates in their order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, BitAnd, BitOr, BitOrAssign, BitXorAssign, Not,
+)]
 pub struct Bitboard(pub(super) u128);
 
 impl Bitboard {
@@ -97,41 +99,5 @@ impl Iterator for Bitboard {
 impl FromIterator<Square> for Bitboard {
     fn from_iter<I: IntoIterator<Item = Square>>(squares: I) -> Bitboard {
         squares.into_iter().fold(Bitboard::EMPTY, |set, square| set | Bitboard::of(square))
-    }
-}
-
-impl BitAnd for Bitboard {
-    type Output = Bitboard;
-
-    fn bitand(self, other: Bitboard) -> Bitboard {
-        Bitboard(self.0 & other.0)
-    }
-}
-
-impl BitOr for Bitboard {
-    type Output = Bitboard;
-
-    fn bitor(self, other: Bitboard) -> Bitboard {
-        Bitboard(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Bitboard {
-    fn bitor_assign(&mut self, other: Bitboard) {
-        self.0 |= other.0;
-    }
-}
-
-impl BitXorAssign for Bitboard {
-    fn bitxor_assign(&mut self, other: Bitboard) {
-        self.0 ^= other.0;
-    }
-}
-
-impl Not for Bitboard {
-    type Output = Bitboard;
-
-    fn not(self) -> Bitboard {
-        Bitboard(!self.0)
     }
 }

@@ -20,11 +20,8 @@ impl Board {
     /// Where `piece` on `from` could capture, if an enemy stood there.
     #[inline]
     pub fn attacks(&self, piece: Piece, from: Square) -> Bitboard {
-        if piece.kind == Kind::Cannon {
-            self.lines_from(from)[1]
-        } else {
-            self.controls(piece, from)
-        }
+        let is_cannon = piece.kind == Kind::Cannon;
+        if is_cannon { self.lines_from(from)[1] } else { self.controls(piece, from) }
     }
 
     /// The pieces strictly between two squares, if they share a row or a column.

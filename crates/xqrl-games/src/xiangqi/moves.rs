@@ -1,5 +1,6 @@
-use std::fmt;
 use std::str::FromStr;
+
+use derive_more::{Debug, Display};
 
 use super::Square;
 
@@ -11,7 +12,9 @@ use super::Square;
 /// assert_eq!(central_cannon.to_string(), "h2e2");
 /// # Ok::<(), xqrl_games::xiangqi::ParseMoveError>(())
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[display("{from}{to}")]
+#[debug("{self}")]
 pub struct Move {
     /// The square left.
     pub from: Square,
@@ -40,17 +43,5 @@ impl FromStr for Move {
         };
         let square = |file, rank| Square::from_iccs(file, rank).ok_or(ParseMoveError);
         Ok(Move { from: square(a, b)?, to: square(c, d)? })
-    }
-}
-
-impl fmt::Display for Move {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.from, self.to)
-    }
-}
-
-impl fmt::Debug for Move {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }

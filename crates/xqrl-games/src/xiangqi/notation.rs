@@ -275,11 +275,8 @@ mod tests {
         let board = fen.parse::<Fen>().unwrap().board;
         for text in spellings.split(',') {
             let (notation, rest) = Notation::read(text).expect(text);
-            assert_eq!(
-                (format!("{:?}", notation.readings(&board)), rest),
-                (expected.into(), ""),
-                "{text}"
-            );
+            assert_eq!(format!("{:?}", notation.readings(&board)), expected, "{text}");
+            assert_eq!(rest, "", "{text}");
         }
     }
 

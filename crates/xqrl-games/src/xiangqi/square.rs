@@ -1,4 +1,4 @@
-use std::fmt;
+use derive_more::{Debug, Display};
 
 use super::RED;
 use crate::Side;
@@ -6,7 +6,9 @@ use crate::Side;
 /// A point of the board: column 0-8 from Red's left, row 0-9 from Black's back rank.
 ///
 /// Squares are ordered by column, then row, which is the order of the policy's slots.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[display("{}{}", char::from(b'a' + self.column() as u8), self.rank(RED))]
+#[debug("{self}")]
 pub struct Square(u8);
 
 impl Square {
@@ -19,11 +21,8 @@ impl Square {
 
     /// The square at `column` and `row`, if that is on the board.
     pub const fn new(column: usize, row: usize) -> Option<Square> {
-        if column < Self::COLUMNS && row < Self::ROWS {
-            Some(Square((column * Self::ROWS + row) as u8))
-        } else {
-            None
-        }
+        let is_inside = column < Self::COLUMNS && row < Self::ROWS;
+        if is_inside { Some(Square((column * Self::ROWS + row) as u8)) } else { None }
     }
 
     pub(super) const fn from_index(index: usize) -> Square {
@@ -66,10 +65,8 @@ impl Square {
 
     /// The square this many columns and rows away, if that is on the board.
     pub const fn offset(self, columns: isize, rows: isize) -> Option<Square> {
-        Square::new(
-            self.column().wrapping_add_signed(columns),
-            self.row().wrapping_add_signed(rows),
-        )
+        let column = self.column().wrapping_add_signed(columns);
+        Square::new(column, self.row().wrapping_add_signed(rows))
     }
 
     /// The Manhattan distance to `other`.
@@ -91,17 +88,5 @@ impl Square {
     pub(super) fn from_iccs(file: u8, rank: u8) -> Option<Square> {
         let column = file.to_ascii_lowercase().checked_sub(b'a')?;
         Square::new(column.into(), b'9'.checked_sub(rank)?.into())
-    }
-}
-
-impl fmt::Display for Square {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", char::from(b'a' + self.column() as u8), self.rank(RED))
-    }
-}
-
-impl fmt::Debug for Square {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
