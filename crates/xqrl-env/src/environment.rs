@@ -119,16 +119,9 @@ impl<G: Encodable> Environment<G> {
     ) -> Vec<Transition<G::Sample>> {
         // A task that cannot be split runs where it is.
         let task = if parallel { GAMES_PER_TASK } else { slots.len() };
-        let games = (
-            &mut self.games,
-            &mut self.finished,
-            &mut self.samples,
-            slots,
-            self.observation.inputs(),
-        )
-            .into_par_iter()
-            .enumerate()
-            .with_min_len(task);
+        let inputs = self.observation.inputs();
+        let games = (&mut self.games, &mut self.finished, &mut self.samples, slots, inputs);
+        let games = games.into_par_iter().enumerate().with_min_len(task);
         games
             .map(|(index, (game, finished, sample, &slot, input))| {
                 let number = self.first + index;
@@ -150,21 +143,17 @@ fn play<G: Game>(spec: &EnvSpec<G>, game: &mut G, slot: usize) -> Transition<G::
     let mover = game.side_to_move();
     game.play(game.legal_moves()[slot]);
     if let Some(outcome) = game.outcome() {
-        return Transition {
-            reward: outcome.value_for(mover).0,
-            end: Some(End::Terminal(outcome.ending)),
-        };
+        let reward = outcome.value_for(mover).0;
+        return Transition { reward, end: Some(End::Terminal(outcome.ending)) };
     }
     let is_cut_off = spec.max_plies > 0 && game.moves().len() >= spec.max_plies;
-    Transition {
-        reward: game.shaping_reward(spec.shaping),
-        end: is_cut_off.then(|| End::Truncated(game.sample())),
-    }
+    let end = is_cut_off.then(|| End::Truncated(game.sample()));
+    Transition { reward: game.shaping_reward(spec.shaping), end }
 }
 
 #[cfg(test)]
 mod tests {
-    use xqrl_games::PositionLine;
+    use xqrl_games::testing;
     use xqrl_games::xiangqi::{Sample, Xiangqi};
 
     use super::*;
@@ -181,19 +170,11 @@ mod tests {
     }
 
     /// Plays the last of `moves` through an environment.
-    fn step(
-        fen: &str,
-        moves: &str,
-        max_plies: usize,
-    ) -> (Transition<Sample>, Environment<Xiangqi>) {
-        let line = PositionLine {
-            fen: Some(fen.into()),
-            moves: moves.split(' ').map(Into::into).collect(),
-        };
-        let mut game: Xiangqi = line.replay(Default::default()).unwrap();
+    fn step(fen: &str, moves: &str, cap: usize) -> (Transition<Sample>, Environment<Xiangqi>) {
+        let mut game = testing::play(fen, moves, Default::default());
         let last = game.undo().unwrap();
         let slot = game.slot_of(last).unwrap();
-        let mut env = Environment::new(spec(max_plies), 0, vec![game]);
+        let mut env = Environment::new(spec(cap), 0, vec![game]);
         (env.step(&[slot], Seed::new(0), true)[0], env)
     }
 

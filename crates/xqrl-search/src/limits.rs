@@ -27,11 +27,8 @@ impl Limits {
         let most = if moves == 1 { left / 10 * 9 } else { left / 2 };
         let share = (left / moves).saturating_add(increment / 4 * 3).min(most);
         // A search that starts just before the soft limit ends at about twice that.
-        Limits {
-            soft: Some(share / 3 * 2),
-            hard: Some(share.saturating_mul(3).min(most)),
-            ..Limits::default()
-        }
+        let hard = share.saturating_mul(3).min(most);
+        Limits { soft: Some(share / 3 * 2), hard: Some(hard), ..Limits::default() }
     }
 
     /// The tighter of each pair.
@@ -51,19 +48,23 @@ impl Limits {
     pub fn is_empty(self) -> bool {
         self == Limits::default()
     }
-}
 
-/// As a player's options spell them.
-impl fmt::Display for Limits {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// Those that are set, by the names that a player's options and UCI's `go` give them.
+    pub fn named(self) -> impl Iterator<Item = (&'static str, u128)> {
         let limits = [
             ("depth", self.depth.map(u128::from)),
             ("nodes", self.nodes.map(u128::from)),
             ("movetime", self.hard.map(|time| time.as_millis())),
         ];
-        let given =
-            limits.into_iter().filter_map(|(name, limit)| Some(format!("{name}={}", limit?)));
-        f.write_str(&given.collect::<Vec<_>>().join(","))
+        limits.into_iter().filter_map(|(name, limit)| Some((name, limit?)))
+    }
+}
+
+/// As a player's options spell them.
+impl fmt::Display for Limits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let given: Vec<_> = self.named().map(|(name, limit)| format!("{name}={limit}")).collect();
+        f.write_str(&given.join(","))
     }
 }
 
@@ -74,11 +75,8 @@ mod tests {
     #[test]
     fn a_clock_is_never_run_down() {
         let millis = |left, increment, moves| {
-            let limits = Limits::on_clock(
-                Duration::from_millis(left),
-                Duration::from_millis(increment),
-                moves,
-            );
+            let [left, increment] = [left, increment].map(Duration::from_millis);
+            let limits = Limits::on_clock(left, increment, moves);
             [limits.soft, limits.hard].map(|limit| limit.unwrap().as_millis())
         };
         assert_eq!(millis(90_000, 0, None), [2000, 9000]);
@@ -89,9 +87,7 @@ mod tests {
 
     #[test]
     fn nine_seconds_a_move_are_soft_at_eight_and_a_half() {
-        assert_eq!(
-            Limits::movetime(Duration::from_secs(9)).soft,
-            Some(Duration::from_millis(8500))
-        );
+        let limits = Limits::movetime(Duration::from_secs(9));
+        assert_eq!(limits.soft, Some(Duration::from_millis(8500)));
     }
 }

@@ -1,7 +1,7 @@
 //! The players that do not search.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
@@ -46,13 +46,17 @@ fn greedy_moves<G: Game>(game: &mut G, moves: Vec<G::Move>) -> Vec<G::Move> {
 
 fn any_of<G: Game>(moves: &[G::Move], turn: Turn<'_, G>) -> G::Move {
     let mv = *moves.choose(turn.random).expect("a turn has an allowed move");
-    (turn.orders.report)(&Progress {
-        depth: 1,
-        score: None,
-        nodes: 1,
-        time: Default::default(),
-        pv: vec![mv],
-    });
+    report(&turn, mv, None, Duration::ZERO)
+}
+
+/// Reports a move that took no search, and returns it.
+fn report<G: Game>(
+    turn: &Turn<'_, G>,
+    mv: G::Move,
+    score: Option<Assessment>,
+    time: Duration,
+) -> G::Move {
+    (turn.orders.report)(&Progress { depth: 1, score, nodes: 1, time, pv: vec![mv] });
     mv
 }
 
@@ -80,14 +84,7 @@ impl<G: Game> Player<G> for NetPlayer<G> {
             let mv =
                 moves[Evaluation { policy, ..evaluation }.draw_slot(self.temperature, turn.random)];
             let score = Some(Assessment::of_value(evaluation.value.0 / self.net.win_value()));
-            (turn.orders.report)(&Progress {
-                depth: 1,
-                score,
-                nodes: 1,
-                time: started.elapsed(),
-                pv: vec![mv],
-            });
-            Ok(mv)
+            Ok(report(&turn, mv, score, started.elapsed()))
         };
         self.net.evaluate(&samples).into_iter().zip(turns).map(choose).collect()
     }

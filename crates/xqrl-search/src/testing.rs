@@ -18,15 +18,11 @@ impl Evaluator<Xiangqi> for PieceCounter {
         self.largest_batch.fetch_max(samples.len(), SeqCst);
         let evaluate = |sample: &Sample| {
             let board = sample.board();
-            let lead: f32 = board
-                .pieces()
-                .map(|(_, piece)| if piece.side == board.side_to_move() { 1.0 } else { -1.0 })
-                .sum();
+            let count = |side| board.of_side(side).len() as f32;
+            let lead = count(board.side_to_move()) - count(!board.side_to_move());
             let moves = board.legal_moves().len();
-            Evaluation {
-                policy: vec![1.0 / moves as f32; moves],
-                value: MoverValue(10.0 * (lead / 3.0).tanh()),
-            }
+            let value = MoverValue(10.0 * (lead / 3.0).tanh());
+            Evaluation { policy: vec![1.0 / moves as f32; moves], value }
         };
         samples.iter().map(evaluate).collect()
     }

@@ -22,9 +22,8 @@ fn positions() -> impl Iterator<Item = Renju> {
                     && point.column() < 9
                     && !game.board().makes_five(*point, game.side_to_move())
             };
-            game.play(
-                game.legal_moves().iter().copied().filter(is_open).choose(&mut random).unwrap(),
-            );
+            let open = game.legal_moves().iter().copied().filter(is_open);
+            game.play(open.choose(&mut random).unwrap());
         }
         game
     })
@@ -84,10 +83,8 @@ fn move_facts_are_those_found_by_playing_each_stone() {
                     before.shape(stone, side, direction) >= Shape::OpenTwo
                         && (-4..=4).any(|steps| stone.step(direction, steps) == Some(point))
                 };
-                board
-                    .empty()
-                    .filter(|&point| Direction::ALL.iter().any(|&way| is_on(point, way)))
-                    .collect()
+                let is_near = |&point: &Point| Direction::ALL.iter().any(|&way| is_on(point, way));
+                board.empty().filter(is_near).collect()
             };
             let follow_ups: Vec<_> =
                 lines(mover).iter().map(|&point| threat(&board, point, mover)).collect();
@@ -100,10 +97,7 @@ fn move_facts_are_those_found_by_playing_each_stone() {
             let expected = MoveFacts {
                 reply: best(&board, !mover),
                 follow_up: follow_ups.iter().copied().map(winning).max().unwrap_or_default(),
-                forcing_points: follow_ups
-                    .iter()
-                    .filter(|&&threat| threat >= Threat::Three)
-                    .count(),
+                forcing_points: follow_ups.iter().filter(|&&it| it >= Threat::Three).count(),
                 new_fouls: fouls(&board) - fouls(&before),
                 is_trap: mover == WHITE && lines(WHITE).iter().any(is_trap),
             };
@@ -132,10 +126,8 @@ fn a_turned_game_is_the_game_seen_through_that_symmetry() {
             for (slot, point) in game.legal_moves().iter().enumerate() {
                 let image = point.transformed(symmetry);
                 assert_eq!(usize::from(seen.slots[[0, slot]].to), image.index());
-                assert_eq!(
-                    seen.slot_features.slice(s![0, slot, ..]),
-                    played.slot_features.slice(s![0, twin.slot_of(image).unwrap(), ..])
-                );
+                let rows = played.slot_features.slice(s![0, twin.slot_of(image).unwrap(), ..]);
+                assert_eq!(seen.slot_features.slice(s![0, slot, ..]), rows);
             }
         }
         assert_eq!(seen.planes.outer_iter().collect::<HashSet<_>>().len(), 8);

@@ -160,6 +160,7 @@ fn move_facts_are_those_found_by_playing_each_move() {
         for (&mv, facts) in game.legal_moves().iter().zip(move_facts(&game)) {
             let next = made(board, mv);
             let king = board.king(!mover);
+            let most_escapes = if next.in_check() { moves::MANY_ESCAPES } else { 1 };
             let mut expected = MoveFacts {
                 kind: board.piece_at(mv.from).unwrap().kind.index(),
                 captured: board.piece_at(mv.to).map(|piece| piece.kind),
@@ -167,11 +168,7 @@ fn move_facts_are_those_found_by_playing_each_move() {
                 approach: king.distance(mv.from) as i32 - king.distance(mv.to) as i32,
                 exchange: exchange(board, mv),
                 is_check: next.in_check(),
-                escapes: next.legal_moves().len().min(if next.in_check() {
-                    moves::MANY_ESCAPES
-                } else {
-                    1
-                }),
+                escapes: next.legal_moves().len().min(most_escapes),
                 mobility_gain: mobility(&next, mv.to) as i32 - mobility(board, mv.from) as i32,
                 replies: threats(&next, next.occupied()),
                 follow_ups: threats(&passed(&next), own.can_check | Bitboard::of(mv.to)),
@@ -210,9 +207,7 @@ fn square_facts_are_those_found_square_by_square() {
             let owner = piece.map(|piece| usize::from(piece.side != mover));
             let to_take = if owner == Some(0) { passed(board) } else { board.clone() };
             let expected = SquareFacts {
-                cheapest_attackers: both
-                    .each_ref()
-                    .map(|all| all.first().map(|(_, piece)| piece.kind)),
+                cheapest_attackers: both.each_ref().map(|all| Some(all.first()?.1.kind)),
                 attackers: both.each_ref().map(|all| all.len() as u8),
                 owner,
                 loss: piece.map_or(0, |_| best_capture(&to_take, square)),
@@ -262,10 +257,8 @@ fn sight_is_what_a_walk_along_each_line_meets() {
                 let column = (square % 9).checked_add_signed(right * steps)?;
                 (0..PLANES).find(|&plane| batch.planes.get([0, plane, row, column]) == Some(&1))
             });
-            assert_eq!(
-                usize::from(row),
-                15 * place + met.nth(place % 2).map_or(0, |plane| 1 + plane)
-            );
+            let case = met.nth(place % 2).map_or(0, |plane| 1 + plane);
+            assert_eq!(usize::from(row), 15 * place + case);
         }
     }
 }
@@ -320,9 +313,7 @@ fn an_abridged_game_has_the_same_history() {
 #[test]
 fn the_check_that_would_lose_by_repetition_counts_as_a_loss() {
     let verdict = |fen: &str, moves: &str| {
-        let fen = Some(fen.to_owned());
-        let line = PositionLine { fen, moves: moves.split(' ').map(Into::into).collect() };
-        let mut game: Xiangqi = line.replay(Rules::default()).unwrap();
+        let mut game = xqrl_games::testing::play(fen, moves, Rules::default());
         let last = game.undo().unwrap();
         move_facts(&game)[game.slot_of(last).unwrap()].verdict()
     };

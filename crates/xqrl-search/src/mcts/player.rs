@@ -56,10 +56,8 @@ impl<G: Game> Mcts<G> {
         loop {
             let time = started.elapsed();
             // A round cannot be broken off, so none is begun that might overrun.
-            let mut active: Vec<_> = searches
-                .iter_mut()
-                .filter(|search| !search.is_over(time + 2 * last_round))
-                .collect();
+            let end = time + 2 * last_round;
+            let mut active: Vec<_> = searches.iter_mut().filter(|it| !it.is_over(end)).collect();
             if active.is_empty() {
                 return;
             }
@@ -126,13 +124,9 @@ impl<G: Game> Search<'_, G> {
     fn report(&self, time: Duration) -> (G::Move, Assessment) {
         let (pv, score) = self.tree.best_line().expect("a turn has an allowed move");
         let best = pv[0];
-        (self.orders.report)(&Progress {
-            depth: pv.len() as u32,
-            score: Some(score),
-            nodes: self.tree.simulations(),
-            time,
-            pv,
-        });
+        let depth = pv.len() as u32;
+        let nodes = self.tree.simulations();
+        (self.orders.report)(&Progress { depth, score: Some(score), nodes, time, pv });
         (best, score)
     }
 }

@@ -163,10 +163,8 @@ mod tests {
                     .map(|c| (c.prospects, c.points, c.fives, c.unstoppable, c.fours));
                 (patterns.key(), patterns.near(), sides)
             };
-            assert_eq!(
-                summary(updated),
-                summary(Patterns::new(*game.board(), game.side_to_move()))
-            );
+            let afresh = Patterns::new(*game.board(), game.side_to_move());
+            assert_eq!(summary(updated), summary(afresh));
         }
     }
 }

@@ -197,11 +197,8 @@ impl<'a> SideState<'a> {
             let file = files_from_centre(at);
             add(Term::HorseRank.at(rank), self.sign);
             add(Term::HorseFile.at(file), self.sign);
-            add(
-                Term::HorseMobility
-                    .at((reach & !self.board.of_side(self.side) & !enemy_cheap).len()),
-                self.sign,
-            );
+            let safe = reach & !self.board.of_side(self.side) & !enemy_cheap;
+            add(Term::HorseMobility.at(safe.len()), self.sign);
             if (rank, file) == (1, 0) {
                 add(Term::HorseInPalace.at(0), self.sign);
             }
@@ -229,11 +226,8 @@ impl<'a> SideState<'a> {
             }
             if let Some(screens) = self.board.screens(at, self.enemy_king) {
                 let is_file = at.column() == self.enemy_king.column();
-                add(
-                    if is_file { Term::CannonOnKingFile } else { Term::CannonOnKingRank }
-                        .at(screens),
-                    self.sign,
-                );
+                let term = if is_file { Term::CannonOnKingFile } else { Term::CannonOnKingRank };
+                add(term.at(screens), self.sign);
             }
             self.add_attacker(2, at, 1);
         }
@@ -278,10 +272,8 @@ impl<'a> SideState<'a> {
             for (attacker, number) in self.attackers.into_iter().enumerate() {
                 add(term.at(attacker), self.sign * gone * number);
             }
-            add(
-                Term::CannonScreens.at(index),
-                self.sign * self.attackers[2] * count(self.pieces(kind)),
-            );
+            let screens = self.attackers[2] * count(self.pieces(kind));
+            add(Term::CannonScreens.at(index), self.sign * screens);
         }
         let surplus = |wing: usize| self.invading[wing] + self.invading[1] - enemy.defending[wing];
         add(Term::Attack.at(self.invading.iter().sum::<i32>() as usize), self.sign);
@@ -289,21 +281,15 @@ impl<'a> SideState<'a> {
 
         let waiting = 2 * usize::from(self.sign < 0);
         let minor = enemy.pieces(Kind::Horse) | enemy.pieces(Kind::Cannon);
-        add(
-            Term::Threats.at(waiting),
-            self.sign * count(minor & self.controlled & !enemy.controlled),
-        );
-        add(
-            Term::Threats.at(waiting + 1),
-            self.sign * count(enemy.pieces(Kind::Chariot) & self.controlled_by_lesser),
-        );
+        let hanging = minor & self.controlled & !enemy.controlled;
+        add(Term::Threats.at(waiting), self.sign * count(hanging));
+        let hunted = enemy.pieces(Kind::Chariot) & self.controlled_by_lesser;
+        add(Term::Threats.at(waiting + 1), self.sign * count(hunted));
         for (index, kind) in [Kind::Horse, Kind::Cannon].into_iter().enumerate() {
             add(Term::Loose.at(index), self.sign * count(self.pieces(kind) & !self.controlled));
         }
-        add(
-            Term::Balance.at(0),
-            self.sign * i32::from(self.attackers[0] > 0 && enemy.attackers[0] == 0),
-        );
+        let has_only_chariots = self.attackers[0] > 0 && enemy.attackers[0] == 0;
+        add(Term::Balance.at(0), self.sign * i32::from(has_only_chariots));
         add(Term::Balance.at(1), self.sign * i32::from(!self.attackers[..3].contains(&0)));
     }
 }
@@ -330,8 +316,7 @@ mod tests {
         assert!(score(START_FEN).abs() < 60);
         assert!(score(&START_FEN.replacen('r', "1", 1)) > 600);
         assert_eq!(score("3k5/9/9/9/9/9/9/9/4A4/2BAK1B2 w"), 0);
-        assert!(
-            score("2bak1b2/4a4/9/9/9/9/9/9/R8/3K5 w") < score("3ak4/4a4/9/9/9/9/9/9/R8/3K5 w") / 4
-        );
+        let against_all_guards = score("2bak1b2/4a4/9/9/9/9/9/9/R8/3K5 w");
+        assert!(against_all_guards < score("3ak4/4a4/9/9/9/9/9/9/R8/3K5 w") / 4);
     }
 }

@@ -27,6 +27,12 @@ struct State {
     reversible: usize,
 }
 
+impl State {
+    fn of(board: &Board, quiet_plies: u32, reversible: usize) -> State {
+        State { key: board.key(), in_check: board.in_check(), quiet_plies, reversible }
+    }
+}
+
 impl SearchBoard {
     fn push(&mut self, played: Played) {
         let before = self.now;
@@ -35,12 +41,7 @@ impl SearchBoard {
             Some((_, Some(_))) => (0, 0),
             None => (before.quiet_plies, 0),
         };
-        self.now = State {
-            key: self.board.key(),
-            in_check: self.board.in_check(),
-            quiet_plies,
-            reversible,
-        };
+        self.now = State::of(&self.board, quiet_plies, reversible);
         self.steps.push((before, played));
     }
 
@@ -65,12 +66,7 @@ impl Position for SearchBoard {
     fn of(game: &Xiangqi) -> SearchBoard {
         let start = game.start();
         let board = start.board().clone();
-        let now = State {
-            key: board.key(),
-            in_check: board.in_check(),
-            quiet_plies: start.position().quiet_plies,
-            reversible: 0,
-        };
+        let now = State::of(&board, start.position().quiet_plies, 0);
         let mut position = SearchBoard { board, rules: game.rules(), now, steps: Vec::new() };
         game.moves().iter().for_each(|&mv| position.make(mv));
         // Some checks do not count, so a game can be going on past the limit.
@@ -151,11 +147,8 @@ impl Position for SearchBoard {
     }
 
     fn token(&self, mv: Move) -> usize {
-        let piece = self
-            .board
-            .piece_at(mv.from)
-            .map_or(0, |piece| piece.side.index() * Kind::ALL.len() + piece.kind.index());
-        piece * Square::COUNT + mv.to.index()
+        let code = |piece: Piece| piece.side.index() * Kind::ALL.len() + piece.kind.index();
+        self.board.piece_at(mv.from).map_or(0, code) * Square::COUNT + mv.to.index()
     }
 
     fn code(mv: Move) -> u16 {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use xqrl_games::xiangqi::{Move, Rules, START_FEN, Xiangqi};
-use xqrl_games::{Ending, Game, PositionLine};
+use xqrl_games::{Ending, Game, testing};
 use xqrl_search::testing::PieceCounter;
 use xqrl_search::{
     Assessment, GreedyPlayer, Limits, Mcts, NetPlayer, Orders, Player, RandomPlayer,
@@ -78,18 +78,12 @@ fn a_perpetual_is_avoided_if_it_loses_and_taken_if_it_draws() {
             assert_ne!(choice(player, &game).0, repeat, "player {number}");
         }
     }
-    let line = PositionLine {
-        fen: Some(chases.0.to_owned()),
-        moves: chases.1.split(' ').map(str::to_owned).collect(),
-    };
-    let lenient = line.replay(Rules { chase_rule: false, ..Rules::default() }).unwrap();
+    let lenient =
+        testing::play(chases.0, chases.1, Rules { chase_rule: false, ..Rules::default() });
     for (name, player) in [("ab", alpha_beta(depth(4), 1)), ("mcts", mcts(800))] {
         let (mv, progress) = choice(player, &lenient);
-        assert_eq!(
-            (&*mv.to_string(), progress.score),
-            (chases.2, Some(Assessment::Points(0))),
-            "{name}"
-        );
+        assert_eq!(mv.to_string(), chases.2, "{name}");
+        assert_eq!(progress.score, Some(Assessment::Points(0)), "{name}");
     }
 }
 

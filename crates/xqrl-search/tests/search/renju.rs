@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use xqrl_games::renju::{BLACK, Board, Point, Renju, Rules, Shape, WHITE};
-use xqrl_games::{Ending, Game, Seed, Side};
+use xqrl_games::{Ending, Game, Outcome, Seed, Side};
 use xqrl_search::renju::AlphaBeta;
 use xqrl_search::{Assessment, GreedyPlayer, Orders, Player, Turn, consult};
 
@@ -18,9 +18,8 @@ fn opinion(mut player: impl Player<Renju>, game: &Renju) -> (Point, Option<Asses
     let game = &mut game.clone();
     let random = &mut Seed::new(0).random();
     let orders = &Orders::default();
-    let opinion =
-        consult(&mut player, &mut Turn { game, seat: 0, random, orders }, Orders::default())
-            .unwrap();
+    let turn = &mut Turn { game, seat: 0, random, orders };
+    let opinion = consult(&mut player, turn, Orders::default()).unwrap();
     (opinion.mv, opinion.progress.unwrap().score)
 }
 
@@ -71,10 +70,8 @@ fn depth_eight_finds_every_proved_win_of_up_to_seven_plies() {
         let game = Renju::from_fen(fen, Rules::default()).unwrap();
         let (point, score) = opinion(depth_eight(), &game);
         assert_eq!(score, Some(Assessment::WinIn(plies)), "{fen}");
-        assert!(
-            wins_with(game.board(), point, game.side_to_move(), plies.div_ceil(2)),
-            "{fen}: {point}"
-        );
+        let moves = plies.div_ceil(2);
+        assert!(wins_with(game.board(), point, game.side_to_move(), moves), "{fen}: {point}");
     });
 }
 
@@ -110,20 +107,14 @@ fn the_table_is_what_the_prover_finds() {
         })
     };
     let by_foul = |moves: u32| {
-        let games = (0..)
-            .map(greedy_game)
-            .filter(ends_by_foul)
-            .filter_map(move |game| before_end(game, moves));
+        let games = (0..).map(greedy_game).filter(ends_by_foul);
+        let games = games.filter_map(move |game| before_end(game, moves));
         games.filter_map(move |game| {
             row_if_won_in(&game, moves).filter(|_| needs_a_foul(&game, moves))
         })
     };
-    let rows = plain(3)
-        .take(10)
-        .chain(plain(4).take(30))
-        .chain(by_foul(2).take(3))
-        .chain(by_foul(3).take(5))
-        .chain(by_foul(4).take(2));
+    let plain = plain(3).take(10).chain(plain(4).take(30));
+    let rows = plain.chain(by_foul(2).take(3)).chain(by_foul(3).take(5)).chain(by_foul(4).take(2));
     let table = format!("plies\tfen\n{}", rows.collect::<String>());
     assert!(table == include_str!("renju-wins.tsv"), "the table should be:\n{table}");
 }
@@ -159,11 +150,8 @@ fn a_board_without_a_playable_point_ends_the_game() {
     });
     let rows = rows.collect::<Vec<_>>().join("/");
     let mut game = Renju::from_fen(&format!("xxx1xxooxxooxxo/{rows} b"), Rules::default()).unwrap();
-    assert_eq!(
-        game.outcome().map(|end| (end.winner, end.ending)),
-        Some((Some(WHITE), Ending::NoPlayablePoint))
-    );
+    assert_eq!(game.outcome(), Some(Outcome::loss(BLACK, Ending::NoPlayablePoint)));
     game = Renju::from_fen(&format!("xxx1xxooxxooxxo/{rows} w"), Rules::default()).unwrap();
     game.play(opinion(depth_eight(), &game).0);
-    assert_eq!(game.outcome().map(|end| (end.winner, end.ending)), Some((None, Ending::FullBoard)));
+    assert_eq!(game.outcome(), Some(Outcome::draw(Ending::FullBoard)));
 }

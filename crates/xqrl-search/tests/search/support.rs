@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 
 use xqrl_games::xiangqi::{Move, Xiangqi};
-use xqrl_games::{Game, PositionLine, Seed};
+use xqrl_games::{Game, Seed};
 use xqrl_search::testing::PieceCounter;
 use xqrl_search::xiangqi::{AlphaBeta, Weights};
 use xqrl_search::{AlphaBetaSpec, Limits, Mcts, MctsSpec, Orders, Player, Progress, Turn};
@@ -35,11 +35,7 @@ pub fn mcts(simulations: u64) -> AnyPlayer {
 }
 
 pub fn game(fen: &str, moves: &str) -> Xiangqi {
-    let line = PositionLine {
-        fen: Some(fen.to_owned()),
-        moves: moves.split_whitespace().map(str::to_owned).collect(),
-    };
-    line.replay(Default::default()).unwrap()
+    xqrl_games::testing::play(fen, moves, Default::default())
 }
 
 /// A player's move, and what it reported on the way.
@@ -50,17 +46,11 @@ pub fn ask(
 ) -> (Move, Vec<Progress<Xiangqi>>) {
     let reports = Arc::new(Mutex::new(Vec::new()));
     let heard = Arc::clone(&reports);
-    let orders = Orders {
-        report: Arc::new(move |progress| heard.lock().unwrap().push(progress.clone())),
-        ..orders
-    };
+    let listen = move |progress: &Progress<Xiangqi>| heard.lock().unwrap().push(progress.clone());
+    let orders = &Orders { report: Arc::new(listen), ..orders };
     let mut searched = game.clone();
-    let mv = player.play(Turn {
-        game: &mut searched,
-        seat: 0,
-        random: &mut Seed::new(0).random(),
-        orders: &orders,
-    });
+    let random = &mut Seed::new(0).random();
+    let mv = player.play(Turn { game: &mut searched, seat: 0, random, orders });
     assert_eq!((searched.fen(), searched.moves()), (game.fen(), game.moves()));
     let reports = reports.lock().unwrap().clone();
     (mv.unwrap(), reports)
