@@ -33,11 +33,8 @@ pub fn time_moves<G: Searchable>(
     let mut player = contestant.player()?;
     let random = &mut seed.random();
     let orders = &Orders::default();
-    let lengths = SEARCHED_PLIES.cycle();
-    let games: Vec<G> = lengths
-        .filter_map(|plies| undecided_after(&mut *guide, plies, random))
-        .take(positions)
-        .collect();
+    let undecided = |plies| undecided_after(&mut *guide, plies, random);
+    let games: Vec<G> = SEARCHED_PLIES.cycle().filter_map(undecided).take(positions).collect();
     let mut times = Vec::new();
     let mut nodes = 0;
     for mut game in games {
@@ -68,12 +65,8 @@ fn undecided_after<G: Game>(
     let orders = &Orders::default();
     game.play_randomly(RANDOM_PLIES, random);
     for _ in 0..=plies {
-        let opinion = consult(
-            guide,
-            &mut Turn { game: &mut game, seat: 0, random, orders },
-            Orders::default(),
-        )
-        .ok()?;
+        let turn = &mut Turn { game: &mut game, seat: 0, random, orders };
+        let opinion = consult(guide, turn, Orders::default()).ok()?;
         game.play(opinion.mv);
         if game.outcome().is_some() || !matches!(opinion.progress?.score?, Assessment::Points(_)) {
             return None;

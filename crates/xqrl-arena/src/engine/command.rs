@@ -64,12 +64,11 @@ impl<'a> Go<'a> {
         let mut increment = Duration::ZERO;
         let mut moves_to_go = None;
         let [own_time, own_increment] = [["wtime", "winc"], ["btime", "binc"]][mover.index()];
+        let is_digit = |glyph: char| glyph.is_ascii_digit();
         while let Some(&word) = words.split_off_first() {
             // A clock that has run out is sent as a negative number.
-            let number = words
-                .first()
-                .and_then(|word| word.parse::<i64>().ok())
-                .map(|number| number.max(0) as u64);
+            let number = words.first().and_then(|word| word.parse::<i64>().ok());
+            let number = number.map(|number| number.max(0) as u64);
             let count = number.map(|number| u32::try_from(number).unwrap_or(u32::MAX));
             let time = |unit: Duration| unit * count.unwrap_or(0);
             let millisecond = Duration::from_millis(1);
@@ -77,11 +76,8 @@ impl<'a> Go<'a> {
                 ("infinite", _) => go.is_infinite = true,
                 ("ponder", _) => go.is_ponder = true,
                 ("searchmoves", _) => {
-                    let is_move =
-                        |word: &&&str| word.contains(|glyph: char| glyph.is_ascii_digit());
-                    go.only = words
-                        .split_off(..words.iter().take_while(is_move).count())
-                        .unwrap_or_default();
+                    let moves = words.iter().take_while(|word| word.contains(is_digit)).count();
+                    go.only = words.split_off(..moves).unwrap_or_default();
                 }
                 ("draw", _) => {}
                 ("depth", None) if words.first() == Some(&"infinite") => {}
@@ -110,11 +106,8 @@ impl<'a> Go<'a> {
             }
         }
         if let Some(left) = left {
-            go.limits = go.limits.and(Limits::on_clock(
-                left.saturating_sub(clock.overhead),
-                increment,
-                moves_to_go,
-            ));
+            let left = left.saturating_sub(clock.overhead);
+            go.limits = go.limits.and(Limits::on_clock(left, increment, moves_to_go));
         }
         go
     }
@@ -128,11 +121,8 @@ mod tests {
     fn each_protocols_clock_is_the_movers() {
         let limits = |line: &str, unit| {
             let words: Vec<_> = line.split(' ').collect();
-            let go = Go::read(
-                &words,
-                Side::Second,
-                Clock { unit: Duration::from_millis(unit), overhead: Duration::ZERO },
-            );
+            let clock = Clock { unit: Duration::from_millis(unit), overhead: Duration::ZERO };
+            let go = Go::read(&words, Side::Second, clock);
             assert!(go.unknown.is_empty(), "{go:?}");
             go.limits
         };
@@ -141,9 +131,7 @@ mod tests {
         assert_eq!(limits("draw time 60 increment 2 movestogo 9 opptime 5", 1000), expected);
         assert_eq!(limits("time 60000 increment 2000 movestogo 9", 1), expected);
         assert_eq!(limits("btime -20", 1).hard, Some(Duration::ZERO));
-        assert_eq!(
-            limits("searchmoves h2e2 b2e2 depth 3 nodes 50", 1),
-            Limits { depth: Some(3), nodes: Some(50), ..Limits::default() }
-        );
+        let counts = Limits { depth: Some(3), nodes: Some(50), ..Limits::default() };
+        assert_eq!(limits("searchmoves h2e2 b2e2 depth 3 nodes 50", 1), counts);
     }
 }

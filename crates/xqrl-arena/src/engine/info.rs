@@ -1,5 +1,6 @@
 use xqrl_games::Game;
-use xqrl_search::{Assessment, Progress};
+use xqrl_search::Assessment::{LossIn, Points, WinIn};
+use xqrl_search::Progress;
 
 use crate::Protocol;
 
@@ -10,20 +11,12 @@ pub(super) fn info<G: Game>(progress: &Progress<G>, protocol: Protocol) -> Strin
     let Progress { depth, score, nodes, time, pv } = progress;
     let score = match (*score, protocol) {
         (None, _) => String::new(),
-        (Some(Assessment::Points(points)), Protocol::Uci) => format!(" score cp {points}"),
-        (Some(Assessment::WinIn(plies)), Protocol::Uci) => {
-            format!(" score mate {}", plies.div_ceil(2))
-        }
-        (Some(Assessment::LossIn(plies)), Protocol::Uci) => {
-            format!(" score mate -{}", plies.div_ceil(2))
-        }
-        (Some(Assessment::Points(points)), _) => format!(" score {points}"),
-        (Some(Assessment::WinIn(plies)), _) => {
-            format!(" score {}", UCCI_MATE - i64::from(plies))
-        }
-        (Some(Assessment::LossIn(plies)), _) => {
-            format!(" score {}", i64::from(plies) - UCCI_MATE)
-        }
+        (Some(Points(points)), Protocol::Uci) => format!(" score cp {points}"),
+        (Some(WinIn(plies)), Protocol::Uci) => format!(" score mate {}", plies.div_ceil(2)),
+        (Some(LossIn(plies)), Protocol::Uci) => format!(" score mate -{}", plies.div_ceil(2)),
+        (Some(Points(points)), _) => format!(" score {points}"),
+        (Some(WinIn(plies)), _) => format!(" score {}", UCCI_MATE - i64::from(plies)),
+        (Some(LossIn(plies)), _) => format!(" score {}", i64::from(plies) - UCCI_MATE),
     };
     let speed = (*nodes as f64 / time.as_secs_f64().max(1e-3)) as u64;
     let pv: String = pv.iter().map(|mv| format!(" {mv}")).collect();

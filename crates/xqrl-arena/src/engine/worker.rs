@@ -66,30 +66,17 @@ pub(super) fn work<G: Encodable>(
                 let Search { mut game, orders, protocol, expected_replies, release, answered } =
                     *search;
                 let has_move = !orders.allowed(&game).is_empty();
-                let answer = has_move.then(|| {
-                    player.play(Turn {
-                        game: &mut game,
-                        seat: 0,
-                        random: &mut random,
-                        orders: &orders,
-                    })
-                });
-                let best = answer.and_then(|answer| {
-                    answer
-                        .map_err(|forfeit| output.report_error(format!("the engine {forfeit}")))
-                        .ok()
-                });
+                let turn = Turn { game: &mut game, seat: 0, random: &mut random, orders: &orders };
+                let report = |forfeit| output.report_error(format!("the engine {forfeit}"));
+                let best = if has_move { player.play(turn).map_err(report).ok() } else { None };
                 // A move that was pondered or analysed may never be played.
                 let is_played = release.is_requested();
                 while !release.is_requested() {
                     thread::sleep(Duration::from_millis(1));
                 }
                 answered.request();
-                let ponder = expected_replies
-                    .try_iter()
-                    .last()
-                    .flatten()
-                    .map(|reply| format!(" ponder {reply}"));
+                let reply = expected_replies.try_iter().last().flatten();
+                let ponder = reply.map(|reply| format!(" ponder {reply}"));
                 output.say(&match (best, protocol) {
                     (Some(mv), _) => format!("bestmove {mv}{}", ponder.unwrap_or_default()),
                     (None, Protocol::Uci) => "bestmove (none)".to_owned(),

@@ -29,10 +29,9 @@ impl CanonicalKeys {
 
     fn least(mut self, other: CanonicalKeys) -> CanonicalKeys {
         if self.position == other.position {
-            self.moves
-                .iter_mut()
-                .zip(&other.moves)
-                .for_each(|(own, &image)| *own = image.min(*own));
+            for (own, &image) in self.moves.iter_mut().zip(&other.moves) {
+                *own = image.min(*own);
+            }
         }
         if other.position < self.position { other } else { self }
     }

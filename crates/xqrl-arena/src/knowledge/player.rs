@@ -62,10 +62,8 @@ impl<G: Encodable> KnowledgePlayer<G> {
     fn book_move(&mut self, turn: &mut Turn<'_, G>, limits: Limits) -> Option<G::Move> {
         let book = self.knowledge.book.as_ref()?;
         let checker = self.checker.as_deref_mut()?;
-        let seed = turn
-            .orders
-            .book_seed
-            .unwrap_or_else(|| *self.drawn_seed.get_or_insert_with(|| turn.random.next_u64()));
+        let drawn = || *self.drawn_seed.get_or_insert_with(|| turn.random.next_u64());
+        let seed = turn.orders.book_seed.unwrap_or_else(drawn);
         let mv = book.draw(turn.game, &turn.orders.banned, seed)?;
         let time = Limits { hard: limits.hard.map(|time| time / 4), ..Limits::default() };
         // What earlier checks left in the table must not change the verdict after an undo.
@@ -103,20 +101,12 @@ impl<G: Encodable> KnowledgePlayer<G> {
         let preferences = self.preferences(turn);
         let mut choice = None::<Progress<G>>;
         let depth = self.searches_by_depth.then_some(first.depth);
-        let turn = &mut Turn {
-            game: turn.game,
-            seat: SPARE_SEAT,
-            random: turn.random,
-            orders: turn.orders,
-        };
+        let turn = &mut Turn { game: turn.game, seat: SPARE_SEAT, random: turn.random, ..*turn };
         for _ in 0..MAX_RESEARCHES {
             let chosen = choice.as_ref().unwrap_or(first).pv[0];
             let &(_, bar) = preferences.iter().find(|&&(mv, _)| mv == chosen)?;
-            let rivals: Vec<_> = preferences
-                .iter()
-                .filter(|&&(_, preference)| preference > bar)
-                .map(|&(mv, _)| mv)
-                .collect();
+            let rivals = preferences.iter().filter(|&&(_, preference)| preference > bar);
+            let rivals: Vec<_> = rivals.map(|&(mv, _)| mv).collect();
             let hard = limits.hard.map(|time| time.saturating_sub(started.elapsed()));
             // A search of fewer moves needs fewer simulations for each to get as many.
             let nodes =
@@ -127,13 +117,10 @@ impl<G: Encodable> KnowledgePlayer<G> {
                 Some(depth) => progress.depth >= depth,
                 None => 4 * progress.nodes >= first.nodes,
             };
-            match found {
-                Some((progress, points))
-                    if is_thorough(&progress) && points >= best - self.knowledge.margin =>
-                {
-                    choice = Some(progress)
-                }
-                _ => break,
+            let least = best - self.knowledge.margin;
+            match found.filter(|(progress, points)| is_thorough(progress) && *points >= least) {
+                Some((progress, _)) => choice = Some(progress),
+                None => break,
             }
         }
         choice

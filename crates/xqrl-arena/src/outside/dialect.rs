@@ -39,14 +39,11 @@ impl Dialect {
         offers: &[String],
         wanted: &[(String, String)],
     ) -> Result<Vec<String>, String> {
-        let offered = |wanted: &str| {
-            let names = offers
-                .iter()
-                .filter_map(|line| line.strip_prefix("option ")?.split(" type ").next());
-            let mut names = names.map(|name| name.strip_prefix("name ").unwrap_or(name));
-            names
-                .find(|name| name.replace(' ', "_").eq_ignore_ascii_case(&wanted.replace(' ', "_")))
-        };
+        let names = offers.iter().filter_map(|line| line.strip_prefix("option "));
+        let names = names.filter_map(|rest| rest.split(" type ").next());
+        let names = names.map(|name| name.strip_prefix("name ").unwrap_or(name));
+        let plain = |name: &str| name.replace(' ', "_").to_ascii_lowercase();
+        let offered = |wanted: &str| names.clone().find(|name| plain(name) == plain(wanted));
         let standard = self.by_protocol((VARIANT_OPTION, "xiangqi"), ("usemillisec", "true"));
         let mut settings: Vec<_> =
             offered(standard.0).map(|name| (name, standard.1)).into_iter().collect();
@@ -55,42 +52,26 @@ impl Dialect {
             settings
                 .push((offered(name).ok_or_else(|| format!("it has no option `{name}`"))?, value));
         }
-        let command = |(name, value)| {
-            self.by_protocol(
-                format!("setoption name {name} value {value}"),
-                format!("setoption {name} {value}"),
-            )
+        let command = |(name, value)| match self.protocol {
+            Protocol::Uci => format!("setoption name {name} value {value}"),
+            _ => format!("setoption {name} {value}"),
         };
         Ok(settings.into_iter().map(command).collect())
     }
 
     /// The commands that start a search.
     pub fn go<G: Game>(&self, turn: &Turn<'_, G>, limits: Limits) -> Vec<String> {
-        let list = |word: &str, moves: &[G::Move]| {
-            let written: String = moves
-                .iter()
-                .map(|mv| format!(" {}", renumber(&mv.to_string(), 0, self.first_rank)))
-                .collect();
-            if moves.is_empty() { written } else { format!(" {word}{written}") }
+        let written = |mv: &G::Move| format!(" {}", renumber(&mv.to_string(), 0, self.first_rank));
+        let list = |word: &str, moves: &[G::Move]| match moves {
+            [] => String::new(),
+            _ => format!(" {word}{}", moves.iter().map(written).collect::<String>()),
         };
-        let milliseconds = limits.hard.map(|time| time.as_millis() as u64);
-        let budgets = [
-            ("depth", limits.depth.map(u64::from)),
-            ("nodes", limits.nodes),
-            ("movetime", milliseconds),
-        ];
-        let mut go: String = budgets
-            .into_iter()
-            .filter_map(|(name, limit)| Some(format!(" {name} {}", limit?)))
-            .collect();
+        let mut go: String = limits.named().map(|(name, most)| format!(" {name} {most}")).collect();
         if go.is_empty() {
             go += " infinite";
         }
-        let mut commands = vec![format!(
-            "position fen {}{}",
-            turn.game.start().fen(),
-            list("moves", turn.game.moves())
-        )];
+        let moves = list("moves", turn.game.moves());
+        let mut commands = vec![format!("position fen {}{moves}", turn.game.start().fen())];
         match (&turn.orders.banned[..], self.protocol) {
             ([], _) => {}
             (_, Protocol::Uci) => go += &list("searchmoves", &turn.allowed()),
@@ -128,17 +109,12 @@ impl Dialect {
 
 /// A move with its ranks counted from `to` instead of `from`.
 fn renumber(text: &str, from: u32, to: u32) -> String {
-    let runs = text
-        .as_bytes()
-        .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit())
-        .map(String::from_utf8_lossy);
-    runs.map(|run| {
-        run.parse::<u8>().map_or_else(
-            |_| run.to_string(),
-            |rank| (i64::from(rank) + i64::from(to) - i64::from(from)).to_string(),
-        )
-    })
-    .collect()
+    let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    let renumbered = runs.map(String::from_utf8_lossy).map(|run| match run.parse::<u8>() {
+        Ok(rank) => (i64::from(rank) + i64::from(to) - i64::from(from)).to_string(),
+        Err(_) => run.into_owned(),
+    });
+    renumbered.collect()
 }
 
 #[cfg(test)]
@@ -152,28 +128,16 @@ mod tests {
         let mut dialect = Dialect::new(Protocol::Uci);
         let offers = ["option name UCI_Variant type combo", "option name Skill Level type spin"]
             .map(String::from);
-        let commands =
-            dialect.set_up(&offers, &[("skill_level".to_owned(), "3".to_owned())]).unwrap();
+        let mut set = |name: &str| dialect.set_up(&offers, &[(name.to_owned(), "3".to_owned())]);
+        assert!(set("Hush").unwrap_err().contains("no option `Hush`"));
         assert_eq!(
-            commands,
+            set("skill_level").unwrap(),
             ["setoption name UCI_Variant value xiangqi", "setoption name Skill Level value 3"]
         );
-        let info = dialect
-            .read_info::<Xiangqi>(
-                "info depth 5 score mate 2 nodes 9 pv h10g8 a1a2 a0a1",
-                Duration::ZERO,
-            )
-            .unwrap();
-        assert_eq!(
-            (format!("{:?}", info.pv), info.score),
-            ("[h9g7, a0a1]".to_owned(), Some(Assessment::WinIn(3)))
-        );
+        let line = "info depth 5 score mate 2 nodes 9 pv h10g8 a1a2 a0a1";
+        let info = dialect.read_info::<Xiangqi>(line, Duration::ZERO).unwrap();
+        assert_eq!(format!("{:?}", info.pv), "[h9g7, a0a1]");
+        assert_eq!(info.score, Some(Assessment::WinIn(3)));
         assert_eq!(renumber("h9g7", 0, 1), "h10g8");
-        assert!(
-            dialect
-                .set_up(&offers, &[("Hush".to_owned(), "1".to_owned())])
-                .unwrap_err()
-                .contains("no option `Hush`")
-        );
     }
 }

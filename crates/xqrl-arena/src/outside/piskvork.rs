@@ -42,12 +42,8 @@ impl PiskvorkClient {
 fn launch(spec: &OutsideSpec) -> Result<Process, String> {
     let mut process = Process::spawn(&spec.command, "END").map_err(|error| error.to_string())?;
     let command = format!("START {}", Point::SIDE);
-    match ask(
-        &mut process,
-        &command,
-        spec.timeout.unwrap_or(START_TIMEOUT).max(OVERTIME),
-        &Cancel::default(),
-    ) {
+    let timeout = spec.timeout.unwrap_or(START_TIMEOUT).max(OVERTIME);
+    match ask(&mut process, &command, timeout, &Cancel::default()) {
         Ok(answer) if answer == "OK" => Ok(process),
         Ok(answer) => Err(format!("when sent `{command}`, it answered `{answer}`")),
         Err(forfeit) => Err(format!("when sent `{command}`, it {forfeit}")),
@@ -94,16 +90,11 @@ impl Player<Renju> for PiskvorkClient {
 
         let limits = turn.orders.limits_for(spec.limits, Limits::movetime(DEFAULT_MOVETIME));
         let allowed = limits.hard.unwrap_or(spec.timeout.unwrap_or(UNTIMED_TIMEOUT));
-        settings(turn.game, limits, allowed)
-            .iter()
-            .chain(&spec.options)
-            .for_each(|(key, value)| process.send(&format!("INFO {key} {value}")));
-        let answer = ask(
-            &mut process,
-            &board(turn.game),
-            allowed + spec.timeout.unwrap_or(OVERTIME),
-            cancel,
-        )?;
+        for (key, value) in settings(turn.game, limits, allowed).iter().chain(&spec.options) {
+            process.send(&format!("INFO {key} {value}"));
+        }
+        let timeout = allowed + spec.timeout.unwrap_or(OVERTIME);
+        let answer = ask(&mut process, &board(turn.game), timeout, cancel)?;
         let point = point_at(answer.trim_start_matches("SUGGEST"))
             .filter(|point| turn.allowed().contains(point));
         let point = point.ok_or(Forfeit::Illegal(answer))?;
@@ -126,10 +117,8 @@ fn settings(game: &Renju, limits: Limits, time: Duration) -> Vec<(String, String
         ("max_depth", limits.depth.map(u64::from)),
         ("max_node", limits.nodes),
     ];
-    settings
-        .into_iter()
-        .filter_map(|(key, value)| Some((key.to_owned(), value?.to_string())))
-        .collect()
+    let given = settings.into_iter().filter_map(|(key, value)| Some((key, value?)));
+    given.map(|(key, value)| (key.to_owned(), value.to_string())).collect()
 }
 
 /// The stones in the order of play, by which engines tell the colours; those of a set-up position
@@ -143,8 +132,6 @@ fn board(game: &Renju) -> String {
         let owner = if board.stone_at(stone) == Some(game.side_to_move()) { 1 } else { 2 };
         format!("{},{owner}\n", coordinates(stone))
     };
-    format!(
-        "BOARD\n{}DONE",
-        turns.chain(game.moves().iter().copied()).map(line).collect::<String>()
-    )
+    let lines: String = turns.chain(game.moves().iter().copied()).map(line).collect();
+    format!("BOARD\n{lines}DONE")
 }

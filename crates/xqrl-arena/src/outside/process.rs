@@ -51,30 +51,19 @@ pub(super) struct Process {
 impl Process {
     /// Runs a command line, which is quoted as for a shell unless all of it is a file's name.
     pub fn spawn(line: &str, quit_command: &'static str) -> io::Result<Process> {
-        let words = if Path::new(line).is_file() {
-            Some(vec![line.to_owned()])
-        } else {
-            shlex::split(line)
-        };
+        let is_file = Path::new(line).is_file();
+        let words = if is_file { Some(vec![line.to_owned()]) } else { shlex::split(line) };
         let Some((program, arguments)) = words.as_deref().and_then(<[_]>::split_first) else {
             return Err(io::Error::other("its quotes do not match"));
         };
         let spawn = |program: PathBuf| {
             let mut command = Command::new(program);
-            command
-                .args(arguments)
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::null());
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
             tie_to_this_thread(&mut command);
-            command.spawn()
+            command.args(arguments).spawn()
         };
-        let elsewhere = |error| {
-            [".", GAMES_FOLDER]
-                .iter()
-                .find_map(|folder| spawn(Path::new(folder).join(program)).ok())
-                .ok_or(error)
-        };
+        let spawn_in = |folder| spawn(Path::new(folder).join(program)).ok();
+        let elsewhere = |error| [".", GAMES_FOLDER].into_iter().find_map(spawn_in).ok_or(error);
         let mut child = spawn(program.into()).or_else(elsewhere)?;
         running().insert(child.id());
         let (mut stdin, stdout) =
@@ -88,11 +77,7 @@ impl Process {
         thread::spawn(move || {
             let mut stdout = BufReader::new(stdout);
             let mut line = Vec::new();
-            while stdout
-                .by_ref()
-                .take(LONGEST_LINE)
-                .read_until(b'\n', &mut line)
-                .is_ok_and(|bytes| bytes > 0)
+            while let Ok(1..) = stdout.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)
                 && lines.send(String::from_utf8_lossy(&line).trim().to_owned()).is_ok()
             {
                 line.clear();

@@ -36,20 +36,13 @@ impl UciClient {
 
 impl<G: Game> Player<G> for UciClient {
     fn play(&mut self, turn: Turn<'_, G>) -> Result<G::Move, Forfeit> {
-        let mut running = self
-            .running
-            .take()
-            .map_or_else(|| Running::start(&self.spec), Ok)
-            .map_err(Forfeit::Crash)?;
+        let running = self.running.take().map_or_else(|| Running::start(&self.spec), Ok);
+        let mut running = running.map_err(Forfeit::Crash)?;
         if std::mem::take(&mut self.is_new_game) {
             running.process.send(running.dialect.new_game());
         }
-        running.ask(
-            "isready",
-            "readyok",
-            self.spec.timeout.unwrap_or(START_TIMEOUT),
-            &turn.orders.cancel,
-        )?;
+        let timeout = self.spec.timeout.unwrap_or(START_TIMEOUT);
+        running.ask("isready", "readyok", timeout, &turn.orders.cancel)?;
         let mv = running.search(&self.spec, &turn)?;
         self.running = Some(running);
         Ok(mv)
@@ -69,14 +62,9 @@ impl Running {
         let process = Process::spawn(&spec.command, "quit").map_err(|error| error.to_string())?;
         let mut running = Running { process, dialect: Dialect::new(spec.protocol), name: None };
         let greeting = running.dialect.greeting();
-        let offers = running
-            .ask(
-                greeting,
-                &format!("{greeting}ok"),
-                spec.timeout.unwrap_or(START_TIMEOUT).max(OVERTIME),
-                &Cancel::default(),
-            )
-            .map_err(|forfeit| format!("when sent `{greeting}`, it {forfeit}"))?;
+        let timeout = spec.timeout.unwrap_or(START_TIMEOUT).max(OVERTIME);
+        let offers = running.ask(greeting, &format!("{greeting}ok"), timeout, &Cancel::default());
+        let offers = offers.map_err(|forfeit| format!("when sent `{greeting}`, it {forfeit}"))?;
         for command in running.dialect.set_up(&offers, &spec.options)? {
             running.process.send(&command);
         }
@@ -131,10 +119,8 @@ impl Running {
         let mut is_stopping = false;
         loop {
             let time = started.elapsed();
-            if !is_stopping
-                && (turn.orders.cancel.is_requested()
-                    || limits.hard.is_some_and(|hard| time >= hard + STOP_DELAY))
-            {
+            let is_late = limits.hard.is_some_and(|hard| time >= hard + STOP_DELAY);
+            if !is_stopping && (is_late || turn.orders.cancel.is_requested()) {
                 self.process.send("stop");
                 is_stopping = true;
                 timeout = Some(time + overtime);

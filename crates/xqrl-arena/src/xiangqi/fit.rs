@@ -43,26 +43,23 @@ pub struct Fit {
 }
 
 /// What a fit achieved. An error is the mean squared one of the expected points.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct FitReport {
-    /// Positions fitted on.
-    pub positions: usize,
-    /// Positions of the games that were held out.
-    pub held_out_positions: usize,
-    /// The error on the first, before and after.
-    pub training_error: [f64; 2],
-    /// The error on the second, before and after.
-    pub held_out_error: [f64; 2],
+    /// Those fitted on.
+    positions: usize,
+    /// Those of the games that were held out.
+    held_out_positions: usize,
+    train_error_before: f64,
+    train_error: f64,
+    held_out_error_before: f64,
+    held_out_error: f64,
 }
 
 impl Fit {
     /// Adds the quiet positions of the games that have a result.
     pub fn add(&mut self, records: &[&Record<Xiangqi>]) {
-        let games: Vec<_> = records
-            .par_iter()
-            .map(|record| (record.split_key(), quiet_positions(record)))
-            .collect();
-        for (key, positions) in games {
+        let games = records.par_iter().map(|record| (record.split_key(), quiet_positions(record)));
+        for (key, positions) in games.collect::<Vec<_>>() {
             self.set_for(key).extend(positions);
         }
     }
@@ -79,11 +76,8 @@ impl Fit {
     }
 
     fn set_for(&mut self, split_key: u64) -> &mut Vec<QuietPosition> {
-        if split_key.is_multiple_of(HELD_OUT_EVERY) {
-            &mut self.held_out
-        } else {
-            &mut self.training
-        }
+        let is_held_out = split_key.is_multiple_of(HELD_OUT_EVERY);
+        if is_held_out { &mut self.held_out } else { &mut self.training }
     }
 
     /// The positions so far.
@@ -125,12 +119,13 @@ impl Fit {
             }
         }
         let fitted = Weights(weights.map(|pair| pair.map(|weight| weight.round() as i32)));
-        let errors = |set| [origin, as_vector(&fitted)].map(|weights| mean_error(set, &weights));
         let report = FitReport {
             positions: self.training.len(),
             held_out_positions: self.held_out.len(),
-            training_error: errors(&self.training),
-            held_out_error: errors(&self.held_out),
+            train_error_before: mean_error(&self.training, &origin),
+            train_error: mean_error(&self.training, &as_vector(&fitted)),
+            held_out_error_before: mean_error(&self.held_out, &origin),
+            held_out_error: mean_error(&self.held_out, &as_vector(&fitted)),
         };
         Some((fitted, report))
     }
@@ -206,11 +201,8 @@ fn gradient(batch: &[QuietPosition], weights: &Vector) -> Vector {
     };
     let mut total = [[0.0; 2]; WEIGHT_COUNT];
     for sum in batch.par_chunks(PIECE).map(of_piece).collect::<Vec<Vector>>() {
-        total
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(sum.as_flattened())
-            .for_each(|(total, part)| *total += part);
+        let pairs = total.as_flattened_mut().iter_mut().zip(sum.as_flattened());
+        pairs.for_each(|(total, part)| *total += part);
     }
     total
 }
@@ -230,13 +222,10 @@ mod tests {
     #[test]
     fn the_model_is_the_evaluation() {
         let weights = Weights::load(None).unwrap();
-        let score =
-            evaluate(&START_FEN.replacen('n', "1", 1).parse::<Fen>().unwrap().board, &weights);
-        let (expected, _) =
-            a_horse_up(0.0).error(&weights.0.map(|pair| pair.map(|weight| weight as f32)));
-        assert!(
-            (Assessment::SCALE * (expected / (1.0 - expected)).ln() - score as f32).abs() < 1.5
-        );
+        let board = START_FEN.replacen('n', "1", 1).parse::<Fen>().unwrap().board;
+        let (expected, _) = a_horse_up(0.0).error(&weights.0.map(|pair| pair.map(|it| it as f32)));
+        let score = Assessment::SCALE * (expected / (1.0 - expected)).ln();
+        assert!((score - evaluate(&board, &weights) as f32).abs() < 1.5);
     }
 
     #[test]
@@ -246,7 +235,7 @@ mod tests {
         let (fitted, report) = fit.run(&start, 2000, Seed::new(0)).unwrap();
         let horse = Term::Material.at(Kind::Horse.index());
         assert!(fitted.0[horse][0] < start.0[horse][0] - 50);
-        assert!(report.held_out_error[0] > 0.5 && report.held_out_error[1] < 0.05, "{report:?}");
+        assert!(report.held_out_error_before > 0.5 && report.held_out_error < 0.05, "{report:?}");
         assert_eq!(fitted.0[Term::Tempo.at(0)][0], 0);
     }
 }

@@ -45,10 +45,8 @@ fn play(
 fn openings_differ_and_come_in_pairs_with_the_sides_swapped() {
     let (_, games) = play([&contestant("greedy"), &contestant("random")], 60, 0);
     for pair in games.chunks(2) {
-        assert_eq!(
-            ([pair[0].0, pair[1].0], pair[0].1.moves()[0]),
-            (Side::BOTH, pair[1].1.moves()[0])
-        );
+        assert_eq!([pair[0].0, pair[1].0], Side::BOTH);
+        assert_eq!(pair[0].1.moves()[0], pair[1].1.moves()[0]);
     }
     assert_eq!(games.iter().map(|(_, game)| game.moves()[0]).collect::<HashSet<_>>().len(), 30);
 }

@@ -87,9 +87,7 @@ impl Experience {
 
     /// For each legal move, the odds that it has scored; 1 for one that was never played.
     pub(super) fn odds<G: Encodable>(&self, game: &G) -> Vec<f32> {
-        self.statistics
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .odds(GameName::of::<G>(), game)
+        let statistics = self.statistics.read().unwrap_or_else(PoisonError::into_inner);
+        statistics.odds(GameName::of::<G>(), game)
     }
 }

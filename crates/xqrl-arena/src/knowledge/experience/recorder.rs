@@ -17,11 +17,8 @@ pub struct GameRecorder<G> {
 impl<G: Encodable> GameRecorder<G> {
     /// Without experience it does nothing.
     pub fn new(experience: Option<Arc<Experience>>) -> GameRecorder<G> {
-        GameRecorder {
-            experience,
-            id: format!("{:016x}", Seed::unforeseen().random().next_u64()),
-            learned: None,
-        }
+        let id = format!("{:016x}", Seed::unforeseen().random().next_u64());
+        GameRecorder { experience, id, learned: None }
     }
 
     /// Leaves the last game as it stands; what follows is another.
@@ -31,11 +28,10 @@ impl<G: Encodable> GameRecorder<G> {
 
     /// Notes how the game stands now. A folder that cannot be written does not stop the play.
     pub fn follow(&mut self, game: &G, resigned: Option<Side>) {
-        match self.experience.as_ref().map(|experience| experience.follow(&self.id, game, resigned))
-        {
-            Some(Ok(is_learned)) => self.learned = is_learned.then(|| game.clone()),
-            Some(Err(error)) => tracing::warn!("{error}"),
-            None => {}
+        let Some(experience) = &self.experience else { return };
+        match experience.follow(&self.id, game, resigned) {
+            Ok(is_learned) => self.learned = is_learned.then(|| game.clone()),
+            Err(error) => tracing::warn!("{error}"),
         }
     }
 
