@@ -104,10 +104,8 @@ impl JointPolicyValueNet {
         }
         if batch.len() > INFERENCE_BATCH {
             let positions: Vec<_> = (0..batch.len()).collect();
-            return positions
-                .chunks(INFERENCE_BATCH)
-                .flat_map(|piece| self.infer(&batch.select(piece)))
-                .collect();
+            let pieces = positions.chunks(INFERENCE_BATCH);
+            return pieces.flat_map(|piece| self.infer(&batch.select(piece))).collect();
         }
         let (logits, values) = self.logits_and_values(batch);
         let [_, width] = logits.dims();
@@ -190,10 +188,8 @@ impl JointPolicyValueNet {
 
 impl<G: Encodable> Evaluator<G> for JointPolicyValueNet {
     fn evaluate(&self, samples: &[G::Sample]) -> Vec<Evaluation> {
-        samples
-            .chunks(INFERENCE_BATCH)
-            .flat_map(|piece| self.infer(&Batch::of::<G>(self.config().encoding, piece)))
-            .collect()
+        let infer = |piece| self.infer(&Batch::of::<G>(self.config().encoding, piece));
+        samples.chunks(INFERENCE_BATCH).flat_map(infer).collect()
     }
 
     fn win_value(&self) -> f32 {

@@ -105,21 +105,24 @@ fn other_boards_match_the_reference() {
     compare(cases);
 }
 
+/// Checks that `log_policy` is what inference gives, and nothing for the empty slots.
+fn assert_is_inferred(log_policy: Tensor<2>, net: &JointPolicyValueNet, batch: &Batch) {
+    let [positions, width] = log_policy.dims();
+    assert_eq!(positions, batch.len());
+    for (row, inferred) in Device::download(log_policy.exp()).chunks(width).zip(net.infer(batch)) {
+        let (legal, empty) = row.split_at(inferred.policy.len());
+        assert!(legal.iter().zip(&inferred.policy).all(|(a, b)| (a / b - 1.0).abs() < 1e-5));
+        assert!(empty.iter().all(|&probability| probability == 0.0));
+    }
+}
+
 #[test]
 fn the_policy_left_on_the_device_is_that_of_inference() {
     let weights = Weights::random(xiangqi(Arch::Default, 1, 8), Seed::new(3));
     let batch = random_batch(weights.config(), 6);
     for device in devices() {
         let net = JointPolicyValueNet::new(&weights, &device);
-        let log_policy = net.log_policy(&batch);
-        let [positions, width] = log_policy.dims();
-        assert_eq!(positions, batch.len());
-        let policies = Device::download(log_policy.exp());
-        for (left, inferred) in policies.chunks(width).zip(net.infer(&batch)) {
-            let (legal, empty) = left.split_at(inferred.policy.len());
-            assert!(legal.iter().zip(&inferred.policy).all(|(a, b)| (a / b - 1.0).abs() < 1e-5));
-            assert!(empty.iter().all(|&probability| probability == 0.0));
-        }
+        assert_is_inferred(net.log_policy(&batch), &net, &batch);
     }
 }
 
@@ -131,13 +134,8 @@ fn training_with_a_frozen_norm_computes_what_inference_does() {
     for device in devices() {
         let mut net = JointPolicyValueNet::new(&weights, &device);
         net.forward(&batch, Norm::Batch);
-        let pass = net.forward(&batch, Norm::Frozen);
-        let width = pass.log_policy.dims()[1];
-        let policies = Device::download(pass.log_policy.exp());
-        for (trained, inferred) in policies.chunks(width).zip(net.infer(&batch)) {
-            let (legal, empty) = trained.split_at(inferred.policy.len());
-            assert!(legal.iter().zip(&inferred.policy).all(|(a, b)| (a / b - 1.0).abs() < 1e-5));
-            assert!(empty.iter().all(|&probability| probability == 0.0));
+        assert_is_inferred(net.forward(&batch, Norm::Frozen).log_policy, &net, &batch);
+        for inferred in net.infer(&batch) {
             let lowest = inferred.policy.iter().copied().fold(1.0, f32::min);
             assert!(inferred.policy.iter().skip(20).all(|&probability| probability == lowest));
         }
@@ -153,10 +151,11 @@ fn adam_takes_the_steps_worked_out_by_hand() {
         let mut adam = Optimizer::new(&net, None);
         let mut step = |gradient: f32, weight_decay, gradient_scale| {
             let gradient: Tensor<1> = net.parameters().ones_like() * gradient;
+            let kind = OptimizerKind::Adam;
             adam.step(
                 &mut net,
                 gradient,
-                OptimizerStep { kind: OptimizerKind::Adam, lr: 0.1, weight_decay, gradient_scale },
+                OptimizerStep { kind, lr: 0.1, weight_decay, gradient_scale },
             );
             Device::download(net.parameters())[0]
         };

@@ -54,11 +54,8 @@ impl Device {
         let (nets, pass) = self.estimate(need);
         let fits = |place, parts: [f64; 3], free: u64| {
             let free = free as f64;
-            if parts.iter().sum::<f64>() <= free {
-                Ok(())
-            } else {
-                Err(MemoryError { place, parts, free })
-            }
+            let needed: f64 = parts.iter().sum();
+            if needed <= free { Ok(()) } else { Err(MemoryError { place, parts, free }) }
         };
         if let Some(card) = self.card_in_use() {
             fits("GPU", [nets, pass, 0.0], card.free_bytes.unwrap_or(u64::MAX))?;

@@ -70,11 +70,8 @@ fn embed(
         sum = sum + sums.reshape([batch.len(), rows, columns, filters]);
     }
     if let Some(table) = tables.position_features {
-        let sums = sum_rows(
-            table.of(tensors),
-            filters,
-            batch.position_features.view().insert_axis(Axis(1)),
-        );
+        let features = batch.position_features.view().insert_axis(Axis(1));
+        let sums = sum_rows(table.of(tensors), filters, features);
         sum = sum + sums.reshape([batch.len(), 1, 1, filters]);
     }
     sum.permute([0, 3, 1, 2])

@@ -44,20 +44,16 @@ mod tests {
     #[test]
     fn muon_gets_the_linear_maps_and_no_table_gain_or_single_row() {
         let matrices = |arch| names(arch, |spec| spec.matrix.is_some());
-        assert_eq!(
-            matrices(Arch::Default),
-            "stem_conv.weight query_key.weight value_hidden.weight"
-        );
+        let expected = "stem_conv.weight query_key.weight value_hidden.weight";
+        assert_eq!(matrices(Arch::Default), expected);
         assert_eq!(matrices(Arch::Classic), "stem_conv.weight policy_head.weight");
     }
 
     #[test]
     fn the_value_head_is_what_only_the_value_reads() {
         let value_head = |arch| names(arch, |spec| spec.role == Role::ValueHead);
-        assert_eq!(
-            value_head(Arch::Default),
-            "value_hidden.weight value_hidden.bias value_fc.weight value_fc.bias"
-        );
+        let expected = "value_hidden.weight value_hidden.bias value_fc.weight value_fc.bias";
+        assert_eq!(value_head(Arch::Default), expected);
         assert_eq!(value_head(Arch::Classic), "value_fc.weight value_fc.bias");
     }
 }

@@ -66,10 +66,8 @@ mod tests {
         let device = Device::open(Default::default()).unwrap();
         let matrices = device.upload(vec![0.0, -50.0, 1.0, 0.0, 0.0, 0.0], [1, 3, 2]);
         let result = Device::download(orthogonalise(matrices));
-        assert!(
-            [-result[1], result[2]].iter().all(|value| (0.65..1.2).contains(value)),
-            "{result:?}"
-        );
+        let kept = [-result[1], result[2]];
+        assert!(kept.iter().all(|value| (0.65..1.2).contains(value)), "{result:?}");
         assert_eq!([0, 3, 4, 5].map(|index| result[index]), [0.0; 4]);
     }
 }

@@ -57,10 +57,8 @@ mod tests {
     fn elu_matches_the_standard_library() {
         for input in (-5000..100).map(|step| step as f32 / 97.0).chain([-1e30]) {
             let expected = if input > 0.0 { input } else { input.exp_m1() };
-            assert!(
-                (Activation::Elu.apply(pulp::Scalar, input) - expected).abs() < 2e-7,
-                "{input}"
-            );
+            let actual = Activation::Elu.apply(pulp::Scalar, input);
+            assert!((actual - expected).abs() < 2e-7, "{input}");
         }
     }
 }

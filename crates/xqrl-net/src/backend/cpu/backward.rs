@@ -37,10 +37,9 @@ impl<S: Simd> Tape<S> {
         for (layer, convolution) in trunk.convolutions.iter().enumerate().rev() {
             let weight = convolution.weight.slice(weights);
             let transposed = (layer > 0).then(|| Filters::transposed(simd, weight, config.filters));
-            let sums: Vec<_> = workers
-                .par_iter_mut()
-                .map(|worker| worker.layer(layer, transposed.as_ref()))
-                .collect();
+            let sums =
+                workers.par_iter_mut().map(|worker| worker.layer(layer, transposed.as_ref()));
+            let sums: Vec<_> = sums.collect();
             let of_filters: Vec<_> = sums.iter().map(|(of_filters, _)| of_filters).collect();
             Filters::sum_back(&of_filters, convolution.weight.slice_mut(&mut gradient));
             for (_, of_bias) in &sums {
@@ -99,13 +98,8 @@ impl<'a, S: Simd> Worker<'a, S> {
                     let features = &kept.boards[plan.config.layers()][board];
                     let inputs = (features, &kept.query_keys[index * plan.query_keys()..]);
                     let outputs = (Moves::of(&tape.batch, position), of_logits);
-                    head.backward(
-                        inputs,
-                        outputs,
-                        [&mut of_query_keys, &mut spectra[0]],
-                        of_features,
-                        of_head,
-                    );
+                    let scratch = [&mut *of_query_keys, &mut *spectra[0]];
+                    head.backward(inputs, outputs, scratch, of_features, of_head);
                 }
             }
             gradients.push([outer, plan.boards()]);
@@ -131,13 +125,8 @@ impl<'a, S: Simd> Worker<'a, S> {
             // first layer adds its own to that.
             let ends_block = layer.is_multiple_of(2);
             let (of_output, of_input) = if ends_block { (outer, inner) } else { (inner, outer) };
-            grid.synthesise_back(
-                &kept.boards[layer + 1][..boards],
-                trunk.activation,
-                of_output,
-                &mut of_bias,
-                after,
-            );
+            let outputs = &kept.boards[layer + 1][..boards];
+            grid.synthesise_back(outputs, trunk.activation, of_output, &mut of_bias, after);
             input_grid.analyse(&kept.boards[layer][..positions.len() * input_grid.board], before);
             let write = if index == 0 { Write::Replace } else { Write::Add };
             of_filters.correlate(tiles, (input_grid, before), (grid, after), write);

@@ -131,11 +131,8 @@ impl<S: Simd> Filters<S> {
         let size = Size { rows: self.inputs, depth: tiles, width: to.width };
         for point in 0..POINTS {
             let of_output = Panels::rows(&of_output[point * to.width..], to.stride);
-            let sums = Panels {
-                data: &mut self.data[point * stride..],
-                row: PANEL,
-                panel: POINTS * stride,
-            };
+            let data = &mut self.data[point * stride..];
+            let sums = Panels { data, row: PANEL, panel: POINTS * stride };
             matmul(self.simd, size, from.point(input, point).transposed(), of_output, sums, write);
         }
     }

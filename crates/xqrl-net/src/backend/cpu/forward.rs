@@ -44,13 +44,8 @@ impl<S: Simd> Packed<S> {
         });
         let embeddings =
             trunk.embeddings.map(|tables| PackedEmbeddings::new(simd, config, tables, weights));
-        Packed {
-            plan: Plan::new(simd, net),
-            layers: layers.collect(),
-            lone: None,
-            embeddings,
-            head,
-        }
+        let plan = Plan::new(simd, net);
+        Packed { plan, layers: layers.collect(), lone: None, embeddings, head }
     }
 
     /// Adds what makes a lone position fast. `weights` are those of [`Packed::new`].
@@ -153,13 +148,8 @@ impl<S: Simd> Packed<S> {
             let (pooled, logits) = row.split_at_mut(self.plan.config.filters);
             self.pool(features, &mut before[..grid.width], pooled);
             if let Some((head, transposed)) = &self.head {
-                head.forward(
-                    transposed,
-                    features,
-                    Moves::of(batch, position),
-                    [query_keys, before],
-                    logits,
-                );
+                let moves = Moves::of(batch, position);
+                head.forward(transposed, features, moves, [query_keys, before], logits);
             }
         }
     }

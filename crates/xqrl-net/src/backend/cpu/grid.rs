@@ -34,13 +34,8 @@ impl<S: Simd> Grid<S> {
     pub fn new(simd: S, config: &NetConfig, channels: usize) -> Grid<S> {
         let width = vectors::<S>(channels);
         let tiles = Tile::cover(config.rows, config.columns, width);
-        Grid {
-            simd,
-            tiles,
-            width,
-            board: config.squares() * width,
-            stride: tile_stride::<S>(width),
-        }
+        let board = config.squares() * width;
+        Grid { simd, tiles, width, board, stride: tile_stride::<S>(width) }
     }
 
     /// Tiles in a board.

@@ -152,10 +152,8 @@ mod tests {
     }
 
     fn openings(count: usize) -> Batch {
-        Batch::of::<Xiangqi>(
-            Encoding::Tactical,
-            &vec![Xiangqi::new(Default::default()).sample(); count],
-        )
+        let start = Xiangqi::new(Default::default()).sample();
+        Batch::of::<Xiangqi>(Encoding::Tactical, &vec![start; count])
     }
 
     #[test]

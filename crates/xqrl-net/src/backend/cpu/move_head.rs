@@ -143,14 +143,8 @@ impl<S: Simd> PackedHead<S> {
         query_keys.chunks_exact_mut(width).for_each(|square| square.copy_from_slice(&self.bias));
         let size = Size { rows: features.len() / feature_width, depth: shape.filters, width };
         let weight = Panels::rows(transposed_weight, width);
-        matmul(
-            simd,
-            size,
-            by_square::<S>(features, feature_width),
-            weight,
-            Panels::rows(query_keys, width),
-            Write::Add,
-        );
+        let inputs = by_square::<S>(features, feature_width);
+        matmul(simd, size, inputs, weight, Panels::rows(query_keys, width), Write::Add);
         vectorized(
             simd,
             #[inline(always)]
@@ -220,24 +214,12 @@ impl<S: Simd> PackedHead<S> {
         let of_outputs = by_square::<S>(of_query_keys, width);
         let size = Size { rows: squares, depth: shape.outputs, width: feature_width };
         let weight = Panels::rows(&*self.weight, feature_width);
-        matmul(
-            simd,
-            size,
-            of_outputs,
-            weight,
-            Panels::rows(of_features, feature_width),
-            Write::Add,
-        );
+        let of_features = Panels::rows(of_features, feature_width);
+        matmul(simd, size, of_outputs, weight, of_features, Write::Add);
         let size = Size { rows: shape.outputs, depth: squares, width: feature_width };
         let of_weight = Panels::rows(&mut *of_self.weight, feature_width);
-        matmul(
-            simd,
-            size,
-            of_outputs.transposed(),
-            Panels::rows(features, feature_width),
-            of_weight,
-            Write::Add,
-        );
+        let features = Panels::rows(features, feature_width);
+        matmul(simd, size, of_outputs.transposed(), features, of_weight, Write::Add);
     }
 }
 

@@ -68,9 +68,8 @@ impl<S: Simd> Plan<S> {
 
     /// Boards in each slice: as many as fit, in a number of slices that the threads share evenly.
     pub fn slice_length(&self, positions: usize) -> usize {
-        positions.div_ceil(
-            positions.div_ceil(self.capacity).next_multiple_of(rayon::current_num_threads()),
-        )
+        let slices = positions.div_ceil(self.capacity);
+        positions.div_ceil(slices.next_multiple_of(rayon::current_num_threads()))
     }
 }
 

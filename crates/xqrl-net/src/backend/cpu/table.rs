@@ -19,13 +19,8 @@ pub(super) struct Table<S> {
 
 impl<S: Simd> Table<S> {
     pub fn new(simd: S, id: TensorId, weights: &[f32], columns: usize) -> Table<S> {
-        Table {
-            simd,
-            id,
-            columns,
-            width: vectors::<S>(columns),
-            rows: Buffer::padded(id.slice(weights), columns),
-        }
+        let rows = Buffer::padded(id.slice(weights), columns);
+        Table { simd, id, columns, width: vectors::<S>(columns), rows }
     }
 
     /// A gradient of this shape.

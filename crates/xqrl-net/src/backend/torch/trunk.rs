@@ -71,11 +71,8 @@ pub(super) fn forward(
     let positions = batch.len() as i64;
     let fewest = if target.device.is_cuda() { FEWEST_ON_A_CARD } else { 1 };
     // Empty boards would distort a batch's statistics.
-    let padded = if trunk.measures_statistics(norm) {
-        batch.len()
-    } else {
-        padded_size(batch.len().max(fewest))
-    } as i64;
+    let may_pad = !trunk.measures_statistics(norm);
+    let padded = if may_pad { padded_size(batch.len().max(fewest)) } else { batch.len() } as i64;
     let planes = target.upload(batch.planes.as_slice().expect("a batch is contiguous"));
     let planes = planes.view([positions, -1, config.rows as i64, config.columns as i64]);
     let planes =
