@@ -38,9 +38,7 @@ fn detect(bytes: &[u8]) -> &'static Encoding {
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, false);
-    Some(detector.guess(Some(b"cn"), Utf8Detection::Deny))
-        .filter(|&guess| guess == BIG5)
-        .unwrap_or(GB18030)
+    if detector.guess(Some(b"cn"), Utf8Detection::Deny) == BIG5 { BIG5 } else { GB18030 }
 }
 
 /// How many characters are those of moves and results.

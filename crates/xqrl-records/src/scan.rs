@@ -125,10 +125,8 @@ impl Listing {
     ) -> Result<Summary, E> {
         let ignored = self.ignored.clone();
         let skipped = self.skipped.clone();
-        let mut tally = Tally {
-            summary: Summary { ignored, skipped, ..Summary::default() },
-            numbers: HashMap::new(),
-        };
+        let summary = Summary { ignored, skipped, ..Summary::default() };
+        let mut tally = Tally { summary, numbers: HashMap::new() };
         let mut rest = self.files.as_slice();
         while !rest.is_empty() {
             let round = rest.split_off(..round_length(rest)).expect("a round is within the rest");
@@ -209,12 +207,8 @@ impl Tally {
                     summary.games += 1;
                     summary.distinct = numbers.len() as u64;
                     summary.plies += record.moves.len() as u64;
-                    found.push(Found {
-                        file,
-                        record,
-                        number: Some(number),
-                        is_new: number == unused,
-                    });
+                    let is_new = number == unused;
+                    found.push(Found { file, record, number: Some(number), is_new });
                 }
             }
         }

@@ -58,12 +58,8 @@ impl<G: Recorded> Corpus<G> {
         folder: &Path,
         watcher: Watcher<'_>,
     ) -> Result<Corpus<G>, RecordsError> {
-        let cache = Cache::build::<G>(
-            &cache::path::<G>(source, folder),
-            listing,
-            source.player.as_deref(),
-            watcher,
-        )?;
+        let path = cache::path::<G>(source, folder);
+        let cache = Cache::build::<G>(&path, listing, source.player.as_deref(), watcher)?;
         Ok(Corpus { cache: Arc::new(cache), game: PhantomData })
     }
 
@@ -91,9 +87,8 @@ impl<G: Recorded> Corpus<G> {
             ends: Vec::new(),
             game: PhantomData,
         });
-        for (number, game) in
-            self.cache.games().enumerate().filter(|(_, game)| game.wanted_plies().len() > 0)
-        {
+        let games = self.cache.games().enumerate();
+        for (number, game) in games.filter(|(_, game)| game.wanted_plies().len() > 0) {
             let split = &mut splits[usize::from(validates(game.split_key, train_ratio, seed))];
             split.ends.push(split.len() + game.wanted_plies().len() as u64);
             split.games.push(number);

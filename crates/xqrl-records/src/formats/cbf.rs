@@ -1,7 +1,5 @@
 //! CCBridge's XML records.
 
-use std::fmt::Write;
-
 use quick_xml::Reader;
 use quick_xml::escape::{escape, unescape};
 use quick_xml::events::{BytesStart, Event};
@@ -30,10 +28,8 @@ const TAGS: [(&str, &str); 10] = [
 /// Files that were joined have several roots.
 pub(super) fn read(text: &str) -> Vec<Draft<'static>> {
     let starts: Vec<_> = text.match_indices(ROOT).map(|(at, _)| at).chain([text.len()]).collect();
-    starts
-        .windows(2)
-        .map(|ends| Draft::filled(|draft| read_record(&text[ends[0]..ends[1]], draft)))
-        .collect()
+    let records = starts.windows(2).map(|ends| &text[ends[0]..ends[1]]);
+    records.map(|text| Draft::filled(|draft| read_record(text, draft))).collect()
 }
 
 fn read_record(text: &str, draft: &mut Draft<'_>) -> Result<(), Fault> {
@@ -109,21 +105,16 @@ pub fn to_cbf(record: &Record<Xiangqi>) -> String {
         format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{ROOT} Version=\"1.0\">\n <Head>\n");
     let result = record.result.code().to_string();
     let tags = TAGS.iter().filter_map(|&(element, tag)| Some((element, record.tag(tag)?)));
-    let mut line = |arguments: std::fmt::Arguments<'_>| {
-        writeln!(xml, "{arguments}").expect("a string takes anything")
-    };
     for (element, value) in tags.chain([("RecordResult", &*result), ("FEN", record.fen())]) {
-        line(format_args!(
-            "  <{element}>{}</{element}>",
-            escape(value.replace(char::is_control, " "))
-        ));
+        let value = escape(value.replace(char::is_control, " "));
+        xml += &format!("  <{element}>{value}</{element}>\n");
     }
-    line(format_args!(" </Head>\n <MoveList>"));
+    xml += " </Head>\n <MoveList>\n";
     let digits = |square: Square| format!("{}{}", square.column(), square.row());
     let values = record.moves().iter().map(|mv| format!("{}-{}", digits(mv.from), digits(mv.to)));
     for (ply, value) in std::iter::once(NO_MOVE.to_owned()).chain(values).enumerate() {
         let end = if ply == record.moves().len() { " end=\"1\"" } else { "" };
-        line(format_args!("  <Move value=\"{value}\"{end} />"));
+        xml += &format!("  <Move value=\"{value}\"{end} />\n");
     }
     xml + " </MoveList>\n</ChineseChessRecord>\n"
 }

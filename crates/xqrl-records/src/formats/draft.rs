@@ -163,11 +163,8 @@ impl<'a> Draft<'a> {
             (_, text) => text.to_owned(),
         };
         let fen = Fen { board, quiet_plies: 0, move_number: 1 }.to_string();
-        Fault::Illegal {
-            ply: index + 1,
-            text,
-            fen: fen.split(' ').take(2).collect::<Vec<_>>().join(" "),
-        }
+        let fen = fen.split(' ').take(2).collect::<Vec<_>>().join(" ");
+        Fault::Illegal { ply: index + 1, text, fen }
     }
 }
 

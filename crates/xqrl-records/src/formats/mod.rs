@@ -34,15 +34,18 @@ impl Recorded for Xiangqi {
             vec![Draft::filled(|draft| xqf::read(bytes, draft))]
         } else {
             text = encoding::decode(bytes);
-            read_text(
-                text.trim_start_matches(|glyph: char| glyph.is_whitespace() || glyph == '\u{feff}'),
-            )
+            read_text(trim_start(&text))
         };
         match drafts.len() {
             0 => vec![Err(Fault::NotARecord)],
             _ => drafts.into_par_iter().with_min_len(16).map(Draft::replay).collect(),
         }
     }
+}
+
+/// Without the space and the byte order marks that it begins with.
+fn trim_start(text: &str) -> &str {
+    text.trim_start_matches(|glyph: char| glyph.is_whitespace() || glyph == '\u{feff}')
 }
 
 fn read_text(text: &str) -> Vec<Draft<'_>> {
@@ -58,10 +61,8 @@ fn read_text(text: &str) -> Vec<Draft<'_>> {
     } else if text.contains(wxf::END) || text.contains(wxf::START) {
         wxf::read(text)
     } else if text.starts_with('<') {
-        let blocks = text
-            .split("<pre")
-            .skip(1)
-            .filter_map(|block| block.split_once('>')?.1.split("</pre").next());
+        let blocks = text.split("<pre").skip(1);
+        let blocks = blocks.filter_map(|block| block.split_once('>')?.1.split("</pre").next());
         blocks.flat_map(pgn::read).collect()
     } else {
         pgn::read(text)
@@ -76,11 +77,8 @@ fn result_named(text: &str) -> Option<GameResult> {
         '負' => '负',
         other => other,
     };
-    let word: String = text
-        .chars()
-        .map(plain)
-        .filter(|glyph| !matches!(glyph, ' ' | '方' | '棋' | '局'))
-        .collect();
+    let word: String =
+        text.chars().map(plain).filter(|&glyph| !" 方棋局".contains(glyph)).collect();
     Some(match &*word {
         "1-0" | "1:0" | "2-0" | "红胜" | "红先胜" | "先胜" | "黑负" => {
             GameResult::Win(RED)

@@ -195,10 +195,8 @@ fn read_bare_fen(text: &str) -> Option<(&str, &str)> {
     let is_board = line.split(' ').next()?.bytes().filter(|&byte| byte == b'/').count() == 9;
     let fen = line.split(" moves").next().filter(|_| is_board)?;
     let rest = &text[fen.len()..];
-    Some((
-        fen.trim_end_matches('"'),
-        [" moves", "]"].iter().find_map(|end| rest.strip_prefix(end)).unwrap_or(rest),
-    ))
+    let after = [" moves", "]"].iter().find_map(|end| rest.strip_prefix(end));
+    Some((fen.trim_end_matches('"'), after.unwrap_or(rest)))
 }
 
 fn open_tag(text: &str) -> Option<(&str, &str)> {

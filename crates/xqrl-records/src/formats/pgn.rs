@@ -1,7 +1,5 @@
 //! PGN, and bare lists of moves.
 
-use std::fmt::Write;
-
 use xqrl_games::xiangqi::{BLACK, Fen, RED, START_FEN, Xiangqi};
 
 use super::draft::{Draft, Start};
@@ -138,27 +136,21 @@ pub fn to_pgn(record: &Record<Xiangqi>) -> String {
         name.chars().all(char::is_alphanumeric)
             && !OWN_TAGS.iter().any(|own| own.eq_ignore_ascii_case(name))
     };
-    let tags = record
-        .tags
-        .iter()
-        .map(|(name, value)| (&**name, &**value))
-        .filter(|(name, _)| is_name(name));
+    let tags = record.tags.iter().map(|(name, value)| (&**name, &**value));
+    let tags = tags.filter(|(name, _)| is_name(name));
     let own = [("Result", result), ("FEN", record.fen()), ("Format", "ICCS")];
     let mut pgn = String::new();
-    let mut add =
-        |text: std::fmt::Arguments<'_>| pgn.write_fmt(text).expect("a string takes anything");
     for (name, value) in [("Game", "Chinese Chess")].into_iter().chain(tags).chain(own) {
         let value: String = value.replace(char::is_control, " ").chars().take(255).collect();
-        add(format_args!("[{name} \"{}\"]\n", value.replace('\\', "\\\\").replace('"', "\\\"")));
+        pgn += &format!("[{name} \"{}\"]\n", value.replace('\\', "\\\\").replace('"', "\\\""));
     }
     let start: Fen = record.fen().parse().expect("a record's start was checked");
     let first_ply = usize::from(start.board.side_to_move() == BLACK);
     for (ply, mv) in (first_ply..).zip(record.moves()) {
         if ply % 2 == 0 || ply == first_ply {
-            add(format_args!("\n{}.{}", ply / 2 + 1, if ply % 2 == 0 { "" } else { " ..." }));
+            pgn += &format!("\n{}.{}", ply / 2 + 1, if ply % 2 == 0 { "" } else { " ..." });
         }
-        add(format_args!(" {}", format!("{}-{}", mv.from, mv.to).to_uppercase()));
+        pgn += &format!(" {}-{}", mv.from, mv.to).to_uppercase();
     }
-    add(format_args!("\n{result}\n\n"));
-    pgn
+    format!("{pgn}\n{result}\n\n")
 }

@@ -1,8 +1,6 @@
 //! Renju records: one move a line. A comment such as `# Result: black` is a tag, and one that
 //! gives the format starts a game.
 
-use std::fmt::Write;
-
 use xqrl_games::Game;
 use xqrl_games::renju::{Point, Renju, Rules, WHITE};
 use xqrl_games::xiangqi::half_width;
@@ -23,8 +21,7 @@ impl Recorded for Renju {
 
     fn read_records_under(bytes: &[u8], rules: Rules) -> Vec<Result<Record<Renju>, Fault>> {
         let text = encoding::decode(bytes);
-        let text =
-            text.trim_start_matches(|glyph: char| glyph.is_whitespace() || glyph == '\u{feff}');
+        let text = super::trim_start(&text);
         let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         if jsonl::is_jsonl(text) {
             return lines.into_iter().map(|line| read_json(line, rules)).collect();
@@ -95,13 +92,8 @@ fn read_lines(lines: &[&str], rules: Rules) -> Result<Record<Renju>, Fault> {
 fn read_json(text: &str, rules: Rules) -> Result<Record<Renju>, Fault> {
     let line = jsonl::Line::read(text)?;
     let tags = line.tags().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    replay(
-        line.fen.as_deref(),
-        line.moves.iter().map(String::as_str),
-        line.result.as_deref(),
-        tags,
-        rules,
-    )
+    let moves = line.moves.iter().map(String::as_str);
+    replay(line.fen.as_deref(), moves, line.result.as_deref(), tags, rules)
 }
 
 fn replay<'a>(
@@ -155,8 +147,7 @@ fn write(record: &Record<Renju>) -> String {
         (record.result != GameResult::Unknown).then(|| ("Result", record.result.name(Renju::SPEC)));
     let tags = record.tags.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     for (name, value) in tags.chain(fen).chain(result) {
-        writeln!(text, "# {name}: {}", value.replace(['\r', '\n'], " "))
-            .expect("a string takes anything");
+        text += &format!("# {name}: {}\n", value.replace(['\r', '\n'], " "));
     }
     record.moves().iter().fold(text, |text, point| text + &point.to_string() + "\n")
 }

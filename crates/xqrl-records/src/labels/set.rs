@@ -5,7 +5,7 @@ use std::path::Path;
 use xqrl_games::Game;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{CheckedLabel, LABEL_MOVES, LabelCount, label_key, read_labels};
+use super::{CheckedLabel, LABEL_MOVES, Label, LabelCount, label_key, read_labels};
 use crate::corpus::validates;
 use crate::{Example, RecordsError};
 
@@ -65,13 +65,9 @@ impl<S: Copy> LabelSet<S> {
         let mut both: [Vec<_>; 2] = Default::default();
         let count = read_labels::<G, RecordsError>(path, |labels| {
             for checked in labels {
-                let key = label_key(&checked.game);
+                let Label { review, split_key, .. } = checked.label;
                 let target = Target::of(&checked, temperature);
-                both[usize::from(checked.label.review)].push((
-                    key,
-                    checked.label.split_key,
-                    target,
-                ));
+                both[usize::from(review)].push((label_key(&checked.game), split_key, target));
             }
             Ok(())
         })?;

@@ -25,31 +25,19 @@ fn main_line(record: &Record<Xiangqi>) -> (String, String) {
 fn ccpd_has_its_counts_and_its_two_forms_agree() {
     let root = tempfile::tempdir().unwrap();
     for archive in ["ccpd/pgn.tar.xz", "ccpd/cbf.tar.xz"] {
-        assert!(
-            Command::new("tar")
-                .arg("xf")
-                .arg(data(archive))
-                .current_dir(&root)
-                .status()
-                .unwrap()
-                .success()
-        );
+        let tar = Command::new("tar").arg("xf").arg(data(archive)).current_dir(&root).status();
+        assert!(tar.unwrap().success());
     }
     let mut games = HashSet::new();
     let pgn =
         scan(&source(&root.path().join("pgn")), |found| games.extend([main_line(&found.record)]));
-    assert_eq!(
-        [pgn.files, pgn.games, pgn.distinct, pgn.plies],
-        [56_382, 56_285, 29_917, 4_666_407]
-    );
+    let counts = [pgn.files, pgn.games, pgn.distinct, pgn.plies];
+    assert_eq!(counts, [56_382, 56_285, 29_917, 4_666_407]);
     let count =
         |reason: &str| pgn.skipped.iter().filter(|skipped| skipped.reason.contains(reason)).count();
     assert_eq!(["no moves", "is illegal", "bad start", ""].map(count), [84, 5, 8, 97]);
-    assert!(
-        pgn.skipped
-            .iter()
-            .any(|skipped| skipped.file.ends_with("中局/00002173.pgn") && skipped.ply == Some(18))
-    );
+    let known = pgn.skipped.iter().find(|skipped| skipped.file.ends_with("中局/00002173.pgn"));
+    assert_eq!(known.unwrap().ply, Some(18));
 
     let cbf = scan(&source(&root.path().join("cbf")), |found| {
         assert!(games.contains(&main_line(&found.record)), "{:?}", found.file)

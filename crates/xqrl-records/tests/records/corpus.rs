@@ -8,10 +8,8 @@ use xqrl_records::{Corpus, GameResult, Record, Split, to_pgn};
 use crate::fixtures::{random_game, source, write};
 
 fn store(root: &Path, name: &str, games: impl IntoIterator<Item = Record<Xiangqi>>) {
-    write(
-        &root.join("games").join(name),
-        games.into_iter().map(|game| to_pgn(&game)).collect::<String>(),
-    );
+    let text: String = games.into_iter().map(|game| to_pgn(&game)).collect();
+    write(&root.join("games").join(name), text);
 }
 
 fn build(root: &Path) -> Corpus<Xiangqi> {
@@ -37,15 +35,10 @@ fn copies_are_dropped_and_their_results_pooled() {
     let root = tempfile::tempdir().unwrap();
     let copies = [(1, Unknown), (2, Win(RED)), (1, Win(BLACK)), (2, Draw), (2, Draw), (3, Draw)];
     store(root.path(), "a.pgn", copies.map(|(seed, result)| ended(seed, result)));
-    let corpus = build(root.path());
-    let [all, none] = corpus.split(1.0, 0);
+    let [all, none] = build(root.path()).split(1.0, 0);
     let examples: Vec<_> = (0..all.len()).map(|index| all.get(index)).collect();
-    assert_eq!(
-        examples,
-        [ended(1, Win(BLACK)), ended(2, Unknown), ended(3, Draw)]
-            .map(|game| game.examples())
-            .concat()
-    );
+    let kept = [ended(1, Win(BLACK)), ended(2, Unknown), ended(3, Draw)];
+    assert_eq!(examples, kept.map(|game| game.examples()).concat());
     let values: Vec<_> =
         examples[..4].iter().map(|example| example.value.map(|value| value.0)).collect();
     assert_eq!((values, none.len()), (vec![Some(-1.0), Some(1.0), Some(-1.0), None], 0));
@@ -56,8 +49,7 @@ fn values_are_the_movers_when_black_starts() {
     let root = tempfile::tempdir().unwrap();
     let pgn = "[FEN \"3k5/9/9/9/9/9/9/9/R8/5K3 b\"]\n1. ... d9d8 2. a1a2 d8d9 0-1";
     write(&root.path().join("games/a.pgn"), pgn);
-    let corpus = build(root.path());
-    let [all, _] = corpus.split(1.0, 0);
+    let [all, _] = build(root.path()).split(1.0, 0);
     let values = [0, 1, 2].map(|index| all.get(index).value.map(|value| value.0));
     assert_eq!(values, [1.0, -1.0, 1.0].map(Some));
 }
@@ -73,8 +65,7 @@ fn the_cache_keeps_each_positions_history() {
     }
     store(root.path(), "a.pgn", [Record::of(&game)]);
     build(root.path());
-    let corpus = cached(root.path()).unwrap();
-    let [all, _] = corpus.split(1.0, 0);
+    let [all, _] = cached(root.path()).unwrap().split(1.0, 0);
     assert_eq!((0..5).map(|index| all.get(index).sample).collect::<Vec<_>>(), samples);
     assert_ne!(samples[0], samples[4]);
 }
@@ -93,8 +84,7 @@ fn cut_off_copies_stay_together_and_adding_files_moves_no_game() {
     assert_ne!(last_positions(&validation), last_positions(&reseeded));
 
     store(root.path(), "a.pgn", (0..100).map(|seed| random_game(seed, 50)));
-    let after = build(root.path());
-    let [_, grown] = after.split(0.75, 0);
+    let [_, grown] = build(root.path()).split(0.75, 0);
     assert_eq!(grown.games(), 2 * validation.games());
     assert!(last_positions(&grown).ends_with(&last_positions(&validation)));
 }

@@ -25,13 +25,11 @@ fn every_encoding_and_line_end_gives_the_same_game_and_names() {
         for line_end in ["\n", "\r\n", "\r"] {
             let text = text.replace('\n', line_end);
             let marked = format!("\u{feff}{text}");
-            let mut files = [encoding_rs::UTF_8, encoding_rs::GBK, encoding_rs::BIG5]
-                .map(|e| e.encode(&text).0.to_vec())
-                .to_vec();
+            let encodings = [encoding_rs::UTF_8, encoding_rs::GBK, encoding_rs::BIG5];
+            let mut files = encodings.map(|encoding| encoding.encode(&text).0.to_vec()).to_vec();
             for order in [u16::to_le_bytes, u16::to_be_bytes] {
-                files.extend(
-                    [&text, &marked].map(|text| text.encode_utf16().flat_map(order).collect()),
-                );
+                let wide = |text: &String| text.encode_utf16().flat_map(order).collect();
+                files.extend([&text, &marked].map(wide));
             }
             files.push(marked.into_bytes());
             for bytes in files {
@@ -47,30 +45,19 @@ fn a_bad_game_costs_its_neighbours_nothing() {
     for text in [PGN, TEXTS[2], TEXTS[3], TEXTS[4]] {
         assert_eq!(lines(text.repeat(2)), [MOVES; 2]);
     }
-    let games = [
-        "1. h2e2 h9g7 2. e2e8",
-        "1. h2e2 oops",
-        "1. h2e2 {open",
-        "1. h2e2 (b2e2",
-        "",
-        "1. +C=5",
-        "1. c3c4",
+    let start = "rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w";
+    let later = "rnbakab1r/9/1c4nc1/p1p1p1p1p/9/9/P1P1P1P1P/1C2C4/9/RNBAKABNR w";
+    let cases: [(&str, &str); 7] = [
+        ("1. h2e2 h9g7 2. e2e8", &format!("ply 3: e2e8 is illegal in {later}")),
+        ("1. h2e2 oops", "ply 2: `oops` is not a move"),
+        ("1. h2e2 {open", "malformed: a comment is never closed"),
+        ("1. h2e2 (b2e2", "malformed: a variation is never closed"),
+        ("", "[]"),
+        ("1. +C=5", &format!("ply 1: +C=5 is illegal in {start}")),
+        ("1. c3c4", "[c3c4]"),
     ];
-    let found = lines(games.map(|moves| format!("[Event \"x\"]\n\n{moves}\n\n")).concat());
-    let expected = [
-        "ply 3: e2e8 is illegal in rnbakab1r/9/1c4nc1/p1p1p1p1p/9/9/P1P1P1P1P/1C2C4/9/RNBAKABNR w",
-        "ply 2: `oops` is not a move",
-        "malformed: a comment is never closed",
-        "malformed: a variation is never closed",
-        "[]",
-        "ply 1: +C=5 is illegal in rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w",
-        "[c3c4]",
-    ];
-    assert_eq!(found, expected);
-    assert_eq!(
-        lines("1. h2e2 h9g7\n1. c3c4 g6g5 0-1\nb2e2"),
-        ["[h2e2, h9g7]", "[c3c4, g6g5]", "[b2e2]"]
-    );
+    let games = cases.map(|(moves, _)| format!("[Event \"x\"]\n\n{moves}\n\n"));
+    assert_eq!(lines(games.concat()), cases.map(|(_, line)| line));
 }
 
 #[test]
@@ -80,6 +67,7 @@ fn loosely_written_games_are_read_whole() {
         ("[Event \"x\"]\n1. h2e2 {[DhtmlXQ_movelist]7747[/DhtmlXQ_movelist] START{} h9g7", both),
         ("[Event \"x\"]\n-----\n1. h2e2\n=====\n1. ... h9g7", "[h2e2],[h9g7]"),
         ("1. h2e2 h9g7 和 2. h0g2", "[h2e2, h9g7, h0g2]"),
+        ("1. h2e2 h9g7\n1. c3c4 g6g5 0-1\nb2e2", "[h2e2, h9g7],[c3c4, g6g5],[b2e2]"),
         ("第 1 局\n1、炮二平五；马8进7。", both),
         ("1. ... 炮8平5", "[h7e7]"),
         ("FEN: 3k5/9/9/9/9/9/9/9/9/4K4 b\n1. d9d8", "[d9d8]"),
@@ -110,22 +98,15 @@ fn later_moves_tell_which_of_two_pieces_moved() {
 
 #[test]
 fn black_can_start_and_play_goes_on_past_a_repetition() {
-    let record = read(format!(
-        "[FEN \"{}\"]\n1. ... {}0-1",
-        START_FEN.replace(" w", " b"),
-        "a9a8 a0a1 a8a9 a1a0 ".repeat(40)
-    ));
-    let record = record[0].clone().unwrap();
+    let black = START_FEN.replace(" w", " b");
+    let moves = "a9a8 a0a1 a8a9 a1a0 ".repeat(40);
+    let record = read(format!("[FEN \"{black}\"]\n1. ... {moves}0-1")).remove(0).unwrap();
     assert_eq!((record.moves().len(), record.result), (160, GameResult::Win(BLACK)));
     for text in [to_cbf(&record), to_pgn(&record)] {
         assert_eq!(read(text), [Ok(record.clone())]);
     }
-    assert_eq!(
-        lines(
-            "[DhtmlXQ][DhtmlXQ_binit]0919293949596979891777062646668600102030405060708012720323436383[/DhtmlXQ_binit][DhtmlXQ_movelist]7062[/DhtmlXQ_movelist]"
-        ),
-        ["[h9g7]"]
-    );
+    let page = "[DhtmlXQ][DhtmlXQ_binit]0919293949596979891777062646668600102030405060708012720323436383[/DhtmlXQ_binit][DhtmlXQ_movelist]7062[/DhtmlXQ_movelist]";
+    assert_eq!(lines(page), ["[h9g7]"]);
 }
 
 #[test]
@@ -145,11 +126,9 @@ fn what_is_written_reads_back() {
 fn limits_and_foreign_files_are_refused_by_name() {
     let fault = |bytes: &[u8]| read(bytes).pop().unwrap().unwrap_err();
     let deep = limits::NESTING + 1;
-    assert_eq!(fault(format!("1. h2e2 {}", "(".repeat(deep)).as_bytes()), Fault::TooDeep);
-    assert_eq!(
-        fault(format!("<ChineseChessRecord>{}", "<a>".repeat(deep)).as_bytes()),
-        Fault::TooDeep
-    );
+    for (start, level) in [("1. h2e2 ", "("), ("<ChineseChessRecord>", "<a>")] {
+        assert_eq!(fault(format!("{start}{}", level.repeat(deep)).as_bytes()), Fault::TooDeep);
+    }
     assert_eq!(fault("a0a1 a9a8 a1a0 a8a9 ".repeat(limits::PLIES).as_bytes()), Fault::TooLong);
     assert_eq!(fault(&fixtures::xqf(19)).to_string(), "XQF version 19 is not supported");
     assert!(fault(b"CCBridge\x15\0\0\0").to_string().contains("compressed library"));

@@ -9,28 +9,10 @@ use crate::fixtures::{self, read};
 
 /// Where to edit, how many bytes to remove, and what to put there.
 fn edits() -> impl Strategy<Value = Vec<(Index, bool, usize, Vec<u8>)>> {
-    let syntax = [
-        "{",
-        "}",
-        "(",
-        ")",
-        "[",
-        "\"]",
-        "<",
-        "</Move>",
-        "&",
-        "\n",
-        "1.",
-        "+",
-        "前",
-        "｛",
-        "\u{3000}",
-        "[DhtmlXQ_",
-        "START{",
-    ];
+    let syntax = "{ } ( ) [ \"] < </Move> & \n 1. + 前 ｛ \u{3000} [DhtmlXQ_ START{".split(' ');
     let insertion = prop_oneof![
         prop::collection::vec(any::<u8>(), 0..5),
-        select(syntax.to_vec()).prop_map(|text| text.as_bytes().to_vec()),
+        select(Vec::from_iter(syntax)).prop_map(|text| text.as_bytes().to_vec()),
     ];
     prop::collection::vec((any::<Index>(), any::<bool>(), 0..6_usize, insertion), 1..6)
 }

@@ -45,10 +45,8 @@ fn a_manifest_names_files_and_folders_beside_it() {
         write(&root.path().join(name), CBF);
     }
     let list = root.path().join("list.txt");
-    write(
-        &list,
-        "\u{feff}# mine\r\n\r\nno #1.cbf\r\n \"b.cbf\" # quoted\r\nsub\\c.cbf\r\nmore\r\nb.cbf\r\ngone.cbf\r\n",
-    );
+    let text = "\u{feff}# mine\r\n\r\nno #1.cbf\r\n \"b.cbf\" # quoted\r\nsub\\c.cbf\r\nmore\r\nb.cbf\r\ngone.cbf\r\n";
+    write(&list, text);
     let manifest = Source { manifest: Some(list.clone()), ..Source::default() };
     assert_eq!(names(&manifest), ["no #1.cbf", "b.cbf", "c.cbf", "d.cbf"]);
     assert_eq!(names(&source(&list)), names(&manifest));
