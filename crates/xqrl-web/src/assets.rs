@@ -9,9 +9,8 @@ use crate::error::ApiError;
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/ui/assets");
 
 pub(crate) async fn file(uri: Uri) -> Result<Response, ApiError> {
-    let path = Some(uri.path().trim_start_matches('/'))
-        .filter(|path| !path.is_empty())
-        .unwrap_or("index.html");
+    let path = uri.path().trim_start_matches('/');
+    let path = if path.is_empty() { "index.html" } else { path };
     let file = ASSETS.get_file(path).ok_or_else(|| ApiError::missing("such page or route"))?;
     let kind = match path.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",

@@ -25,10 +25,8 @@ impl ApiError {
     /// The cause may name the server's files, so only the log gets it.
     pub fn failed(what: &str, cause: impl Display) -> ApiError {
         tracing::warn!("{cause}");
-        ApiError(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            format!("cannot {what}; the server's log says why"),
-        )
+        let reason = format!("cannot {what}; the server's log says why");
+        ApiError(StatusCode::INTERNAL_SERVER_ERROR, reason)
     }
 }
 

@@ -142,14 +142,11 @@ impl<G: Searchable> GameApi for GameService<G> {
         within("the length of the id", id.len(), 1..=64)?;
         let game = request.replay::<G>()?;
         let resigned = side_named::<G>(resigned.as_deref())?;
+        let Some(experience) = &self.knowledge.experience else {
+            return Ok(json!({"learned": false}));
+        };
         // Its own range of ids, so that no visitor can take back a game of the terminal's.
-        let learned = self
-            .knowledge
-            .experience
-            .as_ref()
-            .map(|known| known.follow(&format!("web-{id}"), &game, resigned));
-        let learned =
-            learned.transpose().map_err(|cause| ApiError::failed("keep the game", cause))?;
-        Ok(json!({"learned": learned.unwrap_or(false)}))
+        let learned = experience.follow(&format!("web-{id}"), &game, resigned);
+        Ok(json!({"learned": learned.map_err(|cause| ApiError::failed("keep the game", cause))?}))
     }
 }

@@ -66,7 +66,7 @@ impl Server {
     pub fn new(settings: Settings) -> Server {
         let Settings { game, given, save_dir, workers, queue, simulations, c_puct, device } =
             settings;
-        let runs = Runs::new(save_dir);
+        let runs = Runs(save_dir);
         Server {
             game,
             defaults: Defaults { simulations, c_puct },

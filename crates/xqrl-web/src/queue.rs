@@ -35,12 +35,8 @@ impl Queue {
         &self,
         work: impl FnOnce(Cancel) -> ApiResult + Send + 'static,
     ) -> ApiResult {
-        let full = || {
-            ApiError(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "too many searches are waiting; try again".to_owned(),
-            )
-        };
+        let reason = "too many searches are waiting; try again";
+        let full = || ApiError(StatusCode::SERVICE_UNAVAILABLE, reason.to_owned());
         let place = Arc::clone(&self.places).try_acquire_owned().map_err(|_| full())?;
         let worker = Arc::clone(&self.workers).acquire_owned().await.map_err(|_| full())?;
         let guard = CancelOnDrop(Cancel::default());

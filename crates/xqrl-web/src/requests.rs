@@ -112,11 +112,8 @@ impl Player {
 
 impl NetChoice {
     pub fn mcts(&self, defaults: Defaults) -> Result<MctsSpec, ApiError> {
-        let simulations = within(
-            "simulations",
-            self.simulations.unwrap_or(defaults.simulations),
-            1..=limits::SIMULATIONS,
-        )?;
+        let simulations = self.simulations.unwrap_or(defaults.simulations);
+        let simulations = within("simulations", simulations, 1..=limits::SIMULATIONS)?;
         let longest = Limits::movetime(Duration::from_millis(limits::THINK_MS));
         Ok(MctsSpec {
             path: None,
@@ -132,11 +129,8 @@ pub(crate) fn within<T: PartialOrd + Display>(
     value: T,
     range: RangeInclusive<T>,
 ) -> Result<T, ApiError> {
-    let error = ApiError::bad(format!(
-        "{name} must be from {} to {}, not {value}",
-        range.start(),
-        range.end()
-    ));
+    let (least, most) = (range.start(), range.end());
+    let error = ApiError::bad(format!("{name} must be from {least} to {most}, not {value}"));
     if range.contains(&value) { Ok(value) } else { Err(error) }
 }
 

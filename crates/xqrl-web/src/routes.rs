@@ -24,14 +24,14 @@ use crate::{Server, assets, limits};
 
 type Route = MethodRouter<Arc<Server>>;
 type Body<T> = Result<Json<Request<T>>, JsonRejection>;
+type Params<T> = Result<Query<T>, QueryRejection>;
 
 pub(crate) fn all(server: Arc<Server>) -> Router {
+    let checkpoints =
+        |server: &Server| Ok(json!({"checkpoints": Vec::from_iter(server.nets.list())}));
     Router::new()
         .route("/api/info", of_server(Server::info))
-        .route(
-            "/api/checkpoints",
-            of_server(|server| Ok(json!({"checkpoints": server.nets.list().collect::<Vec<_>>()}))),
-        )
+        .route("/api/checkpoints", of_server(checkpoints))
         .route("/api/runs", of_server(|server| Ok(json!({"runs": server.runs.list()}))))
         .route("/api/metrics", of_run(Run::metrics))
         .route("/api/log", of_run(|run, _| run.log()))
@@ -58,19 +58,16 @@ async fn add_security_headers(mut response: Response) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-cache"),
     ];
-    response
-        .headers_mut()
-        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
+    response.headers_mut().extend(headers);
     response
 }
 
 impl Server {
     fn api(&self, game: Option<GameName>) -> Result<&dyn GameApi, ApiError> {
         let game = game.unwrap_or(self.game);
-        self.games
-            .get(&game)
-            .map(Box::as_ref)
-            .ok_or_else(|| ApiError::missing(format!("{game} here")))
+        let api = self.games.get(&game).map(Box::as_ref);
+        api.ok_or_else(|| ApiError::missing(format!("{game} here")))
     }
 
     fn info(&self) -> ApiResult {
@@ -88,7 +85,7 @@ impl Server {
                 "plies": limits::PLIES,
                 "body_bytes": limits::BODY_BYTES,
             },
-            "has_runs": self.runs.has_root(),
+            "has_runs": self.runs.0.is_some(),
             "has_experience": self.learns,
         }))
     }
@@ -107,14 +104,10 @@ struct RunQuery {
 }
 
 fn of_run(answer: fn(&Run, Option<&str>) -> ApiResult) -> Route {
-    get(
-        move |State(server): State<Arc<Server>>, query: Result<Query<RunQuery>, QueryRejection>| async move {
-            let Query(RunQuery { run, cursor }) = query?;
-            run_blocking(move || answer(&server.runs.find(&run)?, cursor.as_deref()))
-                .await
-                .map(Json)
-        },
-    )
+    get(move |State(server): State<Arc<Server>>, query: Params<RunQuery>| async move {
+        let Query(RunQuery { run, cursor }) = query?;
+        run_blocking(move || answer(&server.runs.find(&run)?, cursor.as_deref())).await.map(Json)
+    })
 }
 
 fn of_game<T: DeserializeOwned + Send + 'static>(
@@ -132,11 +125,8 @@ fn of_search<T: DeserializeOwned + Send + 'static>(
     post(move |State(server): State<Arc<Server>>, body: Body<T>| async move {
         let Json(request) = body?;
         let shared = Arc::clone(&server);
-        server
-            .queue
-            .search(move |cancel| answer(shared.api(request.game)?, request, cancel))
-            .await
-            .map(Json)
+        let work = move |cancel| answer(shared.api(request.game)?, request, cancel);
+        server.queue.search(work).await.map(Json)
     })
 }
 
@@ -147,7 +137,7 @@ struct ImportQuery {
 
 async fn import(
     State(server): State<Arc<Server>>,
-    query: Result<Query<ImportQuery>, QueryRejection>,
+    query: Params<ImportQuery>,
     body: Result<Bytes, BytesRejection>,
 ) -> Result<Json<serde_json::Value>, ApiError> {
     let game = query?.game;

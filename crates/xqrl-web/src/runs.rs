@@ -22,8 +22,9 @@ const LOG_BYTES: u64 = 32 << 10;
 /// A cursor remembers this much of what came before it, to tell a file that was written anew.
 const MARK_BYTES: u64 = 256;
 
+/// Those under a folder, if the server was given one.
 #[derive(Clone)]
-pub(crate) struct Runs(Option<PathBuf>);
+pub(crate) struct Runs(pub Option<PathBuf>);
 
 #[derive(Serialize)]
 pub(crate) struct Run {
@@ -37,14 +38,6 @@ pub(crate) struct Run {
 }
 
 impl Runs {
-    pub fn new(root: Option<PathBuf>) -> Runs {
-        Runs(root)
-    }
-
-    pub fn has_root(&self) -> bool {
-        self.0.is_some()
-    }
-
     /// Newest first.
     pub fn list(&self) -> Vec<Run> {
         let mut runs = Vec::new();
@@ -56,10 +49,8 @@ impl Runs {
     }
 
     pub fn find(&self, id: &str) -> Result<Run, ApiError> {
-        self.list()
-            .into_iter()
-            .find(|run| run.id == id)
-            .ok_or_else(|| ApiError::missing(format!("run `{id}`")))
+        let run = self.list().into_iter().find(|run| run.id == id);
+        run.ok_or_else(|| ApiError::missing(format!("run `{id}`")))
     }
 }
 
@@ -140,9 +131,6 @@ impl Run {
 
 /// The lines that are JSON objects.
 fn objects(bytes: &[u8]) -> Vec<Value> {
-    bytes
-        .split(|&byte| byte == b'\n')
-        .filter_map(|line| serde_json::from_slice(line).ok())
-        .filter(Value::is_object)
-        .collect()
+    let lines = bytes.split(|&byte| byte == b'\n');
+    lines.filter_map(|line| serde_json::from_slice(line).ok()).filter(Value::is_object).collect()
 }
