@@ -242,10 +242,8 @@ mod tests {
         env.step(&[0, 20]).unwrap();
         let games = [0, 1].map(|index| env.game(index).unwrap());
         assert_eq!(net.predict_env(&env).unwrap(), net.predict_batch(&games).unwrap());
-        assert_refused(
-            net.predict_env(&VecEnv::builder("renju", 1).build().unwrap()),
-            "not xiangqi",
-        );
+        let renju = VecEnv::builder("renju", 1).build().unwrap();
+        assert_refused(net.predict_env(&renju), "not xiangqi");
     }
 
     #[test]

@@ -183,11 +183,8 @@ impl Player {
         if !self.knowledge.is_empty() && !Knowledge::<G>::suits(spec) {
             return Err(Error::bad_input(PlayerError::TakesNoAdvice));
         }
-        check_range(
-            "margin",
-            self.knowledge.margin.unwrap_or(0),
-            0..=KnowledgeSources::MAX_MARGIN,
-        )?;
+        let margin = self.knowledge.margin.unwrap_or(0);
+        check_range("margin", margin, 0..=KnowledgeSources::MAX_MARGIN)?;
         // In the command line's precision, so that both play the same games.
         let options = || DeviceOptions { device: self.device, ..Default::default() };
         let device = || Device::open(options()).map_err(|error| PlayerError::Net(error.into()));
@@ -262,12 +259,7 @@ mod tests {
         let games = ["xiangqi", "renju"].map(|name| Game::new(name).unwrap());
         let moves = |seed| {
             let mut random = player("random").seed(seed);
-            games
-                .iter()
-                .cycle()
-                .take(8)
-                .map(|game| random.choose(game).unwrap())
-                .collect::<Vec<_>>()
+            [0, 1, 0, 1, 0, 1, 0, 1].map(|game| random.choose(&games[game]).unwrap())
         };
         assert_eq!(moves(1), moves(1));
         assert_ne!(moves(1), moves(2));

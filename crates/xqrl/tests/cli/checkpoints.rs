@@ -3,17 +3,20 @@
 use serde_json::json;
 
 use crate::harness::{Sandbox, assert_predicts, test_data};
+use crate::records::fields;
+
+/// A sandbox with these files and folders of `tests/golden`.
+fn with_goldens(names: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    names.iter().for_each(|name| sandbox.copy_golden(name));
+    sandbox
+}
 
 #[test]
 fn a_run_folder_of_format_1_opens_whole() {
-    let sandbox = Sandbox::new();
-    sandbox.copy_golden("ppo-1");
-    sandbox.copy_golden("ppo-1.jsonl");
-    let last = sandbox.inspect("ppo-1/last");
-    assert_eq!(
-        json!(["format", "kind", "game", "arch", "update"].map(|key| &last[key])),
-        json!([1, "ppo", "xiangqi", "default", 1])
-    );
+    let sandbox = with_goldens(&["ppo-1", "ppo-1.jsonl"]);
+    let last = fields(&sandbox.inspect("ppo-1/last"), "format kind game arch update");
+    assert_eq!(last, json!([1, "ppo", "xiangqi", "default", 1]));
     assert_predicts(&sandbox, "ppo-1/last.safetensors", &sandbox.read("ppo-1.jsonl"));
     sandbox.run("train ppo --config ppo-1/config.toml --updates 0");
     let done = sandbox.run("train ppo --resume --save-dir ppo-1 --updates 1");
@@ -29,10 +32,7 @@ fn a_run_folder_of_format_1_opens_whole() {
 
 #[test]
 fn a_net_of_format_1_keeps_its_sight() {
-    let sandbox = Sandbox::new();
-    for name in ["ppo-1", "sight-1.safetensors", "sight-1.jsonl"] {
-        sandbox.copy_golden(name);
-    }
+    let sandbox = with_goldens(&["ppo-1", "sight-1.safetensors", "sight-1.jsonl"]);
     assert_eq!(["ppo-1/last", "sight-1"].map(|net| sandbox.inspect(net)["sight"].clone()), [0, 2]);
     assert_predicts(&sandbox, "sight-1.safetensors", &sandbox.read("sight-1.jsonl"));
 }
@@ -44,11 +44,8 @@ fn tactical_nets_of_format_2_are_told_what_they_learned() {
         let [checkpoint, answers] = ["safetensors", "jsonl"].map(|kind| format!("{net}.{kind}"));
         sandbox.copy_golden(&checkpoint);
         sandbox.copy_golden(&answers);
-        let header = sandbox.inspect(net);
-        assert_eq!(
-            json!(["format", "encoding", "encoding_version"].map(|key| &header[key])),
-            json!([2, "tactical", 1])
-        );
+        let header = fields(&sandbox.inspect(net), "format encoding encoding_version");
+        assert_eq!(header, json!([2, "tactical", 1]));
         assert_predicts(&sandbox, &checkpoint, &sandbox.read(&answers));
     }
     let mut bytes = std::fs::read(sandbox.path("tactical-2.safetensors")).unwrap();
@@ -61,9 +58,7 @@ fn tactical_nets_of_format_2_are_told_what_they_learned() {
 
 #[test]
 fn a_supervised_checkpoint_of_format_1_resumes_inside_its_epoch() {
-    let sandbox = Sandbox::new();
-    sandbox.copy_golden("sl-1");
-    sandbox.copy_golden("sl-1.pgn");
+    let sandbox = with_goldens(&["sl-1", "sl-1.pgn"]);
     sandbox.run("train sl --config sl-1/config.toml --records sl-1.pgn --epochs 0");
     let done = sandbox
         .run("train sl --resume --save-dir sl-1 --records sl-1.pgn --epochs 1 --time-limit 0");
@@ -73,29 +68,21 @@ fn a_supervised_checkpoint_of_format_1_resumes_inside_its_epoch() {
 
 #[test]
 fn an_export_is_the_weights_alone() {
-    let sandbox = Sandbox::new();
-    sandbox.copy_golden("ppo-1");
+    let sandbox = with_goldens(&["ppo-1"]);
     sandbox.run("export ppo-1/last.safetensors net.safetensors");
     let whole = sandbox.inspect("ppo-1/last");
     let exported = sandbox.inspect("net");
     assert_eq!(exported["weights_sha256"], whole["weights_sha256"]);
     assert_eq!((&whole["resumable"], &exported["resumable"]), (&json!(true), &json!(false)));
-    assert_eq!(
-        sandbox.json("match net:net.safetensors,temperature=0.5 random --games 2")["games"],
-        2
-    );
+    let result = sandbox.json("match net:net.safetensors,temperature=0.5 random --games 2");
+    assert_eq!(result["games"], 2);
 }
 
 #[test]
 fn a_supervised_pytorch_checkpoint_is_imported() {
-    let sandbox = Sandbox::new();
-    sandbox.copy_golden("supervised.pt");
-    sandbox.copy_golden("supervised.jsonl");
-    let info = sandbox.json("inspect supervised.pt");
-    assert_eq!(
-        json!(["kind", "epoch", "slots", "win_value"].map(|key| &info[key])),
-        json!(["sl", 7, 40, 10.0])
-    );
+    let sandbox = with_goldens(&["supervised.pt", "supervised.jsonl"]);
+    let info = fields(&sandbox.json("inspect supervised.pt"), "kind epoch slots win_value");
+    assert_eq!(info, json!(["sl", 7, 40, 10.0]));
     assert_predicts(&sandbox, "supervised.pt", &sandbox.read("supervised.jsonl"));
     sandbox.run("export supervised.pt net.safetensors");
     assert_predicts(&sandbox, "net.safetensors", &sandbox.read("supervised.jsonl"));

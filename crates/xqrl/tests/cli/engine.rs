@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use crate::harness::Sandbox;
 
-const MATE_IN_ONE: &str = "position fen 3k5/R8/9/9/9/9/9/9/8R/4K4 w";
+pub const MATE_IN_ONE: &str = "position fen 3k5/R8/9/9/9/9/9/9/8R/4K4 w";
 
 struct Gui {
     child: Child,
@@ -16,18 +16,11 @@ struct Gui {
 impl Gui {
     fn start(player: &str) -> Gui {
         let sandbox = Sandbox::new();
-        let mut child = sandbox
-            .command(&format!("engine {player}"))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        Gui {
-            lines: BufReader::new(child.stdout.take().unwrap()).lines(),
-            child,
-            _sandbox: sandbox,
-        }
+        let mut command = sandbox.command(&format!("engine {player}"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        Gui { child, lines, _sandbox: sandbox }
     }
 
     /// Sends lines, and returns all up to the first answer that starts with `awaited`.
@@ -52,26 +45,25 @@ impl Drop for Gui {
     }
 }
 
+/// The move that `engine` ends with, when it is given a whole script.
+pub fn best_move(sandbox: &Sandbox, flags: &str, script: &str) -> String {
+    let done = sandbox.feed(&format!("engine {flags}"), script.as_bytes());
+    done.stdout.lines().last().unwrap().strip_prefix("bestmove ").unwrap().to_owned()
+}
+
 #[test]
 fn uci_reports_its_search_and_takes_options() {
     let mut gui = Gui::start("");
     assert!(gui.ask("uci", "uciok").contains("option name Hash type spin default 16"));
     let heard = gui.ask(&format!("setoption name Hash value 1\nsetoption name Threads value 2\nucinewgame\n{MATE_IN_ONE}\ngo depth 3"), "bestmove");
-    assert!(
-        heard.contains("info depth 3 score mate 1 nodes ") && !heard.contains("error"),
-        "{heard}"
-    );
-    assert!(
-        gui.ask("position startpos moves h2e2\ngo nodes 999 searchmoves a9a8", "bestmove")
-            .ends_with("bestmove a9a8\n")
-    );
-    assert!(
-        gui.ask("setoption name Ponder value true\ngo depth 4", "bestmove").contains(" ponder ")
-    );
-    let heard = gui.ask(
-        "setoption name Player value mcts\nsetoption name CPuct value 2\ngo nodes 7",
-        "bestmove",
-    );
+    assert!(heard.contains("info depth 3 score mate 1 nodes "), "{heard}");
+    assert!(!heard.contains("error"), "{heard}");
+    let heard = gui.ask("position startpos moves h2e2\ngo nodes 999 searchmoves a9a8", "bestmove");
+    assert!(heard.ends_with("bestmove a9a8\n"), "{heard}");
+    let heard = gui.ask("setoption name Ponder value true\ngo depth 4", "bestmove");
+    assert!(heard.contains(" ponder "), "{heard}");
+    let mcts = "setoption name Player value mcts\nsetoption name CPuct value 2";
+    let heard = gui.ask(&format!("{mcts}\ngo nodes 7"), "bestmove");
     assert!(heard.contains(" nodes 7 ") && !heard.contains("error"), "{heard}");
     assert!(gui.ask(&format!("{MATE_IN_ONE} moves i1i9\ngo"), "bestmove").ends_with("(none)\n"));
 }
@@ -81,17 +73,11 @@ fn ucci_bans_moves_until_the_next_position_and_says_goodbye() {
     let mut gui = Gui::start("ab");
     let position = "position fen 3k5/9/9/9/9/9/9/9/9/r3K4 w";
     assert!(gui.ask("ucci", "ucciok").contains("option usemillisec type check"));
-    assert_eq!(
-        gui.ask(
-            &format!("setoption usemillisec true\n{position}\nbanmoves a0a9 e0e1\ngo depth 2"),
-            "nobestmove"
-        ),
-        "info string error: `a0a9` is ignored: it is not a legal move\nnobestmove\n"
-    );
-    assert!(
-        gui.ask(&format!("{position}\ngo time 1000 increment 0"), "bestmove")
-            .ends_with("bestmove e0e1\n")
-    );
+    let banned = format!("setoption usemillisec true\n{position}\nbanmoves a0a9 e0e1\ngo depth 2");
+    let heard = gui.ask(&banned, "nobestmove");
+    assert_eq!(heard, "info string error: `a0a9` is ignored: it is not a legal move\nnobestmove\n");
+    let heard = gui.ask(&format!("{position}\ngo time 1000 increment 0"), "bestmove");
+    assert!(heard.ends_with("bestmove e0e1\n"), "{heard}");
     gui.ask("quit", "bye");
     assert!(gui.child.wait().unwrap().success());
 }
@@ -100,24 +86,14 @@ fn ucci_bans_moves_until_the_next_position_and_says_goodbye() {
 fn every_player_takes_every_limit_and_is_ready_during_a_search() {
     for player in ["random", "greedy", "net", "mcts:sims=20", "ab"] {
         let mut gui = Gui::start(player);
-        for limit in [
-            "depth 2",
-            "nodes 50",
-            "movetime 5",
-            "wtime 100 btime 100 winc 1 binc 1 movestogo 5",
-            "mate 1",
-            "wtime -1",
-        ] {
-            assert!(
-                !gui.ask(&format!("go {limit}"), "bestmove").contains("error"),
-                "{player} {limit}"
-            );
+        let clock = "wtime 100 btime 100 winc 1 binc 1 movestogo 5";
+        for limit in ["depth 2", "nodes 50", "movetime 5", clock, "mate 1", "wtime -1"] {
+            let heard = gui.ask(&format!("go {limit}"), "bestmove");
+            assert!(!heard.contains("error"), "{player} {limit}");
         }
         for (go, release) in [("infinite", "stop"), ("ponder movetime 5", "ponderhit")] {
-            assert!(
-                !gui.ask(&format!("go {go}\nisready"), "readyok").contains("bestmove"),
-                "{player}"
-            );
+            let heard = gui.ask(&format!("go {go}\nisready"), "readyok");
+            assert!(!heard.contains("bestmove"), "{player}");
             gui.ask(release, "bestmove");
         }
     }
@@ -137,15 +113,9 @@ fn mistakes_are_reported_and_survived() {
     ];
     let script = [mistakes.join("\r\n").as_bytes(), b"\n\xFF\xFE\n\ngo depth 1 quickly\n"].concat();
     let done = Sandbox::new().feed("engine", &script);
-    assert_eq!(
-        (done.status, done.stdout.matches("info string error").count()),
-        (0, mistakes.len() + 2),
-        "{}",
-        done.stdout
-    );
-    assert!(
-        done.stdout.contains("move 1 (h2e3): not legal")
-            && done.stdout.lines().last().unwrap().starts_with("bestmove")
-    );
+    let errors = done.stdout.matches("info string error").count();
+    assert_eq!((done.status, errors), (0, mistakes.len() + 2), "{}", done.stdout);
+    assert!(done.stdout.contains("move 1 (h2e3): not legal"));
+    assert!(done.stdout.lines().last().unwrap().starts_with("bestmove"));
     Sandbox::new().refuses("engine ab:deep=3", 2, "no option `deep`");
 }

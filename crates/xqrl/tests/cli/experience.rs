@@ -2,13 +2,12 @@
 
 use serde_json::Value;
 
+use crate::engine::{MATE_IN_ONE, best_move};
 use crate::harness::Sandbox;
 
 fn play(sandbox: &Sandbox, store: &str, script: &str) {
-    assert_eq!(
-        sandbox.feed(&format!("play human --experience {store}"), script.as_bytes()).status,
-        0
-    );
+    let done = sandbox.feed(&format!("play human --experience {store}"), script.as_bytes());
+    assert_eq!(done.status, 0);
 }
 
 fn library(sandbox: &Sandbox, store: &str) -> Value {
@@ -23,11 +22,8 @@ fn export(sandbox: &Sandbox, store: &str) -> String {
 #[test]
 fn only_games_that_stay_finished_are_learned() {
     let sandbox = Sandbox::new();
-    play(
-        &sandbox,
-        "messy",
-        "c3c4\nnew\nh2e2\nresign\nundo\nundo\nb0c2\nresign\nnew\ng3g4\nresign\nundo\n",
-    );
+    let messy = "c3c4\nnew\nh2e2\nresign\nundo\nundo\nb0c2\nresign\nnew\ng3g4\nresign\nundo\n";
+    play(&sandbox, "messy", messy);
     play(&sandbox, "clean", "b0c2\nresign\n");
     assert_eq!(library(&sandbox, "messy"), library(&sandbox, "clean"));
     assert_eq!(library(&sandbox, "messy")["games"], 1);
@@ -53,10 +49,8 @@ fn revoking_gives_the_library_that_never_had_the_batch() {
     sandbox.refuses("experience --experience had revoke zz", 2, "0 batches");
     let after = sandbox.json(&format!("experience --experience had revoke {unwanted:.8}"));
     assert_eq!(after, sandbox.json("experience --experience never list"));
-    assert_eq!(
-        (&after["library"]["games"], &after["batches"][0]["contributor"]),
-        (&3.into(), &"a".into())
-    );
+    assert_eq!(after["library"]["games"], 3);
+    assert_eq!(after["batches"][0]["contributor"], "a");
 }
 
 #[test]
@@ -65,23 +59,15 @@ fn a_changed_batch_is_refused_and_a_damaged_store_loses_no_game() {
     play(&sandbox, "a", "h2e2\nresign\n");
     export(&sandbox, "a");
     sandbox.write("changed.json", sandbox.read("a.json").replace("h2e2", "h2d2"));
-    sandbox.refuses(
-        "experience --experience b import a.json changed.json",
-        2,
-        "does not match its digest",
-    );
     sandbox.copy_golden("illegal-batch.json");
-    sandbox.refuses(
-        "experience --experience b import illegal-batch.json",
-        2,
-        "game 1: move 1 (h2e3)",
-    );
+    for (action, cause) in [
+        ("b import a.json changed.json", "does not match its digest"),
+        ("b import illegal-batch.json", "game 1: move 1 (h2e3)"),
+        ("a export a.json --contributor x --licence y", "cannot write a.json"),
+    ] {
+        sandbox.refuses(&format!("experience --experience {action}"), 2, cause);
+    }
     assert!(!sandbox.path("b").exists());
-    sandbox.refuses(
-        "experience --experience a export a.json --contributor x --licence y",
-        2,
-        "cannot write a.json",
-    );
 
     sandbox.write("a/games.jsonl", sandbox.read("a/games.jsonl") + r#"{"format":1,"id":"to"#);
     sandbox.write("a/batches/torn.json", "{");
@@ -94,19 +80,14 @@ fn a_store_of_format_1_opens_whole() {
     let sandbox = Sandbox::new();
     sandbox.copy_golden("experience-1");
     let listed = sandbox.json("experience --experience experience-1 list");
-    assert_eq!(
-        [&listed["library"]["games"], &listed["library"]["moves"], &listed["batches"][0]["games"]],
-        [2, 3, 1]
-    );
+    assert_eq!([&listed["library"]["games"], &listed["library"]["moves"]], [2, 3]);
+    assert_eq!(listed["batches"][0]["games"], 1);
 }
 
 #[test]
 fn a_move_that_lost_gives_way_to_an_equal_one_and_a_shared_store_is_only_read() {
     let sandbox = Sandbox::new();
-    let first_move = |flags: &str| {
-        let done = sandbox.feed(&format!("engine {flags}"), b"position startpos\ngo depth 3\n");
-        done.stdout.lines().last().unwrap().replace("bestmove ", "")
-    };
+    let first_move = |flags| best_move(&sandbox, flags, "position startpos\ngo depth 3\n");
     let usual = first_move("");
     play(&sandbox, "lost", &format!("{usual}\na6a5\nresign\n"));
     let before = sandbox.files("lost");
@@ -120,22 +101,16 @@ fn a_move_that_lost_gives_way_to_an_equal_one_and_a_shared_store_is_only_read() 
 #[test]
 fn the_engine_learns_the_game_that_it_mates_in() {
     let sandbox = Sandbox::new();
-    sandbox.feed(
-        "engine --experience store",
-        b"position fen 3k5/R8/9/9/9/9/9/9/8R/4K4 w\ngo depth 2\n",
-    );
+    best_move(&sandbox, "--experience store", &format!("{MATE_IN_ONE}\ngo depth 2\n"));
     assert_eq!(library(&sandbox, "store")["games"], 1);
 }
 
 #[test]
 fn the_engine_learns_nothing_that_it_only_sees_or_is_told_not_to() {
     let sandbox = Sandbox::new();
-    let mate = "position fen 3k5/R8/9/9/9/9/9/9/8R/4K4 w";
-    sandbox.feed("engine --knowledge all", format!("{mate} moves i1d1\n").as_bytes());
-    sandbox.feed(
-        "engine --no-experience",
-        format!("setoption name Knowledge value all\n{mate}\ngo depth 2\n").as_bytes(),
-    );
+    sandbox.feed("engine --knowledge all", format!("{MATE_IN_ONE} moves i1d1\n").as_bytes());
+    let script = format!("setoption name Knowledge value all\n{MATE_IN_ONE}\ngo depth 2\n");
+    best_move(&sandbox, "--no-experience", &script);
     assert!(!sandbox.path("home").exists());
 }
 

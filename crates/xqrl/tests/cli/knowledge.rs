@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, TINY_SL, json_lines};
+use crate::engine::best_move;
+use crate::harness::{Sandbox, TINY_SL};
 
 /// Red's central cannon, with its usual development.
 const ONE_OPENING: &str = "h2e2\nh0g2\nc3c4\nb0c2\ni0h0\na0a1\n";
@@ -12,27 +13,12 @@ const ONE_OPENING: &str = "h2e2\nh0g2\nc3c4\nb0c2\ni0h0\na0a1\n";
 fn book_moves(sandbox: &Sandbox, arguments: &str) -> Vec<(String, f64)> {
     let row =
         |row: &Value| (row["move"].as_str().unwrap().to_owned(), row["chance"].as_f64().unwrap());
-    sandbox.json(&format!("book show {arguments}"))["moves"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(row)
-        .collect()
+    let shown = sandbox.json(&format!("book show {arguments}"));
+    shown["moves"].as_array().unwrap().iter().map(row).collect()
 }
 
 fn replies(stdout: &str) -> Vec<&str> {
-    stdout
-        .lines()
-        .filter_map(|line| line.strip_prefix("Black plays "))
-        .map(|rest| &rest[..4])
-        .collect()
-}
-
-fn write_records(sandbox: &Sandbox, games: &[(&str, &str)]) {
-    let line = |(moves, result): &(&str, &str)| {
-        json!({"moves": moves.split(' ').collect::<Vec<_>>(), "result": result}).to_string() + "\n"
-    };
-    sandbox.write("games.jsonl", games.iter().map(line).collect::<String>());
+    stdout.lines().filter_map(|line| Some(&line.strip_prefix("Black plays ")?[..4])).collect()
 }
 
 #[test]
@@ -45,23 +31,22 @@ fn a_book_joins_transpositions_and_mirror_images_and_weighs_results() {
         ("h2e2 h9g7 b0c2 g6g5", "draw"),
         ("h2e2 h9g7 b0c2 e9e8", "red"),
     ];
-    write_records(&sandbox, &games);
+    let line = |(moves, result): (&str, &str)| {
+        json!({"moves": moves.split(' ').collect::<Vec<_>>(), "result": result}).to_string() + "\n"
+    };
+    sandbox.write("games.jsonl", games.map(line).concat());
     sandbox.run("book build games.jsonl --min-games 1 --out book.jsonl");
     let [moves, images] = ["h2e2 h9g7 b0c2", "h0g2 b9c7 b2e2"]
         .map(|line| book_moves(&sandbox, &format!("{line} --book book.jsonl")));
-    assert_eq!(
-        [&*moves[0].0, &moves[1].0, &images[0].0, &images[1].0],
-        ["i9h9", "g6g5", "a9b9", "c6c5"]
-    );
+    let favourites = [&*moves[0].0, &moves[1].0, &images[0].0, &images[1].0];
+    assert_eq!(favourites, ["i9h9", "g6g5", "a9b9", "c6c5"]);
     // Two games each, with scores of 4/6 and 3/6, squared.
     assert!(
         moves.len() == 2 && (moves[0].1 - 16.0 / 25.0).abs() < 1e-9 && moves[0].1 == images[0].1
     );
     sandbox.refuses("book build games.jsonl --out games.jsonl", 2, "is no xiangqi book");
-    sandbox.write(
-        "twice.jsonl",
-        sandbox.read("book.jsonl") + sandbox.read("book.jsonl").lines().last().unwrap(),
-    );
+    let book = sandbox.read("book.jsonl");
+    sandbox.write("twice.jsonl", book.clone() + book.lines().last().unwrap());
     sandbox.refuses("book show --book twice.jsonl", 2, "an earlier line has this position");
     sandbox.refuses("play --game renju --book book.jsonl", 2, "it is for xiangqi");
 }
@@ -70,11 +55,8 @@ fn a_book_joins_transpositions_and_mirror_images_and_weighs_results() {
 fn a_book_of_format_1_is_played_unless_its_move_fails_the_check() {
     let sandbox = Sandbox::new();
     sandbox.copy_golden("book-1.jsonl");
-    let play = |moves: &str| {
-        sandbox
-            .feed("play ab:depth=3 --knowledge none --book book-1.jsonl", moves.as_bytes())
-            .stdout
-    };
+    let command = "play ab:depth=3 --knowledge none --book book-1.jsonl";
+    let play = |moves: &str| sandbox.feed(command, moves.as_bytes()).stdout;
     assert!(play("a3a4\n").contains("Black plays i6i5 卒９进１ from the book"));
     // The book would leave the cannon that has taken a horse.
     assert_eq!(book_moves(&sandbox, "h2h9 --book book-1.jsonl")[0].0, "a6a5");
@@ -106,10 +88,8 @@ fn fifty_games_against_one_opening_reach_ten_positions() {
 #[test]
 fn the_line_survives_undo_and_resuming() {
     let sandbox = Sandbox::new();
-    let done = sandbox.feed(
-        "play ab:depth=1 --seed 3",
-        format!("{}c3c4\nsave game.pgn\n", "c3c4\nundo\n".repeat(5)).as_bytes(),
-    );
+    let script = format!("{}c3c4\nsave game.pgn\n", "c3c4\nundo\n".repeat(5));
+    let done = sandbox.feed("play ab:depth=1 --seed 3", script.as_bytes());
     let first = replies(&done.stdout);
     assert_eq!(first, [first[0]; 6]);
     for seed in 0..5 {
@@ -126,34 +106,23 @@ fn a_style_chooses_among_equal_moves_but_never_misses_a_gain() {
     let game = |fen: &str, moves: &[&str], red: &str| {
         json!({"fen": fen, "moves": moves, "tags": {"Red": red, "Black": "B"}}).to_string() + "\n"
     };
-    sandbox.write(
-        "games/all.jsonl",
-        [
-            game("", &["a3a4", "a6a5"], "Edge Lover"),
-            game(gain, &["d0d1"], "Edge Lover"),
-            game("", &["h2e2"], "C"),
-        ]
-        .concat(),
-    );
+    let games = [
+        game("", &["a3a4", "a6a5"], "Edge Lover"),
+        game(gain, &["d0d1"], "Edge Lover"),
+        game("", &["h2e2"], "C"),
+    ];
+    sandbox.write("games/all.jsonl", games.concat());
     sandbox.run(&format!("{TINY_SL} --player edgelover --train-ratio 1 --mirror-share 0 --lr 0.01 --epochs 30 --schedule-epochs 30"));
     assert_eq!(sandbox.metrics("runs", "train_positions")[0], 2);
-    sandbox.refuses(
-        &format!("{TINY_SL} --player nobody --save-dir other"),
-        2,
-        "no record names `nobody`",
-    );
+    let nobody = format!("{TINY_SL} --player nobody --save-dir other");
+    sandbox.refuses(&nobody, 2, "no record names `nobody`");
 
-    let best = |flags: &str, position: &str| {
-        let done = sandbox.feed(
-            &format!("engine {flags}"),
-            format!("position {position}\ngo depth 4\n").as_bytes(),
-        );
-        done.stdout.lines().last().unwrap().to_owned()
-    };
+    let best =
+        |flags, at: &str| best_move(&sandbox, flags, &format!("position {at}\ngo depth 4\n"));
     let style = "--style runs/last.safetensors --margin 100";
-    assert_ne!(best("", "startpos"), "bestmove a3a4");
-    assert_eq!(best(style, "startpos"), "bestmove a3a4");
-    assert_eq!(best(style, &format!("fen {gain}")), "bestmove a0a5");
+    assert_ne!(best("", "startpos"), "a3a4");
+    assert_eq!(best(style, "startpos"), "a3a4");
+    assert_eq!(best(style, &format!("fen {gain}")), "a0a5");
     sandbox.refuses("match greedy random --knowledge prior", 2, "only `ab` and `mcts`");
 }
 
@@ -166,8 +135,6 @@ fn a_gui_can_switch_the_book_off() {
     let answers: Vec<_> = done.stdout.lines().filter(|line| line.starts_with("bestmove")).collect();
     assert!(answers[0] == "bestmove i6i5" && answers[1] != answers[0], "{answers:?}");
     sandbox.write("one.pgn", "1. a3a4 i6i5 *");
-    let agreement = json_lines(
-        &sandbox.run("eval one.pgn --player ab:depth=2 --book book-1.jsonl --json").stdout,
-    );
-    assert_eq!(agreement[0], json!({"positions": 2, "top1": 0.5}));
+    let agreement = sandbox.json("eval one.pgn --player ab:depth=2 --book book-1.jsonl");
+    assert_eq!(agreement, json!({"positions": 2, "top1": 0.5}));
 }

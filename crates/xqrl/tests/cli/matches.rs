@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, TINY, TINY_SL, finish, json_lines};
+use crate::harness::{Sandbox, TINY, TINY_SL, finish};
+use crate::records::converted;
 
 /// Runs a match whose players' names may hold spaces.
 fn play(sandbox: &Sandbox, players: [&str; 2], flags: &str) -> (Value, String) {
@@ -23,15 +24,8 @@ fn our_engine_plays_the_same_games_through_either_protocol() {
     let remote = |protocol, depth| {
         format!("{protocol}:'{}' engine,depth={depth}", env!("CARGO_BIN_EXE_xqrl"))
     };
-    assert_eq!(
-        play(
-            &sandbox,
-            [&remote("uci", 2), &remote("ucci", 1)],
-            &format!("{flags} --pgn remote.pgn")
-        )
-        .0,
-        direct
-    );
+    let engines = [&*remote("uci", 2), &remote("ucci", 1)];
+    assert_eq!(play(&sandbox, engines, &format!("{flags} --pgn remote.pgn")).0, direct);
     let [direct, remote] =
         ["direct", "remote"].map(|name| sandbox.json(&format!("records check {name}.pgn")));
     assert_eq!((&direct["games"], &direct), (&json!(4), &remote));
@@ -49,21 +43,15 @@ fn a_faulty_engine_loses_is_reported_and_is_not_left_running() {
         let sandbox = Sandbox::new();
         let script = "echo $$ >> pids\nwhile read word rest; do case $word in ucci) echo ucciok;; isready) echo readyok;; go) GO;; esac; done";
         sandbox.write("engine.sh", script.replace("GO", on_go));
-        let (result, log) = play(
-            &sandbox,
-            ["ucci:sh engine.sh,depth=1,timeout=1500", "random"],
-            "--games 3 --concurrency 2",
-        );
+        let players = ["ucci:sh engine.sh,depth=1,timeout=1500", "random"];
+        let (result, log) = play(&sandbox, players, "--games 3 --concurrency 2");
         assert_eq!((&result["losses"], &result["endings"]), (&json!(3), &json!({ending: 3})));
         assert_eq!(result["lost_by"], result["endings"]);
         assert_eq!(log.matches(report).count(), 3, "{log}");
         for pid in sandbox.read("pids").lines() {
-            let state =
-                Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-            assert!(
-                matches!(state.trim_ascii().first(), None | Some(b'Z')),
-                "{on_go}: {pid} is running"
-            );
+            let ps = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap();
+            let state = ps.stdout.trim_ascii().first();
+            assert!(matches!(state, None | Some(b'Z')), "{on_go}: {pid} is running");
         }
     }
     Sandbox::new().refuses("match uci:no-such-engine random", 2, "cannot start `no-such-engine`");
@@ -91,10 +79,8 @@ fn a_sequential_test_stops_early_and_openings_come_from_a_file() {
         "match random greedy --games 1000 --sprt -20,20 --openings openings.txt --pgn games.pgn",
     );
     let games = result["games"].as_u64().unwrap();
-    assert!(
-        games < 100 && games.is_multiple_of(2) && result["sprt"]["verdict"] == "low",
-        "{result}"
-    );
+    assert!(games < 100 && games.is_multiple_of(2), "{result}");
+    assert_eq!(result["sprt"]["verdict"], "low");
     let lost_by = result["lost_by"].as_object().unwrap().values().filter_map(Value::as_u64);
     assert_eq!(result["losses"], lost_by.sum::<u64>());
     assert_eq!(sandbox.read("games.pgn").matches("\n1. C3-C4 G6-G5\n").count() as u64, games);
@@ -107,7 +93,7 @@ fn held_out_openings_come_from_the_games_that_validate() {
     let play = "match random random --games 80 --record-plies 30 --pgn played.pgn";
     let openings = |flags: &str| -> HashSet<Vec<Value>> {
         sandbox.run(&format!("{play} --openings games {flags}"));
-        let games = json_lines(&sandbox.run("records convert played.pgn --to jsonl").stdout);
+        let games = converted(&sandbox, "played.pgn");
         std::fs::remove_file(sandbox.path("played.pgn")).unwrap();
         games.iter().map(|game| game["moves"].as_array().unwrap()[..30].to_vec()).collect()
     };
@@ -122,17 +108,12 @@ fn held_out_openings_come_from_the_games_that_validate() {
 #[test]
 fn training_is_measured_against_any_player_and_its_checkpoints_are_rated() {
     let sandbox = Sandbox::new();
-    sandbox.refuses(
-        &format!("{TINY} --eval-opponent uci:no-such-engine"),
-        2,
-        "--eval-opponent: cannot start",
-    );
+    let missing = format!("{TINY} --eval-opponent uci:no-such-engine");
+    sandbox.refuses(&missing, 2, "--eval-opponent: cannot start");
     sandbox.run(&format!("{TINY} --updates 2 --eval-opponent ab:depth=3"));
     assert_eq!(sandbox.metrics("runs", "score_opponent"), [Value::Null, json!(0.0)]);
     let table = sandbox.json("rate greedy runs/last.safetensors ab:depth=2 --games 10");
     let column = |key: &str| json!([0, 1, 2].map(|row| &table["ratings"][row][key]));
-    assert_eq!(
-        (column("player"), &column("elo")[1]),
-        (json!(["ab:depth=2", "greedy", "runs/last.safetensors"]), &json!(0.0))
-    );
+    assert_eq!(column("player"), json!(["ab:depth=2", "greedy", "runs/last.safetensors"]));
+    assert_eq!(column("elo")[1], json!(0.0));
 }

@@ -1,10 +1,10 @@
 //! `play` and `fit`.
 
-use crate::harness::{Sandbox, json_lines};
+use crate::harness::Sandbox;
+use crate::records::converted;
 
 fn saved_moves(sandbox: &Sandbox, file: &str) -> (String, String) {
-    let line =
-        json_lines(&sandbox.run(&format!("records convert {file} --to jsonl")).stdout).remove(0);
+    let line = converted(sandbox, file).remove(0);
     let moves: Vec<_> =
         line["moves"].as_array().unwrap().iter().map(|mv| mv.as_str().unwrap()).collect();
     (moves.join(" "), line["result"].as_str().unwrap().to_owned())
@@ -53,18 +53,13 @@ fn two_engines_play_to_the_end() {
 fn fit_writes_weights_that_alpha_beta_takes() {
     let sandbox = Sandbox::new();
     let report = sandbox.json("fit --self-play 40 --nodes 1 --epochs 30 --out w.toml");
-    assert!(
-        report["train_error"].as_f64() < report["train_error_before"].as_f64()
-            && report["held_out_error"].as_f64() > Some(0.0)
-    );
-    sandbox.write(
-        "odd.toml",
-        "format = 1\n[material]\nopening = [0, 0, 0, 0, 0, 0, 0]\nendgame = [0, 0, 0, 0, 0, 0, 0]",
-    );
-    assert_eq!(
-        sandbox.json("match ab:depth=2,weights=w.toml ab:depth=2,weights=odd.toml --games 4")["losses"],
-        0
-    );
+    assert!(report["train_error"].as_f64() < report["train_error_before"].as_f64());
+    assert!(report["held_out_error"].as_f64() > Some(0.0));
+    let zeros = "[0, 0, 0, 0, 0, 0, 0]";
+    sandbox
+        .write("odd.toml", format!("format = 1\n[material]\nopening = {zeros}\nendgame = {zeros}"));
+    let players = "ab:depth=2,weights=w.toml ab:depth=2,weights=odd.toml";
+    assert_eq!(sandbox.json(&format!("match {players} --games 4"))["losses"], 0);
     sandbox.write("notes.txt", "mine");
     sandbox.refuses("fit --self-play 2 --out notes.txt", 2, "holds no weights");
     sandbox.write("one.pgn", "1. h2e2 1-0");

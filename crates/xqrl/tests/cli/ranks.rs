@@ -23,22 +23,9 @@ mod with_mpi {
 
     fn mpirun(sandbox: &Sandbox, ranks: usize, arguments: &str) -> Command {
         let mut command = Command::new("mpirun");
-        command.args([
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "--bind-to",
-            "none",
-            "--timeout",
-            "300",
-        ]);
-        command.args([
-            "--mca",
-            "mpi_yield_when_idle",
-            "1",
-            "-n",
-            &ranks.to_string(),
-            env!("CARGO_BIN_EXE_xqrl"),
-        ]);
+        command.args("--allow-run-as-root --oversubscribe --bind-to none --timeout 300".split(' '));
+        command.args(["--mca", "mpi_yield_when_idle", "1", "-n", &ranks.to_string()]);
+        command.arg(env!("CARGO_BIN_EXE_xqrl"));
         command.args(arguments.split_whitespace()).current_dir(sandbox.path(""));
         command
     }
@@ -74,11 +61,8 @@ mod with_mpi {
             run(&sandbox, 2, &format!("{step} --save-dir two"));
             let [one, two] = ["one", "two"].map(|run| gradient(&sandbox, run));
             let largest = one.iter().fold(0.0, |largest, part| part.abs().max(largest));
-            assert!(
-                largest > 1e-3
-                    && one.iter().zip(&two).all(|(a, b)| (a - b).abs() <= 1e-5 * largest),
-                "{step}"
-            );
+            assert!(largest > 1e-3, "{step}");
+            assert!(one.iter().zip(&two).all(|(a, b)| (a - b).abs() <= 1e-5 * largest), "{step}");
             let [one, two] =
                 ["one", "two"].map(|run| sandbox.metrics(run, figure)[0].as_f64().unwrap());
             assert!((one - two).abs() < 1e-5 * one, "{figure}: {one} {two}");
@@ -90,23 +74,18 @@ mod with_mpi {
         let sandbox = Sandbox::new();
         sandbox.write_games();
         // Steps so small that a rank can have no sample, and a KL stop that comes at once.
-        for (first, more, rows) in [
-            (
-                format!("{TINY} --updates 3 --ppo-batch 1 --target-kl 1e-5"),
-                "train ppo --updates 1",
-                5,
-            ),
-            (format!("{TINY_SL} --epochs 1 --batch-size 29"), "train sl --epochs 1", 3),
-        ] {
+        let ppo = format!("{TINY} --updates 3 --ppo-batch 1 --target-kl 1e-5");
+        let sl = format!("{TINY_SL} --epochs 1 --batch-size 29");
+        for (first, more, rows) in
+            [(ppo, "train ppo --updates 1", 5), (sl, "train sl --epochs 1", 3)]
+        {
             let done = run(&sandbox, 2, &first);
             assert_eq!(done.stderr.matches("all 2 ranks hold the same weights").count(), 2);
             run(&sandbox, 3, &format!("{more} --resume"));
             sandbox.run(&format!("{more} --resume"));
             let ranks = sandbox.metrics("runs", "ranks");
-            assert_eq!(
-                (ranks.len(), ranks[0].as_u64(), ranks[rows - 2].as_u64()),
-                (rows, Some(2), Some(3))
-            );
+            assert_eq!(ranks.len(), rows);
+            assert_eq!([&ranks[0], &ranks[rows - 2]], [2, 3]);
         }
     }
 
@@ -118,12 +97,8 @@ mod with_mpi {
         {
             let done =
                 finish(&mut mpirun(&sandbox, 2, &format!("{TINY} --updates 50 {flags}")), b"");
-            assert!(
-                done.status == status && done.stderr.contains(cause),
-                "{}: {}",
-                done.status,
-                done.stderr
-            );
+            assert_eq!(done.status, status, "{}", done.stderr);
+            assert!(done.stderr.contains(cause), "{}", done.stderr);
         }
     }
 
@@ -131,10 +106,8 @@ mod with_mpi {
     fn ranks_with_different_settings_refuse_to_start() {
         let sandbox = Sandbox::new();
         let binary = env!("CARGO_BIN_EXE_xqrl");
-        let done = finish(
-            &mut mpirun(&sandbox, 1, &format!("{TINY} : -n 1 {binary} {TINY} --ppo-epochs 3")),
-            b"",
-        );
+        let both = format!("{TINY} : -n 1 {binary} {TINY} --ppo-epochs 3");
+        let done = finish(&mut mpirun(&sandbox, 1, &both), b"");
         assert!(done.status == 1 && done.stderr.contains("the ranks differ"), "{}", done.stderr);
     }
 

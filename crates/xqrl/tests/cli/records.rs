@@ -1,23 +1,27 @@
 //! `records check` and `records convert`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Sandbox, json_lines};
+
+/// The games of `source`, which may be followed by flags, as lines of JSON.
+pub fn converted(sandbox: &Sandbox, source: &str) -> Vec<Value> {
+    json_lines(&sandbox.run(&format!("records convert {source} --to jsonl")).stdout)
+}
+
+/// An array of the values of `keys`, which have spaces between them.
+pub fn fields(object: &Value, keys: &str) -> Value {
+    keys.split(' ').map(|key| object[key].clone()).collect()
+}
 
 #[test]
 fn check_counts_games_and_lists_the_bad_ones() {
     let sandbox = Sandbox::new();
     sandbox.write("games/a.pgn", "1. h2e2 h9g7 1-0\n1. 炮二平五 马8进7 *\n1. h2e2 h9h7 *");
     let report = sandbox.json("records check games");
-    assert_eq!(
-        json!(["files", "games", "distinct", "plies"].map(|key| &report[key])),
-        json!([1, 2, 1, 4])
-    );
+    assert_eq!(fields(&report, "files games distinct plies"), json!([1, 2, 1, 4]));
     let skipped = &report["skipped"][0];
-    assert_eq!(
-        json!(["file", "game", "ply", "move"].map(|key| &skipped[key])),
-        json!(["games/a.pgn", 3, 2, "h9h7"])
-    );
+    assert_eq!(fields(skipped, "file game ply move"), json!(["games/a.pgn", 3, 2, "h9h7"]));
     assert!(skipped["reason"].as_str().unwrap().starts_with("ply 2: h9h7 is illegal"));
     sandbox.refuses("records check games --strict", 2, "games/a.pgn, game 3: ply 2");
     sandbox.refuses("records check nowhere", 2, "cannot read nowhere");
@@ -29,12 +33,8 @@ fn every_conversion_reads_back_and_overwrites_nothing() {
     sandbox.write("games/a.pgn", "1. h2e2 h9g7 1-0\n1. c3c4 1/2-1/2");
     sandbox.write("games/more/a.pgn", "[FEN \"3k5/9/9/9/9/9/9/9/9/4K4 b\"]\n*");
     let games = |folder: &str| {
-        let lines =
-            json_lines(&sandbox.run(&format!("records convert {folder} --to jsonl")).stdout);
-        let mut games: Vec<_> = lines
-            .iter()
-            .map(|line| json!([line["result"], line["moves"], line["fen"]]).to_string())
-            .collect();
+        let game = |line| fields(&line, "result moves fen").to_string();
+        let mut games: Vec<_> = converted(&sandbox, folder).into_iter().map(game).collect();
         games.sort();
         games
     };

@@ -1,8 +1,11 @@
 //! The second game, through the same commands.
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
-use crate::harness::{Sandbox, TINY, TINY_SL, json_lines, test_data};
+use crate::harness::{Sandbox, TINY, TINY_SL, finish, json_lines, test_data};
+use crate::records::{converted, fields};
 
 /// Black's next stone on H8 would make two threes.
 const DOUBLE_THREE: &str = "F8 A1 G8 A3 H9 A5 H10 A7";
@@ -22,12 +25,7 @@ fn every_forbidden_point_is_that_of_the_table() {
     assert_eq!(answers.len(), 1600);
     for (row, answer) in rows.iter().zip(answers) {
         let points = row[2].split(' ').filter_map(|foul| foul.split_once(':'));
-        assert_eq!(
-            answer["forbidden"],
-            json!(points.collect::<std::collections::BTreeMap<_, _>>()),
-            "row {}",
-            row[0]
-        );
+        assert_eq!(answer["forbidden"], json!(BTreeMap::from_iter(points)), "row {}", row[0]);
     }
 }
 
@@ -41,26 +39,19 @@ fn fouls_and_overlines_follow_the_setting() {
     });
     assert_eq!([&renju[0]["forbidden"], &free[0]["forbidden"]], [&json!({"H8": "33"}), &json!({})]);
     assert!(renju[1]["error"].as_str().unwrap().contains("an overline"));
-    assert_eq!(
-        [&free[1]["result"], &renju[2]["result"], &renju[2]["reason"]],
-        ["black", "white", "five in a row"]
-    );
+    assert_eq!(free[1]["result"], "black");
+    assert_eq!(fields(&renju[2], "result reason"), json!(["white", "five in a row"]));
     assert!(sandbox.run("perft --game renju --depth 2").stdout.ends_with("\n50400\n"));
     sandbox.refuses("position --freestyle", 2, "xiangqi has no such rule");
-    sandbox.refuses(
-        "match random random --game renju --no-chase-rule",
-        2,
-        "renju has no such rule",
-    );
+    let foreign = "match random random --game renju --no-chase-rule";
+    sandbox.refuses(foreign, 2, "renju has no such rule");
 }
 
 #[test]
 fn two_people_paste_foul_undo_and_save() {
     let sandbox = Sandbox::new();
-    let script = format!(
-        "paste\n{}\nend\nH8\nF8\nZ99\nj9\n@0\nJ10\nsave game.txt\n",
-        DOUBLE_THREE.replace(' ', "\n")
-    );
+    let pasted = DOUBLE_THREE.replace(' ', "\n");
+    let script = format!("paste\n{pasted}\nend\nH8\nF8\nZ99\nj9\n@0\nJ10\nsave game.txt\n");
     let done = sandbox.feed("play human --game renju", script.as_bytes());
     for part in ["X X ! ", "[X]", "a double three", "is taken", "neither a move", "Taken back"] {
         assert!(done.stdout.contains(part), "{part}: {}", done.stdout);
@@ -77,17 +68,12 @@ fn two_people_paste_foul_undo_and_save() {
 fn a_record_of_format_1_is_read_whole() {
     let sandbox = Sandbox::new();
     sandbox.copy_golden("game-1.renju");
-    let games =
-        json_lines(&sandbox.run("records convert game-1.renju --game renju --to jsonl").stdout);
-    assert_eq!(
-        [&games[0]["moves"], &games[0]["result"], &games[0]["tags"]["Black"]],
-        [&json!(["H8", "H9", "J10"]), &json!("white"), &json!("human")]
-    );
+    let games = converted(&sandbox, "game-1.renju --game renju");
+    assert_eq!(fields(&games[0], "moves result"), json!([["H8", "H9", "J10"], "white"]));
+    assert_eq!(games[0]["tags"]["Black"], "human");
     assert!(games[1]["fen"].as_str().unwrap().ends_with("freestyle"));
-    assert_eq!(
-        sandbox.run("records convert game-1.renju --game renju --to renju").stdout,
-        sandbox.read("game-1.renju")
-    );
+    let written = sandbox.run("records convert game-1.renju --game renju --to renju");
+    assert_eq!(written.stdout, sandbox.read("game-1.renju"));
     sandbox.refuses("records convert game-1.renju --game renju --to pgn", 2, "renju or jsonl");
 }
 
@@ -100,16 +86,12 @@ fn both_trainers_learn_it_and_a_checkpoint_knows_its_game() {
     sandbox.run(&format!("{TINY} --game renju --updates 3 --save-dir whole"));
     sandbox.run(&format!("{TINY} --game renju --updates 2"));
     sandbox.run("train ppo --resume --updates 1");
-    assert_eq!(
-        sandbox.inspect("runs/last")["weights_sha256"],
-        sandbox.inspect("whole/last")["weights_sha256"]
-    );
+    let [resumed, whole] = ["runs/last", "whole/last"].map(|net| sandbox.inspect(net));
+    assert_eq!(resumed["weights_sha256"], whole["weights_sha256"]);
     assert_eq!(sandbox.inspect("sl/last")["game"], "renju");
-    let view = json_lines(
-        &sandbox
-            .feed("predict --checkpoint sl/last.safetensors", line_of(DOUBLE_THREE).as_bytes())
-            .stdout,
-    );
+    let line = line_of(DOUBLE_THREE);
+    let done = sandbox.feed("predict --checkpoint sl/last.safetensors", line.as_bytes());
+    let view = json_lines(&done.stdout);
     assert_eq!(view[0]["policy"].as_array().unwrap().len(), 225 - 8 - 1);
     sandbox.refuses("predict --game xiangqi --checkpoint sl/last.safetensors", 2, "plays renju");
     sandbox.refuses("match net:sl/last.safetensors random", 2, "renju");
@@ -125,12 +107,8 @@ fn the_engine_speaks_piskvork_and_survives_mistakes() {
         "START 20\nSTART 15\nINFO max_depth 2\nBEGIN\nTURN 7,7\nTURN 15,0\nTAKEBACK 7,7\nDANCE\n{four}\nINFO rule 1\nTURN 9,9\n"
     );
     let done = Sandbox::new().feed("engine --game renju", script.as_bytes());
-    let answers: Vec<_> = done
-        .stdout
-        .lines()
-        .filter_map(|line| line.split(' ').next())
-        .filter(|&word| word != "MESSAGE")
-        .collect();
+    let answers = done.stdout.lines().filter_map(|line| line.split(' ').next());
+    let answers: Vec<_> = answers.filter(|&word| word != "MESSAGE").collect();
     assert_eq!(answers, ["ERROR", "OK", "7,7", "ERROR", "ERROR", "OK", "UNKNOWN", "7,7", "ERROR"]);
 }
 
@@ -140,12 +118,9 @@ fn a_match_drives_a_piskvork_engine() {
     let sandbox = Sandbox::new();
     let engine =
         format!("piskvork:'{}' engine ab --game renju,depth=2", env!("CARGO_BIN_EXE_xqrl"));
-    let done = crate::harness::finish(
-        sandbox.command("match --game renju --games 4 --json").args([&engine, "random"]),
-        b"",
-    );
-    assert_eq!(json_lines(&done.stdout)[0]["endings"], json!({"five in a row": 4}));
-    assert_eq!(json_lines(&done.stdout)[0]["wins"], 4);
+    let mut command = sandbox.command("match --game renju --games 4 --json");
+    let result = json_lines(&finish(command.args([&engine, "random"]), b"").stdout).remove(0);
+    assert_eq!(fields(&result, "endings wins"), json!([{"five in a row": 4}, 4]));
     sandbox.refuses("match ucci:x random --game renju", 2, "piskvork:COMMAND");
 }
 

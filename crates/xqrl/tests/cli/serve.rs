@@ -18,11 +18,8 @@ struct Server {
 
 impl Server {
     fn start(sandbox: &Sandbox, flags: &str) -> Server {
-        let mut child = sandbox
-            .command(&format!("serve --port 0 {flags}"))
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut command = sandbox.command(&format!("serve --port 0 {flags}"));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let agent =
             ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
@@ -36,10 +33,8 @@ impl Server {
             None => self.agent.get(url).call(),
         }
         .unwrap();
-        (
-            response.status().as_u16(),
-            serde_json::from_reader(response.body_mut().as_reader()).unwrap(),
-        )
+        let answer = serde_json::from_reader(response.body_mut().as_reader()).unwrap();
+        (response.status().as_u16(), answer)
     }
 
     #[track_caller]
@@ -79,10 +74,8 @@ fn play_out<G: Game>(server: &Server, number: u64) {
         game.play(mv.unwrap());
         body["moves"] = json!(PositionLine::of(&game).moves);
         let position = server.post("position", body);
-        assert_eq!(
-            (&position["fen"], position["result"] == "ongoing"),
-            (&json!(game.fen()), game.outcome().is_none())
-        );
+        assert_eq!(position["fen"], game.fen());
+        assert_eq!(position["result"] == "ongoing", game.outcome().is_none());
     }
 }
 
@@ -130,17 +123,13 @@ fn bad_requests_are_refused_with_the_reason() {
     sandbox.run(&format!("{TINY} --updates 1 --save-dir outside"));
     let server = Server::start(&sandbox, "--save-dir runs");
     let outside = sandbox.path("outside/last.safetensors");
+    let stalemate = "3k5/R8/9/9/9/9/9/9/9/4K4 b";
     for (route, body, status, reason) in [
         ("position", json!({"moves": ["h2e3"]}), 400, "not legal"),
         ("position", json!({"fen": "9/9 w"}), 400, "bad FEN"),
         ("position", json!({"game": "go"}), 422, "unknown variant"),
         ("position", json!({"moves": vec!["h2e2"; 2001]}), 400, "from 0 to 2000"),
-        (
-            "move",
-            json!({"fen": "3k5/R8/9/9/9/9/9/9/9/4K4 b", "player": {"kind": "ab"}}),
-            400,
-            "stalemate",
-        ),
+        ("move", json!({"fen": stalemate, "player": {"kind": "ab"}}), 400, "stalemate"),
         ("move", json!({"player": {"kind": "ucci:sh"}}), 422, "unknown variant"),
         ("move", json!({"player": {"kind": "ab", "think_ms": 30_001}}), 400, "think_ms"),
         ("analyse", json!({"simulations": 20_001}), 400, "simulations"),
@@ -152,10 +141,8 @@ fn bad_requests_are_refused_with_the_reason() {
         ("nowhere", json!({}), 404, "no such page"),
     ] {
         let (actual, answer) = server.call(route, Some(body.to_string()));
-        assert!(
-            actual == status && answer["error"].as_str().unwrap().contains(reason),
-            "{route}: {actual} {answer}"
-        );
+        assert_eq!(actual, status, "{route}: {answer}");
+        assert!(answer["error"].as_str().unwrap().contains(reason), "{route}: {answer}");
     }
     assert_eq!(server.call("log?run=../outside", None).0, 404);
 }
@@ -166,42 +153,26 @@ fn a_run_is_followed_and_played_and_never_written_to() {
     sandbox.run(&format!("{TINY} --updates 3 --save-dir runs/one"));
     let server = Server::start(&sandbox, "--save-dir runs");
     let before = sandbox.files("runs");
-    assert_eq!(
-        server.get("runs")["runs"],
-        json!([{"id": "one", "game": "xiangqi", "kind": "ppo", "counter": "update"}])
-    );
+    let run = json!({"id": "one", "game": "xiangqi", "kind": "ppo", "counter": "update"});
+    assert_eq!(server.get("runs")["runs"], json!([run]));
     let metrics = |after: &Value| {
         server.get(&format!("metrics?run=one&cursor={}", after["cursor"].as_str().unwrap_or("")))
     };
     let first = metrics(&Value::Null);
     let view = server.post("analyse", json!({"checkpoint": "one/last", "simulations": 20}));
-    assert_eq!(
-        view["moves"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|row| row["visits"].as_u64().unwrap())
-            .sum::<u64>(),
-        19
-    );
+    let rows = view["moves"].as_array().unwrap();
+    assert_eq!(rows.iter().map(|row| row["visits"].as_u64().unwrap()).sum::<u64>(), 19);
     assert!(server.get("log?run=one")["text"].as_str().unwrap().contains("done; saved"));
     let game = server.get("games?run=one")["games"][0].clone();
-    assert_eq!(
-        (
-            &game["reason"],
-            server.post("position", game.clone())["notation"].as_array().unwrap().len()
-        ),
-        (&json!("truncated"), 20)
-    );
+    assert_eq!(game["reason"], "truncated");
+    assert_eq!(server.post("position", game)["notation"].as_array().unwrap().len(), 20);
     assert_eq!(sandbox.files("runs"), before);
 
     sandbox.run("train ppo --resume --save-dir runs/one --updates 2");
     let more = metrics(&first);
     assert_eq!([&more["rows"][0]["update"], &more["reset"]], [&json!(3), &json!(false)]);
-    assert_ne!(
-        server.post("analyse", json!({"checkpoint": "one/last", "simulations": 0}))["value"],
-        view["value"]
-    );
+    let newer = server.post("analyse", json!({"checkpoint": "one/last", "simulations": 0}));
+    assert_ne!(newer["value"], view["value"]);
     sandbox.run(&format!("{TINY} --updates 6 --save-dir runs/one"));
     assert_eq!(metrics(&more)["reset"], true);
 }
@@ -210,17 +181,11 @@ fn a_run_is_followed_and_played_and_never_written_to() {
 fn a_game_is_learned_at_its_end_and_forgotten_on_undo() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
-    assert_eq!(
-        server
-            .post("move", json!({"moves": ["h2e2"], "player": {"kind": "ab", "knowledge": true}}))
-            ["from_book"],
-        true
-    );
+    let opening = json!({"moves": ["h2e2"], "player": {"kind": "ab", "knowledge": true}});
+    assert_eq!(server.post("move", opening)["from_book"], true);
     for (resigned, games) in [(Some("black"), 1), (None, 0)] {
-        assert_eq!(
-            server.post("learn", json!({"id": "a", "moves": ["h2e2"], "resigned": resigned}))["learned"],
-            games == 1
-        );
+        let game = json!({"id": "a", "moves": ["h2e2"], "resigned": resigned});
+        assert_eq!(server.post("learn", game)["learned"], games == 1);
         assert_eq!(sandbox.json("experience list")["library"]["games"], games);
     }
 }

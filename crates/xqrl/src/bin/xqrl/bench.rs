@@ -135,13 +135,9 @@ impl NetBench {
         let config =
             self.net.config(GameName::of::<G>(), self.blocks as usize, self.filters as usize)?;
         let Workload { seed, timing, .. } = &self.work;
-        timing.format.print(&bench::net::<G>(
-            config,
-            self.batch as usize,
-            &device,
-            Seed::new(*seed),
-            timing.seconds,
-        )?)
+        let seed = Seed::new(*seed);
+        let rates = bench::net::<G>(config, self.batch as usize, &device, seed, timing.seconds)?;
+        timing.format.print(&rates)
     }
 }
 
@@ -149,11 +145,8 @@ impl EnvBench {
     fn run<G: Encodable>(&self) -> Result<(), Failure> {
         self.threads.apply();
         let Workload { seed, timing, .. } = &self.work;
-        timing.format.print(&bench::env::<G>(
-            self.n_env as usize,
-            self.encoding,
-            Seed::new(*seed),
-            timing.seconds,
-        ))
+        let seed = Seed::new(*seed);
+        let rates = bench::env::<G>(self.n_env as usize, self.encoding, seed, timing.seconds);
+        timing.format.print(&rates)
     }
 }

@@ -76,10 +76,8 @@ fn advice(system: &SystemInfo, has_mpi: bool) -> Vec<&'static str> {
             "To train on several GPUs or machines, install Open MPI, and build with --features mpi.",
         ),
     ];
-    [gpu]
-        .into_iter()
-        .chain(others.into_iter().filter_map(|(applies, advice)| applies.then_some(advice)))
-        .collect()
+    let others = others.into_iter().filter_map(|(applies, advice)| applies.then_some(advice));
+    [gpu].into_iter().chain(others).collect()
 }
 
 #[cfg(test)]

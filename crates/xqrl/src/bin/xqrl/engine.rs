@@ -41,14 +41,11 @@ impl Engine {
         let device = self.machine.open(DeviceOptions::default())?;
         // A GUI that has stopped reading closes our input too, which ends the engine.
         let output = Output(Arc::new(|line| drop(output::line(line))));
+        let spec = self.player.parse()?;
         let setup = Setup {
             player: &self.machine.threads.for_one_search(&self.player),
             load: &|path| load_evaluator::<G>(path, &device),
-            knowledge: self.knowledge.for_player(
-                &self.player.parse()?,
-                KnowledgeKinds::NONE,
-                &device,
-            )?,
+            knowledge: self.knowledge.for_player(&spec, KnowledgeKinds::NONE, &device)?,
             recall: &|kinds| {
                 self.knowledge.load_only(kinds.parse().map_err(PlayerError::Spec)?, &device)
             },

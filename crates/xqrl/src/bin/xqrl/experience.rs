@@ -92,22 +92,19 @@ fn list(folder: &ExperienceFolder, format: &Format) -> Result<(), Failure> {
     let (statistics, batches) = folder.contents()?;
     let games = statistics.games();
     let moves = statistics.moves();
+    let digest = statistics.digest();
     if format.is_json() {
-        let library = json!({"games": games, "moves": moves, "digest": statistics.digest()});
-        return output::json(
-            &json!({"library": library, "batches": batches.iter().map(describe).collect::<Vec<_>>()}),
-        );
+        let library = json!({"games": games, "moves": moves, "digest": digest});
+        let batches: Vec<_> = batches.iter().map(describe).collect();
+        return output::json(&json!({"library": library, "batches": batches}));
     }
-    output::line(format!(
-        "{}: {games} games, {moves} moves, digest {:.12}",
-        folder.path().display(),
-        statistics.digest()
-    ))?;
+    let path = folder.path().display();
+    output::line(format!("{path}: {games} games, {moves} moves, digest {digest:.12}"))?;
     batches.iter().try_for_each(|batch| {
         let ExperienceBatch { digest, contributor, licence, .. } = batch;
+        let games = batch.game_count();
         output::line(format!(
-            "{digest:.12}  {:6} games  by {contributor:?}, under {licence:?}",
-            batch.game_count()
+            "{digest:.12}  {games:6} games  by {contributor:?}, under {licence:?}"
         ))
     })
 }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use serde_json::json;
 use xqrl_arena::jobs::{FitJob, progress_bar};
 use xqrl_games::Seed;
 
@@ -63,14 +62,6 @@ impl Fit {
             seed: Seed::new(self.seed),
             out: self.out,
         };
-        let report = job.run(&progress_bar)?;
-        self.format.print(&json!({
-            "positions": report.positions,
-            "held_out_positions": report.held_out_positions,
-            "train_error_before": report.training_error[0],
-            "train_error": report.training_error[1],
-            "held_out_error_before": report.held_out_error[0],
-            "held_out_error": report.held_out_error[1],
-        }))
+        self.format.print(&job.run(&progress_bar)?)
     }
 }

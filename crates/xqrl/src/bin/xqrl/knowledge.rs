@@ -59,12 +59,8 @@ impl KnowledgeOptions {
 
     /// The same for another game, which the named files are not for. It has no experience.
     pub fn without_files(&self) -> KnowledgeOptions {
-        KnowledgeOptions {
-            knowledge: self.knowledge,
-            margin: self.margin,
-            no_experience: true,
-            ..Default::default()
-        }
+        let KnowledgeOptions { knowledge, margin, .. } = *self;
+        KnowledgeOptions { knowledge, margin, no_experience: true, ..Default::default() }
     }
 
     /// The knowledge of one player. It is an error to ask for any that the player cannot use.

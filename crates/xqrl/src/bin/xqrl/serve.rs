@@ -58,14 +58,11 @@ impl Serve {
     pub fn run(self) -> Result<(), Failure> {
         crate::signals::exit_on_signal()?;
         let server = self.prepare()?;
-        let cannot_listen =
-            |cause| anyhow!("cannot listen on {} port {}: {cause}", self.host, self.port);
-        let listener = TcpListener::bind((&*self.host, self.port))
-            .map_err(|cause| Failure::failed(cannot_listen(cause)))?;
-        output::line(format!(
-            "listening on http://{}",
-            listener.local_addr().map_err(Failure::failed)?
-        ))?;
+        let listener = TcpListener::bind((&*self.host, self.port)).map_err(|cause| {
+            Failure::failed(anyhow!("cannot listen on {} port {}: {cause}", self.host, self.port))
+        })?;
+        let address = listener.local_addr().map_err(Failure::failed)?;
+        output::line(format!("listening on http://{address}"))?;
         server.run(listener).map_err(Failure::failed)
     }
 
@@ -73,19 +70,14 @@ impl Serve {
         let device = self.machine.open(DeviceOptions::default())?;
         let weights = self.checkpoint.as_deref().map(Checkpoint::load).transpose();
         let weights = weights.map_err(Failure::bad_input)?.map(|checkpoint| checkpoint.weights);
-        let game = self
-            .game
-            .or(weights.as_ref().and_then(|weights| weights.config().game.parse().ok()))
-            .unwrap_or_default();
-        weights
-            .iter()
-            .try_for_each(|weights| weights.check_game(game.spec()))
-            .map_err(Failure::bad_input)?;
+        let own_game = weights.as_ref().and_then(|weights| weights.config().game.parse().ok());
+        let game = self.game.or(own_game).unwrap_or_default();
+        if let Some(weights) = &weights {
+            weights.check_game(game.spec()).map_err(Failure::bad_input)?;
+        }
         if let Some(folder) = self.save_dir.as_ref().filter(|folder| !folder.is_dir()) {
-            tracing::warn!(
-                "{} is no folder yet; a run shows once it starts there",
-                folder.display()
-            );
+            let folder = folder.display();
+            tracing::warn!("{folder} is no folder yet; a run shows once it starts there");
         }
         let mut server = Server::new(Settings {
             game,

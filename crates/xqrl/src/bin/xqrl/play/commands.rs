@@ -36,11 +36,8 @@ impl<G: Drawn> Terminal<G> {
         more: impl Iterator<Item = String>,
     ) -> anyhow::Result<Reply> {
         let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let path = || {
-            Some(Path::new(rest.trim().trim_matches('"')))
-                .filter(|_| !rest.is_empty())
-                .context("name a file")
-        };
+        let path = Some(Path::new(rest.trim().trim_matches('"'))).filter(|_| !rest.is_empty());
+        let path = || path.context("name a file");
         let game = self.session.game();
         let news = match &*word.to_lowercase() {
             "quit" | "exit" | "q" => return Ok(Reply::Quit),

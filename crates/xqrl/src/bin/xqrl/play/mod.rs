@@ -79,10 +79,8 @@ impl Play {
         let (seats, recorder) = self.seats(names)?;
         if let Some(path) = &self.save {
             if path.exists() {
-                return Err(Failure::bad_input(anyhow!(
-                    "{} exists; choose another --save",
-                    path.display()
-                )));
+                let cause = anyhow!("{} exists; choose another --save", path.display());
+                return Err(Failure::bad_input(cause));
             }
             save_record(&Record::of(&first.game), path).map_err(Failure::bad_input)?;
         }
@@ -109,11 +107,8 @@ impl Play {
         names: [&str; 2],
     ) -> Result<([Seat<G>; 2], GameRecorder<G>), Failure> {
         let device = self.machine.open(DeviceOptions::default())?;
-        let [first, second] = names.map(|name| {
-            (name != HUMAN)
-                .then(|| self.machine.threads.for_one_search(name).parse::<NamedPlayer>())
-                .transpose()
-        });
+        let named = |name| self.machine.threads.for_one_search(name).parse::<NamedPlayer>();
+        let [first, second] = names.map(|name| (name != HUMAN).then(|| named(name)).transpose());
         let specs = [first?, second?].map(|player| player.map(|player| player.spec));
         let knowledge = match specs.iter().flatten().max_by_key(|spec| Knowledge::<G>::suits(spec))
         {

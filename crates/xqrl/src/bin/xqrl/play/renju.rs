@@ -37,10 +37,8 @@ impl Drawn for Renju {
                 Some(marked) if place == marked + 1 => ']',
                 _ => ' ',
             };
-            let cells: String = (0..)
-                .zip(row)
-                .map(|(place, &point)| format!("{}{}", gap(place), glyph(point)))
-                .collect();
+            let cell = |(place, &point)| format!("{}{}", gap(place), glyph(point));
+            let cells: String = row.iter().enumerate().map(cell).collect();
             let rank = Point::SIDE - row[0].row();
             lines.push(format!("{rank:2}{cells}{}{rank}", gap(Point::SIDE)));
         }

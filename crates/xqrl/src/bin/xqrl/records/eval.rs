@@ -71,11 +71,8 @@ impl Eval {
         let knowledge = self.knowledge.for_player::<G>(spec, KnowledgeKinds::NONE, &device)?;
         let player = knowledge.advise(spec, prepare_player(spec, &device)?)?;
         let mut agreement = Agreement::default();
-        self.collection.options().read_batches(
-            self.held_out.games(),
-            &progress_bar,
-            |records| agreement.add(&player, records),
-        )?;
+        let add = |records: &[&_]| agreement.add(&player, records);
+        self.collection.options().read_batches(self.held_out.games(), &progress_bar, add)?;
         self.format.print(&agreement)
     }
 }
