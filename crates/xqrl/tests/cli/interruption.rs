@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::harness::{Sandbox, TINY, TINY_SL, finish};
 
 /// Starts a run, and returns once it has logged `awaited`.
-fn start(sandbox: &Sandbox, arguments: &str, awaited: &str) -> Child {
+pub fn start(sandbox: &Sandbox, arguments: &str, awaited: &str) -> Child {
     let mut child = sandbox.command(arguments).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap().contains(awaited)), "{arguments} ended early");
@@ -43,6 +43,28 @@ fn a_signal_saves_and_exits_with_130_and_the_folder_has_one_owner_until_then() {
         assert_eq!(child.wait().unwrap().code(), Some(130));
         assert!(sandbox.inspect("runs/last")["update"].as_i64().unwrap() >= 1);
         assert_unharmed(&sandbox);
+    }
+}
+
+#[test]
+fn a_signal_in_the_last_evaluation_saves_the_games_and_the_waiting_update_and_loses_no_best() {
+    let sandbox = Sandbox::new();
+    // An engine that sends the signal when it is asked for a move, unless the run has been resumed.
+    let engine = "while read -r line; do case $line in uci) echo uciok;; isready) echo readyok;; \
+        go*) [ -e resumed ] || { kill $PPID; sleep 1; }; echo bestmove none;; esac; done";
+    sandbox.write("engine.sh", engine);
+    sandbox.write("opponent.toml", "eval_opponent = 'uci:sh engine.sh,depth=1'");
+    let train = format!(
+        "{TINY} --config opponent.toml --updates 6 --eval-every 9 --save-every 0 --save-interval 1h"
+    );
+    sandbox.refuses(&train, 130, "interrupted");
+    assert_eq!(sandbox.inspect("runs/last")["update"], 4);
+    assert!(sandbox.read("runs/games.jsonl").contains(r#""update":4"#));
+    sandbox.write("resumed", "");
+    sandbox.run("train ppo --resume");
+    sandbox.run(&format!("{train} --save-dir calm"));
+    for key in ["best", "weights_sha256"] {
+        assert_eq!(sandbox.inspect("runs/best")[key], sandbox.inspect("calm/best")[key]);
     }
 }
 
@@ -87,7 +109,7 @@ fn a_write_that_fails_names_its_cause_and_harms_nothing() {
     sandbox.run(&format!("{TINY} --updates 1"));
     let before = std::fs::read(sandbox.path("runs/last.safetensors")).unwrap();
     // A limit on the size of files stands in for a full disk, which takes root to arrange.
-    let script = "trap '' XFSZ; ulimit -f 64; exec \"$0\" train ppo --resume";
+    let script = "ulimit -f 64; exec \"$0\" train ppo --resume";
     let done = finish(
         Command::new("sh")
             .args(["-c", script, env!("CARGO_BIN_EXE_xqrl")])

@@ -6,6 +6,8 @@ mod commands;
 mod encodings;
 mod engine;
 mod experience;
+#[cfg(unix)]
+mod folders;
 mod harness;
 #[cfg(unix)]
 mod interruption;
@@ -13,6 +15,7 @@ mod knowledge;
 mod labels;
 #[cfg(unix)]
 mod matches;
+mod plans;
 mod play;
 mod ranks;
 mod records;

@@ -1,0 +1,112 @@
+//! Run folders that are moved, copied, incomplete or full.
+
+use std::fs;
+
+use crate::harness::{Sandbox, TINY, TINY_SL};
+use crate::interruption::start;
+
+#[test]
+fn a_run_whose_folder_is_moved_stops_and_leaves_the_next_one_alone() {
+    let sandbox = Sandbox::new();
+    let mut first = start(&sandbox, TINY, "update 3 |");
+    fs::rename(sandbox.path("runs"), sandbox.path("moved")).unwrap();
+    sandbox.run(&format!("{TINY} --updates 1 --seed 1"));
+    assert_eq!(first.wait().unwrap().code(), Some(1));
+    assert_eq!(sandbox.metrics("runs", "update"), [0]);
+    assert_eq!(sandbox.inspect("runs/last")["settings"]["seed"], 1);
+    assert!(sandbox.read("moved/train.log").contains("runs was moved or deleted"));
+    sandbox.run("train ppo --resume --save-dir moved --updates 1");
+}
+
+#[test]
+fn a_copy_writes_nothing_to_the_original() {
+    for (log, copys_log) in [("runs/my.log", "copy/my.log"), ("outside.log", "copy/train.log")] {
+        let sandbox = Sandbox::new();
+        sandbox.run(&format!("{TINY} --updates 1 --log-file {log}"));
+        let original = (sandbox.files("runs"), sandbox.read(log));
+        original
+            .0
+            .iter()
+            .for_each(|(path, bytes)| sandbox.write(&format!("copy/{}", path.display()), bytes));
+        sandbox.run("train ppo --resume --save-dir copy");
+        sandbox.run("train ppo --config runs/config.toml --save-dir again");
+        assert!((sandbox.files("runs"), sandbox.read(log)) == original);
+        assert!(sandbox.read(copys_log).contains("update 1 |"));
+        sandbox.run("train ppo --resume");
+        assert!(sandbox.read(log).contains("update 1 |"));
+    }
+}
+
+#[test]
+fn resuming_another_kind_of_run_or_from_inside_changes_nothing_and_names_the_fix() {
+    let sandbox = Sandbox::new();
+    sandbox.write_games();
+    for (train, other) in
+        [(format!("{TINY_SL} --epochs 1"), "ppo"), (format!("{TINY} --updates 1"), "sl")]
+    {
+        sandbox.run(&train);
+        let before = sandbox.files("runs");
+        sandbox.refuses(
+            &format!("train {other} --resume"),
+            2,
+            "use --checkpoint runs/last.safetensors",
+        );
+        let inside = sandbox
+            .command("train ppo --resume")
+            .current_dir(sandbox.path("runs"))
+            .output()
+            .unwrap();
+        assert!(String::from_utf8_lossy(&inside.stderr).contains("--save-dir ."));
+        assert!(sandbox.files("runs") == before);
+    }
+}
+
+#[test]
+fn a_fine_tune_keeps_its_start_without_its_pool_and_says_so_if_every_copy_is_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("{TINY} --updates 1 --save-dir start"));
+    let train =
+        format!("{TINY} --checkpoint start/last.safetensors --pool-share 0 --value-warmup-plies 0");
+    sandbox.run(&format!("{train} --updates 4 --save-dir whole"));
+    sandbox.run(&format!("{train} --updates 2"));
+    ["start", "runs/pool"]
+        .iter()
+        .for_each(|folder| fs::remove_dir_all(sandbox.path(folder)).unwrap());
+    sandbox.run("train ppo --resume");
+    assert_eq!(sandbox.weights("runs"), sandbox.weights("whole"));
+
+    fs::remove_dir_all(sandbox.path("runs/pool")).unwrap();
+    fs::remove_file(sandbox.path("runs/start.safetensors")).unwrap();
+    assert!(
+        sandbox
+            .run("train ppo --resume")
+            .stderr
+            .contains("WARN the net that this run started from is lost")
+    );
+    assert!(["start_kl", "score_start"].iter().all(|key| sandbox.metrics("runs", key)[5].is_f64()));
+    assert!(sandbox.inspect("runs/best")["update"].as_i64() >= Some(3));
+}
+
+#[test]
+fn snapshots_and_their_past_nets_are_thinned_to_a_count_or_a_size() {
+    let sandbox = Sandbox::new();
+    let train = format!("{TINY} --updates 16 --save-every 1 --eval-every 0");
+    sandbox.run(&format!("{train} --keep-snapshots 4"));
+    let names: Vec<_> = sandbox.files("runs/weights").into_keys().collect();
+    assert_eq!(
+        names,
+        [3, 7, 11, 15]
+            .map(|update| std::path::PathBuf::from(format!("upd_{update:06}.safetensors")))
+    );
+    let bytes = || {
+        ["runs/weights", "runs/pool"]
+            .iter()
+            .flat_map(|folder| sandbox.files(folder).into_values())
+            .flatten()
+            .count()
+    };
+    let four = bytes();
+    assert_eq!(sandbox.files("runs/pool").len(), 8);
+    sandbox.run(&format!("{train} --snapshots-gb {}", 0.8 * four as f64 / 1e9));
+    assert!((four / 2..four * 4 / 5).contains(&bytes()));
+}
