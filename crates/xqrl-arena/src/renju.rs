@@ -14,18 +14,17 @@ use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Rung, Searchable};
 impl Searchable for Renju {
     const LADDER: &[Rung] = &[
         Rung::new(0, 1.0, 0.0),
-        Rung::new(0, 0.93, 290.0),
-        Rung::new(0, 0.84, 580.0),
-        Rung::new(0, 0.72, 870.0),
-        Rung::new(0, 0.58, 1160.0),
-        Rung::new(0, 0.44, 1450.0),
-        Rung::new(0, 0.3, 1740.0),
-        Rung::new(0, 0.18, 2030.0),
-        Rung::new(0, 0.08, 2320.0),
-        Rung::new(0, 0.0, 2610.0),
-        Rung::new(512, 0.0, 2900.0),
-        Rung::new(2048, 0.0, 3100.0),
-        Rung::new(4096, 0.0, 3200.0),
+        Rung::new(0, 0.93, 387.0),
+        Rung::new(0, 0.84, 657.0),
+        Rung::new(0, 0.72, 921.0),
+        Rung::new(0, 0.58, 1165.0),
+        Rung::new(0, 0.44, 1388.0),
+        Rung::new(0, 0.3, 1613.0),
+        Rung::new(0, 0.18, 1804.0),
+        Rung::new(0, 0.08, 2005.0),
+        Rung::new(0, 0.0, 2337.0),
+        Rung::new(512, 0.0, 2625.0),
+        Rung::new(2048, 0.0, 2810.0),
     ];
 
     fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Renju>, PlayerError> {

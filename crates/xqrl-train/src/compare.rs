@@ -82,11 +82,14 @@ pub fn groups(runs: &[PathBuf], device: &Device) -> Result<Vec<Group>, TrainErro
 
 /// A run's settings, less its seed, its paths for output, and what a budget took from the clock.
 fn what_was_asked(last: &Checkpoint, state: &RunState) -> Map<String, Value> {
-    let start = Provenance::deserialize(&last.provenance).ok().and_then(|made| made.start);
+    let made = Provenance::deserialize(&last.provenance).unwrap_or_default();
+    let start = made.start.map(|start| start.weights_sha256.chars().take(12).collect::<String>());
+    let data: String = [made.records, made.labels, made.openings].into_iter().flatten().collect();
     let mut settings = xqrl_run::row! {
         "kind": &*last.progress.kind,
         "game": &*last.weights.config().game,
-        "checkpoint": start.map(|start| start.weights_sha256.chars().take(12).collect::<String>()),
+        "checkpoint": start,
+        "data": data,
     };
     let ignored = [RunSettings::seed.key, RunSettings::log_file.key, "cache_dir"];
     let asked = state.settings.iter().filter(|(key, _)| !ignored.contains(&key.as_str()));
@@ -94,11 +97,16 @@ fn what_was_asked(last: &Checkpoint, state: &RunState) -> Map<String, Value> {
         true => (key.clone(), "planned".into()),
         false => (key.clone(), json!(value)),
     }));
-    // The setting itself counts only the newest invocation's rounds.
-    if let Some(algorithm) =
-        crate::algorithm(&last.progress.kind).filter(|_| !state.has_preset_rounds)
-    {
-        settings.insert(algorithm.rounds.key.to_owned(), state.goal.into());
+    // The settings themselves count only the newest invocation's time or rounds.
+    settings.insert(RunSettings::budget.key.to_owned(), json!(state.budgets_s));
+    let has_time_limit = settings.get(RunSettings::time_limit.key).is_some_and(|limit| limit != 0);
+    if let Some(algorithm) = crate::algorithm(&last.progress.kind) {
+        match state.budgets_s > 0.0 || has_time_limit {
+            true => settings.remove(algorithm.rounds.key),
+            false => {
+                settings.insert(algorithm.rounds.key.to_owned(), (last.progress.round + 1).into())
+            }
+        };
     }
     settings
 }

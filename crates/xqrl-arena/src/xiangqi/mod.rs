@@ -20,19 +20,18 @@ impl Searchable for Xiangqi {
 
     const LADDER: &[Rung] = &[
         Rung::new(0, 1.0, 0.0),
-        Rung::new(0, 0.87, 250.0),
-        Rung::new(0, 0.7, 485.0),
-        Rung::new(0, 0.4, 761.0),
-        Rung::new(0, 0.0, 1122.0),
-        Rung::new(512, 0.4, 1387.0),
-        Rung::new(512, 0.3, 1547.0),
-        Rung::new(512, 0.2, 1748.0),
-        Rung::new(512, 0.1, 1969.0),
-        Rung::new(512, 0.0, 2271.0),
-        Rung::new(1024, 0.0, 2492.0),
-        Rung::new(2048, 0.0, 2705.0),
-        Rung::new(4096, 0.0, 2914.0),
-        Rung::new(8192, 0.0, 3100.0),
+        Rung::new(0, 0.87, 355.0),
+        Rung::new(0, 0.7, 619.0),
+        Rung::new(0, 0.4, 903.0),
+        Rung::new(0, 0.0, 1138.0),
+        Rung::new(512, 0.4, 1351.0),
+        Rung::new(512, 0.3, 1511.0),
+        Rung::new(512, 0.2, 1681.0),
+        Rung::new(512, 0.1, 1899.0),
+        Rung::new(512, 0.0, 2224.0),
+        Rung::new(1024, 0.0, 2434.0),
+        Rung::new(2048, 0.0, 2658.0),
+        Rung::new(4096, 0.0, 2878.0),
     ];
 
     fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Xiangqi>, PlayerError> {

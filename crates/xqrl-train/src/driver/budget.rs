@@ -15,12 +15,13 @@ use crate::{TrainError, bench};
 /// The share of the time that training gets, between the evaluations and ratings.
 const TRAINING_SHARE: f64 = 0.9;
 /// Left for the last rating and the last save: this share of the budget, or else this many seconds.
-const RESERVE: (f64, f64) = (0.055, 90.0);
+const RESERVE: (f64, f64) = (0.04, 90.0);
 /// The first look at the clock comes after this share of the time or of the samples, and each
 /// later one after the second share of what is left.
 const LOOKS: (f64, f64) = (0.05, 0.2);
-/// A resumed run keeps its plan unless it would miss the budget by this many seconds.
-const RESUMED_SLACK: f64 = 60.0;
+/// A resumed run keeps its plan unless it would miss the budget by this share, kept within
+/// this range of seconds.
+const RESUMED_SLACK: (f64, f64, f64) = (0.03, 5.0, 60.0);
 /// The samples that the `cpu` presets' nets were chosen for.
 const PRESET_SAMPLES: f64 = 4e6;
 /// Blocks and filters. The CPU's kernels work on 32 filters at a time.
@@ -50,6 +51,7 @@ impl Budget {
         work: &Workload,
         setup: &mut Setup,
     ) -> Result<Budget, TrainError> {
+        setup.ranks.check_alike((time, setup.net.to_string(), setup.layers.preset_name()))?;
         let speed = |setup: &Setup| {
             let probe = (time / 500).min(Duration::from_secs(1));
             let net =
@@ -93,7 +95,9 @@ impl Budget {
 
     /// The same plan, for a run that goes on from these seconds and samples.
     pub fn resumed(self, now: f64, samples: u64) -> Budget {
-        Budget { look: (now, samples, LOOKS.1), slack_s: RESUMED_SLACK, ..self }
+        let (share, least, most) = RESUMED_SLACK;
+        let slack_s = (share * self.deadline_s).clamp(least, most);
+        Budget { look: (now, samples, LOOKS.1), slack_s, ..self }
     }
 
     /// If it is time for a look, moves the end to where the speed since the last one leads, and says so.
@@ -118,7 +122,7 @@ impl Budget {
 
 /// At least one.
 fn whole_steps(samples: f64, step: u64) -> u64 {
-    (samples.min(1e18) as u64 / step).max(1) * step
+    ((samples.min(1e18) / step as f64).round() as u64).max(1) * step
 }
 
 /// Shares the time evenly between a larger net and more samples: with four times as much as the
@@ -160,7 +164,7 @@ mod tests {
             let end = ends_at(budget, |now| if now < 70.0 { early } else { late });
             assert!((end - 100.0).abs() < 0.5, "{early} then {late}: {end}");
         }
-        assert_eq!(ends_at(budget.resumed(0.0, 0), |_| 80.0), 125.0);
-        assert!(ends_at(budget.resumed(0.0, 0), |_| 20.0) < 101.0);
+        assert_eq!(ends_at(budget.resumed(0.0, 0), |_| 98.0).round(), 102.0);
+        assert!(ends_at(budget.resumed(0.0, 0), |_| 20.0) < 105.1);
     }
 }

@@ -29,6 +29,7 @@ impl Run {
         let history = History {
             checkpoint: start.map(|start| start.path.clone()),
             checkpoint_sha256: start.map(|start| start.weights_sha256.clone()),
+            length_was_open: self.state.has_preset_rounds,
             schedule: self.length.schedule.revisions.clone(),
         };
         let invocations = self.provenance.earlier.iter().chain([&self.provenance.newest]);

@@ -50,6 +50,8 @@ pub(crate) struct Length {
     origin: Mark,
     round: u64,
     step: u64,
+    /// Those of a step or a batch, whichever is more.
+    stride: u64,
     /// The limits in rounds and in samples.
     pub(super) goal: i64,
     until: u64,
@@ -72,6 +74,12 @@ impl Length {
         self.until
             .min(self.origin.samples.saturating_add(rounds.saturating_mul(self.round)))
             .max(self.done)
+    }
+
+    /// How far the schedules are at the first step, and at the last.
+    pub(super) fn schedule_span(&self) -> [f64; 2] {
+        let last = self.end().saturating_sub(self.stride).max(self.done);
+        [self.done, last].map(|samples| self.schedule.done(samples))
     }
 
     /// The rounds that have begun by then.
@@ -99,12 +107,17 @@ impl Length {
     fn mismatch(&self, spec: &AlgorithmSpec, has_time_limit: bool) -> Option<String> {
         let flag = spec.schedule?.flag();
         let end = self.end();
-        if end <= self.done
-            || self.budget.is_some_and(|budget| budget.sets_schedule && budget.end == end)
-        {
+        let is_planned =
+            self.schedule.revisions.iter().any(|revision| revision.1.abs_diff(end) < self.stride);
+        if end <= self.done || is_planned {
             return None;
         }
         let first_end = self.schedule.end_after(self.done + self.step / 2 * 2);
+        if self.schedule.done(self.done) == 1.0 {
+            return Some(format!(
+                "the schedules have ended; a longer --{flag} takes them up again"
+            ));
+        }
         let done = self.schedule.done(end - 1);
         let unit = spec.chart.samples;
         let overruns = end as f64 > (2.0 - NEARLY_DONE) * first_end as f64;
@@ -149,7 +162,15 @@ impl Setup {
                 self.new_budget().map(|time| Budget::plan::<G>(time, &work, self)).transpose()?;
             budgeted = budget.map(|budget| budget.end - work.done);
             if let Some(Budget { end, sets_schedule: true, .. }) = budget {
+                if unfinished.is_none() && schedule.done(work.done) >= NEARLY_DONE {
+                    // So little is left that it ends here, and starts again.
+                    schedule.revise(work.done - 1, work.done);
+                }
                 schedule.revise(work.done, end);
+                if schedule.done(work.done) >= NEARLY_DONE {
+                    let spent = "the schedules are at or near their end, and stay there; --restart-share 0.5 raises the rate";
+                    self.warnings.push(spent.to_owned());
+                }
             }
         }
 
@@ -164,13 +185,15 @@ impl Setup {
         let mut until = self.until(&work, budgeted.is_some());
         let has_limit = until < u64::MAX || budget.is_some() || time_limit.0.is_some();
         if work.ends_with_schedule && self.has_preset_rounds() && !has_limit {
-            let end = schedule.end_after(work.done + work.step - 1);
-            until = end - (end - work.done) % work.step;
+            let left = schedule.end_after(work.done) - work.done;
+            until = work.done.saturating_add(left.next_multiple_of(work.step));
         }
         let origin =
             Mark { rounds: self.round, samples: work.done.saturating_sub(work.into_round) };
         let Workload { done, round, step, .. } = work;
-        let length = Length { schedule, budgeted, done, origin, round, step, goal, until, budget };
+        let stride = step.max(work.batch as u64);
+        let length =
+            Length { schedule, budgeted, done, origin, round, step, stride, goal, until, budget };
         self.warnings
             .extend(length.mismatch(self.spec, time_limit.0.is_some() && budget.is_none()));
         Ok(length)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// The oldest earlier invocations, and how many are kept.
+/// The most earlier invocations that are kept; the oldest stay.
 const EARLIER: usize = 20;
 
 /// A call of the program.

@@ -36,6 +36,7 @@ impl Run {
         let now = self.elapsed();
         let share = self.rating_share * if is_last { ALLOWANCE.1 } else { ALLOWANCE.0 };
         let mut seconds = share * now - spent_s;
+        seconds = self.time_limit.map_or(seconds, |limit| seconds.min(share * limit.as_secs_f64()));
         if let Some(budget) = self.length.budget {
             // The rest is for the last save.
             seconds = seconds.min(0.9 * (budget.deadline_s - now));

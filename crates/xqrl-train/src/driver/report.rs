@@ -19,20 +19,19 @@ pub(super) fn describe_plan<G>(run: &Run, plan: &Plan<G>, checkpoint_bytes: u64)
     let (counter, unit) = (spec.chart.counter, spec.chart.samples);
     let end = length.end();
     let rounds = length.rounds_at(end) - run.round;
+    let about = if length.budget.is_some() { "about " } else { "" };
     let time = match (length.budget, run.time_limit) {
-        (Some(budget), _) => format!(
-            ", about, in the {} left of the budget",
-            duration(budget.deadline_s - run.elapsed())
-        ),
+        (Some(budget), _) => {
+            format!(", in the {} left of the budget", duration(budget.deadline_s - run.elapsed()))
+        }
         (_, Some(limit)) => {
             format!(", or for {} if that is shorter", duration(limit.as_secs_f64()))
         }
         _ => String::new(),
     };
-    let schedule_end = length.schedule.end_after(end.saturating_sub(1).min(run.samples + 1));
+    let [first, last] = length.schedule_span().map(|done| 100.0 * done);
     let length = format!(
-        "plan: {rounds} {counter}s, to {end} {unit}{time}; the schedules go from {:.0}% to their end at {schedule_end}",
-        100.0 * length.schedule.done(run.samples),
+        "plan: {about}{rounds} {counter}s, to {end} {unit}{time}; the schedules go from {first:.0}% to {last:.0}%"
     );
 
     let saving = plan.saving;

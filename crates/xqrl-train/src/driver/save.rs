@@ -89,13 +89,17 @@ impl Output {
             }
         }
         while let Some(round) = most_redundant(&snapshots.keys().copied().collect::<Vec<_>>()) {
-            let nets: HashSet<_> = snapshots.values().flatten().flatten().collect();
-            let nets = nets.into_iter().cloned().map(Entry::PoolNet);
-            let files = snapshots.keys().copied().map(Entry::Snapshot).chain(nets);
-            let is_too_many = (1..snapshots.len()).contains(&saving.most_snapshots);
-            if !is_too_many
-                && !(1..files.map(|file| folder.size(&file)).sum()).contains(&saving.most_bytes)
-            {
+            let bytes = || {
+                let nets: HashSet<_> = snapshots.values().flatten().flatten().collect();
+                let files = snapshots
+                    .keys()
+                    .copied()
+                    .map(Entry::Snapshot)
+                    .chain(nets.into_iter().cloned().map(Entry::PoolNet));
+                files.map(|file| folder.size(&file)).sum::<u64>()
+            };
+            let is_too_many = saving.most_snapshots > 0 && snapshots.len() > saving.most_snapshots;
+            if !(is_too_many || saving.most_bytes > 0 && bytes() > saving.most_bytes) {
                 break;
             }
             folder.delete(&Entry::Snapshot(round))?;
@@ -131,7 +135,7 @@ mod tests {
             let surplus = most_redundant(&kept).filter(|_| kept.len() > 4);
             kept.retain(|&round| Some(round) != surplus);
         }
-        assert_eq!(kept, [15, 31, 47, 63]);
+        assert_eq!(kept, [20, 31, 51, 63]);
         assert_eq!(most_redundant(&[7]), None);
     }
 }

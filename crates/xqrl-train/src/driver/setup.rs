@@ -18,7 +18,7 @@ use super::{Algorithm, AlgorithmSpec, Learner, PastNet, Plan, Request, Run};
 use crate::TrainError;
 use crate::ranks::Ranks;
 use crate::settings::{
-    Choices, Field, GameSettings, Layers, MachineSettings, NetSettings, RunSettings,
+    Choices, Field, GameSettings, Layers, MachineSettings, NetSettings, RunSettings, TimeLimit,
 };
 
 /// The branch of a run's seed that makes a new net. The others are the algorithm's.
@@ -78,9 +78,7 @@ impl Setup {
             stored.move_to(&in_full(&folder), &spec.schema);
             layers.restore(stored.settings.clone())?;
         }
-        layers.let_budget_replace(
-            [Some(spec.rounds), spec.until, spec.schedule].into_iter().flatten(),
-        );
+        layers.settle_length(spec.rounds, spec.until, spec.schedule, request.resume);
         let device = open_device(layers.get(), ranks)?;
         layers.is_cuda = device.is_cuda();
         layers.settle_encoding()?;
@@ -230,7 +228,7 @@ impl Setup {
                     .to_owned(),
             );
         }
-        let RunSettings { time_limit, rating_share, .. } = self.layers.get();
+        let RunSettings { budget, time_limit, rating_share, .. } = self.layers.get();
         let is_unrated =
             plan.evaluation.as_ref().is_some_and(|games| games.settings.eval_every == 0);
 
@@ -252,7 +250,7 @@ impl Setup {
                 Baselines::default()
             },
             spec: self.spec,
-            state: self.run_state(),
+            state: self.run_state(TimeLimit(plan.length.budgeted.and(budget.0))),
             provenance: self.provenance.clone(),
             average: (plan.average_rounds > 1)
                 .then(|| (JointPolicyValueNet::new(&weights, &self.device), plan.average_rounds)),
@@ -274,7 +272,7 @@ impl Setup {
         Baselines { start: self.start_net(), anchor: anchor.filter(|_| !self.has_lost_start()) }
     }
 
-    fn run_state(&self) -> RunState {
+    fn run_state(&self, new_budget: TimeLimit) -> RunState {
         let stored = self.resumed.as_ref().map(|resumed| &resumed.state);
         let mut settings = self.layers.merged();
         // No rounds at all is for this once: stored, it would make every later resume do nothing.
@@ -290,6 +288,7 @@ impl Setup {
             settings,
             elapsed_s: self.elapsed_s(),
             has_preset_rounds,
+            budgets_s: stored.map_or(0.0, |run| run.budgets_s) + f64::from(new_budget),
             planned: self.planned.clone(),
             ratings: stored.map(|run| run.ratings).unwrap_or_default(),
             folder: Some(in_full(&self.folder)),

@@ -131,11 +131,16 @@ impl Resumed {
             }
         }
         // From a snapshot, the run takes the way that the clock gave it the first time.
-        if let Some(last) = RunState::peek(&folder.path(&Entry::Last))
-            && state.budget.is_some()
-            && last.schedule.starts_with(&state.schedule)
+        if let Some(budget) = state.budget.as_mut().filter(|budget| budget.sets_schedule)
+            && let Some(last) = RunState::peek(&folder.path(&Entry::Last))
         {
-            state.schedule = last.schedule;
+            for &revision in last.schedule.strip_prefix(&*state.schedule).unwrap_or_default() {
+                if revision.0 >= budget.end {
+                    break;
+                }
+                budget.end = revision.1;
+                state.schedule.push(revision);
+            }
         }
         Ok(Resumed { path, home, training, state, baselines, nets, losses })
     }

@@ -32,6 +32,9 @@ pub(crate) struct RunState {
     #[serde(default)]
     pub has_preset_rounds: bool,
     pub(super) budget: Option<Budget>,
+    /// The sum of the budgets that it was given, in seconds.
+    #[serde(default)]
+    pub budgets_s: f64,
     /// The settings that a budget chose.
     #[serde(default)]
     pub planned: Vec<String>,
@@ -74,12 +77,12 @@ impl RunState {
     pub(super) fn move_to(&mut self, folder: &Path, schema: &Schema) {
         let log_key = RunSettings::log_file.key;
         // An older run does not say where it was, but its log may.
-        let round_log =
+        let logs_folder =
             Path::new(self.settings.get(log_key).and_then(|log| log.as_str()).unwrap_or(""))
                 .parent();
-        let round_log =
-            round_log.filter(|old| !old.exists() || RunFolder::new(old).size(&Entry::Last) > 0);
-        let Some(old) = self.folder.as_deref().or(round_log).map(RunFolder::new) else { return };
+        let logs_folder =
+            logs_folder.filter(|old| !old.exists() || RunFolder::new(old).size(&Entry::Last) > 0);
+        let Some(old) = self.folder.as_deref().or(logs_folder).map(RunFolder::new) else { return };
         if old.is_same_as(&RunFolder::new(folder)) {
             return;
         }

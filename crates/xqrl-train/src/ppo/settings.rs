@@ -18,7 +18,6 @@ pub(super) const SCHEMA: Schema = Schema {
         ProgressSettings::updates,
         RunSettings::seed,
         RunSettings::budget,
-        RunSettings::time_limit,
         ProgressSettings::until_plies,
         MachineSettings::device,
     ],

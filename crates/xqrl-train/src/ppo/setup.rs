@@ -118,7 +118,7 @@ fn plan_length<G: Searchable>(
     setup: &mut Setup,
 ) -> Result<Length, TrainError> {
     /// About how often the net moves in one game against each opponent of an evaluation.
-    const MOVES_PER_EVALUATION_GAME: f64 = 200.0;
+    const MOVES_PER_EVALUATION_GAME: f64 = 120.0;
     let update = settings.plies_per_update();
     let Settings { learn, progress, evaluation, .. } = settings;
     if setup.is_explicit(ProgressSettings::save_every)

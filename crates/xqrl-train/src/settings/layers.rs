@@ -119,16 +119,26 @@ impl Layers {
         self.preset.get_or_insert_with(|| name.to_owned());
     }
 
-    /// If a flag gives a budget, drops the settings file's `lengths`.
-    pub fn let_budget_replace(&mut self, lengths: impl Iterator<Item = &'static Field>) {
-        if self.flagged.contains(&RunSettings::budget.key)
-            && self.get::<RunSettings>().budget.0.is_some()
-        {
-            self.history.schedule.clear();
-            for length in lengths.filter(|length| !self.flagged.contains(&length.key)) {
-                self.explicit.remove(length.key);
-            }
+    /// Drops the settings file's length if a flag gives a budget. One that only records where a
+    /// run ended gives way to any limit, and to resuming.
+    pub fn settle_length(
+        &mut self,
+        rounds: &Field,
+        until: Option<&Field>,
+        schedule: Option<&Field>,
+        is_resumed: bool,
+    ) {
+        let is_flagged = |field: &Field| self.flagged.contains(&field.key);
+        let has_budget =
+            is_flagged(RunSettings::budget) && self.get::<RunSettings>().budget.0.is_some();
+        let has_limit = [rounds, RunSettings::time_limit].into_iter().chain(until).any(is_flagged);
+        if has_budget || self.history.length_was_open && (has_limit || is_resumed) {
+            let lengths = [rounds].into_iter().chain(until).chain(schedule.filter(|_| has_budget));
+            lengths
+                .filter(|length| !is_flagged(length))
+                .for_each(|length| drop(self.explicit.remove(length.key)));
         }
+        self.history.schedule.retain(|_| !has_budget);
     }
 
     /// Takes over the values that have changed. The others stay as the user spelled them.

@@ -29,6 +29,9 @@ pub(crate) struct History {
     /// As `--checkpoint`, and the hash of its weights.
     pub checkpoint: Option<PathBuf>,
     pub checkpoint_sha256: Option<String>,
+    /// Whether the file's length is only where its run ended, and not what was asked for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub length_was_open: bool,
     /// What a budget made of the schedules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub schedule: Vec<Revision>,
@@ -195,7 +198,7 @@ impl Schema {
         let preset = table
             .remove("preset")
             .map(|name| name.as_str().map_or_else(|| name.to_string(), str::to_owned));
-        let keys = ["checkpoint", "checkpoint_sha256", "schedule"];
+        let keys = ["checkpoint", "checkpoint_sha256", "length_was_open", "schedule"];
         let history: Table = keys.into_iter().filter_map(|key| table.remove_entry(key)).collect();
         let history =
             history.try_into().map_err(|error: toml::de::Error| refuse(error.to_string()))?;

@@ -15,7 +15,6 @@ pub(super) const SCHEMA: Schema = Schema {
         DataSettings::records,
         RunSettings::seed,
         RunSettings::budget,
-        RunSettings::time_limit,
         ProgressSettings::epochs,
         MachineSettings::device,
     ],

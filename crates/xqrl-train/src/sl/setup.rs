@@ -116,7 +116,9 @@ fn plan_length<G: Recorded>(
         let log_every = progress.log_every.min(steps / 20 + 1);
         setup.suggest(ProgressSettings::log_every, &mut progress.log_every, log_every);
         let warmup = learn.warmup_steps.min(steps / 20);
-        setup.suggest(LearnSettings::warmup_steps, &mut learn.warmup_steps, warmup);
+        if state.samples == 0 {
+            setup.suggest(LearnSettings::warmup_steps, &mut learn.warmup_steps, warmup);
+        }
     }
     Ok(length)
 }

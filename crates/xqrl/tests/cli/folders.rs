@@ -95,7 +95,7 @@ fn snapshots_and_their_past_nets_are_thinned_to_a_count_or_a_size() {
     let names: Vec<_> = sandbox.files("runs/weights").into_keys().collect();
     assert_eq!(
         names,
-        [3, 7, 11, 15]
+        [3, 8, 12, 15]
             .map(|update| std::path::PathBuf::from(format!("upd_{update:06}.safetensors")))
     );
     let bytes = || {

@@ -26,7 +26,7 @@ impl Sandbox {
 fn a_budget_finishes_the_schedules_and_its_record_makes_the_same_net() {
     let sandbox = Sandbox::new();
     sandbox.write_games();
-    for (train, kind) in [(TINY, "ppo"), (TINY_SL, "sl")] {
+    for (train, kind) in [(TINY, "ppo"), (&TINY_SL.replace("--warmup-steps 5", ""), "sl")] {
         let log = sandbox.run(&format!("{train} --budget 2s --time-limit 1ns")).stderr;
         assert!(log.contains("plan: ") && log.contains("disk: about"), "{log}");
         sandbox.run(&format!("train {kind} --resume --time-limit 0"));
@@ -38,6 +38,10 @@ fn a_budget_finishes_the_schedules_and_its_record_makes_the_same_net() {
             (planned_end..planned_end + 64).contains(&reached.last().unwrap().as_i64().unwrap())
         );
         sandbox.assert_reproduced(kind);
+        if kind == "ppo" {
+            sandbox.run("train ppo --resume runs/weights/upd_000001.safetensors --save-dir again");
+            assert_eq!(sandbox.weights("again"), sandbox.weights("runs"));
+        }
         sandbox.run(&format!("train {kind} --resume --budget 1s"));
         sandbox.assert_reproduced(kind);
     }
@@ -55,7 +59,8 @@ fn a_budget_sizes_a_new_net_unless_a_flag_does() {
 #[test]
 fn a_run_without_a_limit_ends_with_its_schedules_and_an_extension_restarts_them() {
     let sandbox = Sandbox::new();
-    let train = format!("{TINY} --schedule-plies 128 --lr 0.0009765625 --lr-decay 0");
+    let train =
+        format!("{TINY} --schedule-plies 128 --eval-every 0 --lr 0.0009765625 --lr-decay 0");
     let log = sandbox.run(&train).stderr;
     assert!(
         log.contains("plan: 2 updates")
@@ -67,6 +72,10 @@ fn a_run_without_a_limit_ends_with_its_schedules_and_an_extension_restarts_them(
     let rates: Vec<_> =
         sandbox.metrics("runs", "lr").iter().map(|lr| 1024.0 * lr.as_f64().unwrap()).collect();
     assert_eq!(rates, [1.0, 0.5, 0.5, 0.25]);
+    // A budget starts them again even if a little of them is left.
+    sandbox.run(&format!("{train} --schedule-plies 130 --updates 2"));
+    sandbox.run("train ppo --resume --budget 1s --updates 1");
+    assert_eq!(sandbox.metrics("runs", "lr")[2], 0.5 / 1024.0);
     for flags in ["--updates 1", "--updates 3", "--time-limit 1ns"] {
         assert!(
             sandbox.run(&format!("{train} {flags}")).stderr.contains("--schedule-plies sets"),
@@ -82,6 +91,9 @@ fn config_toml_repeats_a_resumed_fine_tune_whose_start_is_gone_and_checkpoints_s
     sandbox.write_games();
     sandbox.run(&format!("{TINY_SL} --epochs 1 --time-limit 1ns"));
     sandbox.assert_reproduced("sl");
+    sandbox.run(&format!("{TINY} --time-limit 1ns --save-dir timed"));
+    sandbox.run("train ppo --config timed/config.toml --until-plies 128 --save-dir timed");
+    assert_eq!(sandbox.metrics("timed", "plies"), [64, 128]);
     let start = sandbox.inspect("runs/last");
     assert_eq!(start["provenance"]["records"].as_str().unwrap().len(), 16);
 
@@ -153,7 +165,7 @@ fn compare_groups_seeds_and_names_what_differs() {
 #[test]
 fn the_rungs_play_as_when_they_were_measured_and_rate_as_they_should() {
     let sandbox = Sandbox::new();
-    for (game, digest) in [("xiangqi", 0), ("renju", 0)] {
+    for (game, digest) in [("xiangqi", 1_637_009_531), ("renju", 832_479_694)] {
         sandbox.run(&format!("match rung:11 rung:8 --game {game} --games 4 --save {game}.txt"));
         let moves = sandbox.read(&format!("{game}.txt")).into_bytes();
         assert_eq!(
@@ -169,5 +181,5 @@ fn the_rungs_play_as_when_they_were_measured_and_rate_as_they_should() {
         "{rating}"
     );
     sandbox.refuses("rate greedy", 2, "--ladder");
-    sandbox.refuses("match rung:50 greedy", 2, "rungs go from 0 to 13");
+    sandbox.refuses("match rung:50 greedy", 2, "rungs go from 0 to 12");
 }
