@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use rand::RngExt;
-use xqrl_games::{Game, Seed};
-use xqrl_search::{
-    AlphaBetaSpec, Cancel, Forfeit, GreedyPlayer, Limits, Player, RandomPlayer, Turn,
-};
+use xqrl_games::Game;
+use xqrl_search::{AlphaBetaSpec, Forfeit, GreedyPlayer, Limits, Player, RandomPlayer, Turn};
 
-use crate::{Contestant, Finished, Match, Openings, PlayerError, Rating, Score, Searchable};
+use crate::{
+    Contestant, Finished, Match, MatchOptions, Openings, PlayerError, Rating, Score, Searchable,
+};
 
 /// The fewest games between two looks at which rung is nearest.
 const BATCH: u32 = 4;
@@ -54,8 +54,8 @@ impl<G: Searchable> Contestant<G> {
     /// `rung:N`
     pub fn rung(number: usize) -> Result<Contestant<G>, PlayerError> {
         let Some(&Rung { nodes, random_share, .. }) = G::LADDER.get(number) else {
-            let (game, top) = (G::SPEC.name, G::LADDER.len() - 1);
-            return Err(PlayerError::Spec(format!("{game}'s rungs go from 0 to {top}")));
+            let top = G::LADDER.len() - 1;
+            return Err(PlayerError::Spec(format!("{}'s rungs go from 0 to {top}", G::SPEC.name)));
         };
         let limits = Limits { nodes: Some(nodes), ..Limits::default() };
         let spec = AlphaBetaSpec { limits, threads: 1, hash_mb: 1, weights: None };
@@ -73,20 +73,12 @@ pub struct Placement<'a, G> {
     pub player: &'a Contestant<G>,
     /// The rating to look for it at first, if one is known.
     pub guess: Option<f64>,
-    /// The most games.
-    pub games: u32,
     /// After the first few games, no more are begun that would end later than this.
     pub deadline: Option<Instant>,
-    /// As in a [`Match`].
+    /// Where the games start.
     pub openings: &'a Openings<G>,
-    /// As in a [`Match`].
-    pub max_plies: Option<usize>,
-    /// As in a [`Match`].
-    pub seed: Seed,
-    /// As in a [`Match`].
-    pub concurrency: usize,
-    /// As in a [`Match`].
-    pub cancel: Cancel,
+    /// How they are played, and the most of them.
+    pub options: MatchOptions,
 }
 
 impl<G: Searchable> Placement<'_, G> {
@@ -95,33 +87,28 @@ impl<G: Searchable> Placement<'_, G> {
         &self,
         mut watch: impl FnMut(Finished<G>, usize) -> Result<(), E>,
     ) -> Result<Option<Rating>, E> {
-        let mut openings = self.openings.sequence(self.seed);
-        let mut results: Vec<_> =
-            G::LADDER.iter().map(|rung| (rung.elo, Score::default())).collect();
+        let MatchOptions { games: most, seed, ref cancel, .. } = self.options;
+        let mut openings = self.openings.sequence(seed);
+        let mut results = Vec::from_iter(G::LADDER.iter().map(|rung| (rung.elo, Score::default())));
         let mut rating: Option<Rating> = None;
         let started = Instant::now();
         for batch in 0.. {
             let played = rating.map_or(0, |rating| rating.score.games());
-            let games = BATCH.max(played / 16 * 2).min(self.games - played);
+            let games = BATCH.max(played / 16 * 2).min(most - played);
             // Twice the mean so far, since a higher rung takes longer.
             let end = Instant::now() + started.elapsed() * 2 * games / played.max(1);
             let is_late = played >= FEWEST && self.deadline.is_some_and(|deadline| end > deadline);
-            if games == 0 || is_late || self.cancel.is_requested() {
+            if games == 0 || is_late || cancel.is_requested() {
                 break;
             }
             let rung = nearest::<G>(rating.map(|rating| rating.elo).or(self.guess))[batch % 2];
             let starts = openings.by_ref().take(games.div_ceil(2) as usize).collect();
             let mut finished = Vec::new();
-            let result = Match {
-                players: [self.player, &Contestant::rung(rung)?],
-                games,
-                openings: &Openings { starts, random_plies: 0 },
-                max_plies: self.max_plies,
-                seed: self.seed.child(batch as u64),
-                concurrency: self.concurrency,
-                cancel: self.cancel.clone(),
-            }
-            .play(|game, _| {
+            let players = [self.player, &Contestant::rung(rung)?];
+            let openings = &Openings { starts, random_plies: 0 };
+            let seed = seed.child(batch as u64);
+            let options = MatchOptions { games, seed, ..self.options.clone() };
+            let result = Match { players, openings, options }.play(|game, _| {
                 finished.push(Finished { number: played + game.number, ..game.clone() });
                 std::ops::ControlFlow::Continue(())
             })?;
@@ -138,11 +125,8 @@ fn rating_of(mut results: Vec<(f64, Score)>) -> Option<Rating> {
     results.retain(|(_, score)| score.games() > 0);
     let rough = (!results.is_empty()).then(|| Rating::against(&results))?;
     results.retain(|(elo, _)| (elo - rough.elo).abs() < FAR);
-    Some(if results.is_empty() {
-        rough
-    } else {
-        Rating { score: rough.score, ..Rating::against(&results) }
-    })
+    let near = if results.is_empty() { rough } else { Rating::against(&results) };
+    Some(Rating { score: rough.score, ..near })
 }
 
 /// The two rungs nearest to a rating, or without one those in the middle.

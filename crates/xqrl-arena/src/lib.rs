@@ -25,7 +25,7 @@ pub use contestant::{Contestant, NetLoader};
 pub use error::PlayerError;
 pub use ladder::{Placement, Rung};
 pub use matches::{
-    Elo, Finished, Match, MatchResult, Openings, Rating, Score, Sprt, Verdict, rate,
+    Elo, Finished, Match, MatchOptions, MatchResult, Openings, Rating, Score, Sprt, Verdict, rate,
 };
 pub use outside::kill_engines;
 pub use searchable::Searchable;

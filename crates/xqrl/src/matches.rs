@@ -3,10 +3,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use xqrl_arena::jobs::{
-    Entrant, HeldOut, JobError, MatchOptions, OpeningOptions, Tournament, no_progress,
-};
-use xqrl_arena::{Searchable, Sprt, Verdict};
+use xqrl_arena::jobs::{Entrant, HeldOut, JobError, OpeningOptions, Tournament, no_progress};
+use xqrl_arena::{MatchOptions, Score, Searchable, Sprt, Verdict};
 use xqrl_games::{Seed, with_game};
 
 use crate::error::check_range;
@@ -147,41 +145,23 @@ impl Rating {
     /// The report of a row of a round robin's table.
     #[doc(hidden)]
     pub fn of((player, rating): (String, xqrl_arena::Rating)) -> Rating {
-        let xqrl_arena::Rating { elo, margin, score } = rating;
-        Rating {
-            player,
-            elo,
-            elo_low: elo - margin,
-            elo_high: elo + margin,
-            wins: score.wins,
-            draws: score.draws,
-            losses: score.losses,
-            margin,
-        }
+        let xqrl_arena::Rating { elo, margin, score: Score { wins, draws, losses } } = rating;
+        let [elo_low, elo_high] = [elo - margin, elo + margin];
+        Rating { player, elo, elo_low, elo_high, wins, draws, losses, margin }
     }
 }
 
 impl Match {
     /// 100 games of `xiangqi` or `renju` by the default rules, each pair from two random plies.
     pub fn new(game: &str) -> Match {
+        let games = MatchOptions::DEFAULT_GAMES;
+        let record_plies = OpeningOptions::DEFAULT_RECORD_PLIES;
         Match {
             game: game.to_owned(),
             rules: Rules::default(),
-            openings: OpeningOptions {
-                path: None,
-                record_plies: OpeningOptions::DEFAULT_RECORD_PLIES,
-                random_plies: None,
-            },
+            openings: OpeningOptions { path: None, record_plies, random_plies: None },
             held_out: None,
-            options: MatchOptions {
-                games: MatchOptions::DEFAULT_GAMES,
-                max_plies: None,
-                seed: Seed::new(0),
-                concurrency: 0,
-                save: None,
-                keeps_records: false,
-                cancel: Default::default(),
-            },
+            options: MatchOptions::new(games, Seed::new(0), Default::default()),
             sprt: None,
         }
     }
@@ -290,7 +270,7 @@ impl Match {
         }
         let table = with_game!(game::named(&self.game)?, G => {
             let play = if on_ladder { Tournament::ladder } else { Tournament::round_robin };
-            play(&mut self.tournament::<G>(players, false)?, &no_progress).map_err(of_job)?
+            play(&mut self.tournament::<G>(players)?, &no_progress).map_err(of_job)?
         });
         Ok(table.into_iter().map(Rating::of).collect())
     }
@@ -299,7 +279,8 @@ impl Match {
         let bad_bounds = || Error::bad_input("sprt needs two Elo differences, the lower first");
         let sprt = self.sprt.map(|[low, high]| Sprt::new(low, high).ok_or_else(bad_bounds));
         let sprt = sprt.transpose()?;
-        let mut tournament = self.tournament::<G>(players, true)?;
+        let mut tournament = self.tournament::<G>(players)?;
+        tournament.keep_records();
         let result = tournament.play_match(sprt, &no_progress).map_err(of_job)?;
         let games = tournament.into_records().into_iter().map(Record::wrap).collect();
         Ok(MatchResult { games, ..MatchResult::of(result, sprt) })
@@ -308,7 +289,6 @@ impl Match {
     fn tournament<'a, G: Searchable>(
         &self,
         players: impl IntoIterator<Item = &'a Player>,
-        keeps_records: bool,
     ) -> Result<Tournament<G>, Error> {
         self.check()?;
         let rules = self.rules.of::<G>()?;
@@ -317,8 +297,7 @@ impl Match {
         };
         let entrants = players.into_iter().map(enter).collect::<Result<_, Error>>()?;
         let openings = self.openings.load(rules, self.held_out).map_err(of_job)?;
-        let options = MatchOptions { keeps_records, ..self.options.clone() };
-        Tournament::new(entrants, openings, options).map_err(of_job)
+        Tournament::new(entrants, openings, self.options.clone(), None).map_err(of_job)
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -327,11 +306,8 @@ impl Match {
         check_range("concurrency", concurrency, 0..=MatchOptions::MAX_CONCURRENCY.into())?;
         let random_plies = self.openings.random_plies.unwrap_or(0);
         check_range("opening_plies", random_plies, 0..=OpeningOptions::MAX_RANDOM_PLIES)?;
-        check_range(
-            "train_ratio",
-            self.held_out.map_or(0.0, |games| games.train_ratio),
-            0.0..=1.0,
-        )?;
+        let train_ratio = self.held_out.map_or(0.0, |games| games.train_ratio);
+        check_range("train_ratio", train_ratio, 0.0..=1.0)?;
         if max_plies == Some(0) {
             return Err(Error::bad_input("max_plies must be at least 1"));
         }
@@ -414,10 +390,8 @@ mod tests {
         let conditions = Match::new("xiangqi").games(4);
         let result = conditions.play(&field[1], &field[0]).unwrap();
         let best = conditions.round_robin(&field).unwrap().remove(0);
-        assert_eq!(
-            (best.wins, best.draws, best.losses),
-            (result.wins, result.draws, result.losses)
-        );
+        let expected = (result.wins, result.draws, result.losses);
+        assert_eq!((best.wins, best.draws, best.losses), expected);
         assert!((best.elo - result.elo).abs() < 0.1, "{best:?}");
     }
 

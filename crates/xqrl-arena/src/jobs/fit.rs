@@ -12,7 +12,7 @@ use xqrl_search::{Cancel, Limits};
 use super::collection::report_damage;
 use super::{Collection, JobError, StartProgress, has_contents};
 use crate::xiangqi::{Fit, FitReport, Weights};
-use crate::{AlphaBetaSpec, Match, Openings, PlayerError, Searchable};
+use crate::{AlphaBetaSpec, Match, MatchOptions, Openings, PlayerError, Searchable};
 
 /// Random plies before a self-played game: enough to give some games unequal material.
 const OPENING_PLIES: u32 = 8;
@@ -90,17 +90,10 @@ impl FitJob {
         // Their limits differ a little, or the two games of an opening would be the same.
         let first = player(self.nodes)?;
         let second = player(self.nodes.saturating_add(self.nodes / 4))?;
-        let games = Match {
-            players: [&first, &second],
-            games: self.self_play,
-            openings: &Openings::random(Rules::default(), OPENING_PLIES),
-            max_plies: None,
-            seed: self.seed,
-            concurrency: 0,
-            cancel: Cancel::default(),
-        };
+        let openings = &Openings::random(Rules::default(), OPENING_PLIES);
+        let options = MatchOptions::new(self.self_play, self.seed, Cancel::default());
         let advance = progress("games", self.self_play.into());
-        games.play(|finished, _| {
+        Match { players: [&first, &second], openings, options }.play(|finished, _| {
             fit.add(&[&finished.record()]);
             advance(1);
             ControlFlow::Continue(())

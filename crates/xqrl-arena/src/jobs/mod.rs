@@ -28,7 +28,7 @@ pub use self::knowledge::{KnowledgeKinds, KnowledgeSources, PriorLoader};
 pub use self::label::{LabelJob, LabelReport, PositionSource, SelfPlay, Shard};
 pub use self::named_player::NamedPlayer;
 pub use self::openings::OpeningOptions;
-pub use self::tournament::{Entrant, MatchOptions, Tournament};
+pub use self::tournament::{Entrant, Tournament};
 
 /// Hears that a step begins, with its unit and how many there are to do. The step tells the
 /// returned function how many more are done, and drops it at its end.

@@ -3,15 +3,15 @@
 use std::fs::File;
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use xqrl_games::{Game, Seed, Side};
+use xqrl_games::{Game, Side};
 use xqrl_records::{Record, Recorded};
-use xqrl_search::Cancel;
 
 use super::{JobError, StartProgress};
 use crate::{
-    Contestant, Finished, Match, MatchResult, Openings, Placement, Rating, Searchable, Sprt, rate,
+    Contestant, Finished, Match, MatchOptions, MatchResult, Openings, Placement, Rating,
+    Searchable, Sprt, rate,
 };
 
 /// A player in a [`Tournament`].
@@ -22,33 +22,8 @@ pub struct Entrant<G> {
     pub contestant: Contestant<G>,
 }
 
-/// How each match of a [`Tournament`] is played.
-#[derive(Clone, Debug)]
-pub struct MatchOptions {
-    /// Games between two players.
-    pub games: u32,
-    /// See [`Match::max_plies`].
-    pub max_plies: Option<usize>,
-    /// Decides the openings and the players' random choices.
-    pub seed: Seed,
-    /// See [`Match::concurrency`].
-    pub concurrency: usize,
-    /// A file to add each game to, in the game's usual format.
-    pub save: Option<PathBuf>,
-    /// Whether to keep the games for [`Tournament::into_records`].
-    pub keeps_records: bool,
-    /// Ends the tournament; games in progress are dropped.
-    pub cancel: Cancel,
-}
-
-impl MatchOptions {
-    /// The default of `games`.
-    pub const DEFAULT_GAMES: u32 = 100;
-    /// The most `games`.
-    pub const MAX_GAMES: u32 = 100_000_000;
-    /// The most `concurrency`.
-    pub const MAX_CONCURRENCY: u16 = 1024;
-}
+/// Names and ratings, the strongest first.
+type Standings = Vec<(String, Rating)>;
 
 /// Players that meet under the same conditions: every match has the same openings and seed.
 pub struct Tournament<G: Game> {
@@ -59,19 +34,29 @@ pub struct Tournament<G: Game> {
 }
 
 impl<G: Searchable> Tournament<G> {
-    /// Opens the file of games, if there is one.
+    /// Opens `save`, a file to add each game to in the game's usual format.
     pub fn new(
         entrants: Vec<Entrant<G>>,
         openings: Openings<G>,
         options: MatchOptions,
+        save: Option<&Path>,
     ) -> Result<Tournament<G>, JobError> {
         if openings.random_plies == 0 && options.games as usize > 2 * openings.starts.len() {
             tracing::warn!(
                 "the openings will be played again; if neither player has chance, so will the games, and the interval is too narrow"
             );
         }
-        let log = GameLog::open(&options)?;
+        let open = |path: &Path| {
+            let file = File::options().create(true).append(true).open(path);
+            file.map(|file| (path.to_owned(), file)).map_err(JobError::writing(path))
+        };
+        let log = GameLog { file: save.map(open).transpose()?, records: None };
         Ok(Tournament { entrants, openings, options, log })
+    }
+
+    /// Keeps the games from now on, for [`Tournament::into_records`].
+    pub fn keep_records(&mut self) {
+        self.log.records.get_or_insert_default();
     }
 
     /// Plays the first entrant against the second, until `sprt` has a verdict if one is given.
@@ -88,10 +73,7 @@ impl<G: Searchable> Tournament<G> {
 
     /// Plays every entrant against every other, and returns their names and ratings, the
     /// strongest first. The first entrant is rated 0. If cancelled, it rates those that have played.
-    pub fn round_robin(
-        &mut self,
-        progress: StartProgress<'_>,
-    ) -> Result<Vec<(String, Rating)>, JobError> {
+    pub fn round_robin(&mut self, progress: StartProgress<'_>) -> Result<Standings, JobError> {
         let mut results = Vec::new();
         for (a, b) in (0..self.entrants.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
             let score = self.play([a, b], None, progress)?.score;
@@ -111,25 +93,13 @@ impl<G: Searchable> Tournament<G> {
 
     /// Places each entrant on the ladder, and returns their names and ratings, the strongest first.
     /// If cancelled, it rates those that have played.
-    pub fn ladder(
-        &mut self,
-        progress: StartProgress<'_>,
-    ) -> Result<Vec<(String, Rating)>, JobError> {
-        let MatchOptions { games, max_plies, seed, concurrency, .. } = self.options;
+    pub fn ladder(&mut self, progress: StartProgress<'_>) -> Result<Standings, JobError> {
+        let openings = &self.openings;
         let mut table = Vec::new();
-        for Entrant { name, contestant } in &self.entrants {
-            let advance = progress("games", games.into());
-            let placement = Placement {
-                player: contestant,
-                guess: None,
-                games,
-                deadline: None,
-                openings: &self.openings,
-                max_plies,
-                seed,
-                concurrency,
-                cancel: self.options.cancel.clone(),
-            };
+        for Entrant { name, contestant: player } in &self.entrants {
+            let options = self.options.clone();
+            let advance = progress("games", options.games.into());
+            let placement = Placement { player, guess: None, deadline: None, openings, options };
             let rating = placement.play(|finished, rung| {
                 advance(1);
                 self.log.add(&finished, [name, &format!("rung:{rung}")])
@@ -156,30 +126,18 @@ impl<G: Searchable> Tournament<G> {
         sprt: Option<Sprt>,
         progress: StartProgress<'_>,
     ) -> Result<MatchResult, JobError> {
-        let MatchOptions { games, max_plies, seed, concurrency, .. } = self.options;
         let [a, b] = pair.map(|index| &self.entrants[index]);
-        let advance = progress("games", games.into());
-        let games = Match {
-            players: [&a.contestant, &b.contestant],
-            games,
-            openings: &self.openings,
-            max_plies,
-            seed,
-            concurrency,
-            cancel: self.options.cancel.clone(),
-        };
+        let players = [&a.contestant, &b.contestant];
+        let games = Match { players, openings: &self.openings, options: self.options.clone() };
+        let advance = progress("games", self.options.games.into());
         let mut logged = Ok(());
         let result = games.play(|finished, so_far| {
             logged = self.log.add(finished, [&a.name, &b.name]);
             advance(1);
             let is_pair_complete = finished.number % 2 == 1;
-            let is_decided =
-                is_pair_complete && sprt.is_some_and(|sprt| sprt.verdict(so_far.score).is_some());
-            if is_decided || logged.is_err() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            let verdict = sprt.and_then(|sprt| sprt.verdict(so_far.score));
+            let must_stop = is_pair_complete && verdict.is_some() || logged.is_err();
+            if must_stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         logged.map(|()| result)
     }
@@ -192,15 +150,6 @@ struct GameLog<G: Game> {
 }
 
 impl<G: Recorded> GameLog<G> {
-    fn open(options: &MatchOptions) -> Result<GameLog<G>, JobError> {
-        let open = |path: &PathBuf| {
-            let file = File::options().create(true).append(true).open(path);
-            file.map(|file| (path.clone(), file)).map_err(JobError::writing(path))
-        };
-        let file = options.save.as_ref().map(open).transpose()?;
-        Ok(GameLog { file, records: options.keeps_records.then(Vec::new) })
-    }
-
     fn add(&mut self, finished: &Finished<G>, [a, b]: [&str; 2]) -> Result<(), JobError> {
         let names = if finished.first_player == Side::First { [a, b] } else { [b, a] };
         if let Some(forfeit) = &finished.forfeit {

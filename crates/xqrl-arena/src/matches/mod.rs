@@ -25,14 +25,11 @@ pub use self::score::{Elo, Score};
 pub use self::sprt::{Sprt, Verdict};
 use crate::{Contestant, PlayerError};
 
-/// Games between two players. Each opening is played twice, with the sides swapped.
-pub struct Match<'a, G> {
-    /// The players; results are the first's.
-    pub players: [&'a Contestant<G>; 2],
+/// How a [`Match`] is played.
+#[derive(Clone, Debug)]
+pub struct MatchOptions {
     /// The number of games.
     pub games: u32,
-    /// Where they start.
-    pub openings: &'a Openings<G>,
     /// A game that has this many plies, its opening included, is drawn.
     pub max_plies: Option<usize>,
     /// Decides the openings and the players' random choices.
@@ -41,6 +38,30 @@ pub struct Match<'a, G> {
     pub concurrency: usize,
     /// Ends the match; games in progress are dropped.
     pub cancel: Cancel,
+}
+
+impl MatchOptions {
+    /// The default of `games`.
+    pub const DEFAULT_GAMES: u32 = 100;
+    /// The most `games`.
+    pub const MAX_GAMES: u32 = 100_000_000;
+    /// The most `concurrency`.
+    pub const MAX_CONCURRENCY: u16 = 1024;
+
+    /// Games that only the rules end, on every thread.
+    pub fn new(games: u32, seed: Seed, cancel: Cancel) -> MatchOptions {
+        MatchOptions { games, max_plies: None, seed, concurrency: 0, cancel }
+    }
+}
+
+/// Games between two players. Each opening is played twice, with the sides swapped.
+pub struct Match<'a, G> {
+    /// The players; results are the first's.
+    pub players: [&'a Contestant<G>; 2],
+    /// Where the games start.
+    pub openings: &'a Openings<G>,
+    /// How they are played.
+    pub options: MatchOptions,
 }
 
 impl<G: Game> Match<'_, G> {
@@ -52,23 +73,22 @@ impl<G: Game> Match<'_, G> {
         &self,
         mut watch: impl FnMut(&Finished<G>, &MatchResult) -> ControlFlow<()>,
     ) -> Result<MatchResult, PlayerError> {
+        let MatchOptions { games, max_plies, seed, concurrency, ref cancel } = self.options;
         let seats = self.players.iter().map(|player| player.games_at_once).min().unwrap_or(1);
         // Players that batch spread each batch over the threads themselves.
-        let threads = match (seats, self.concurrency) {
+        let threads = match (seats, concurrency) {
             (1, 0) => rayon::current_num_threads(),
             (1, threads) => threads,
             _ => 1,
         };
-        let pairs = self.openings.sequence(self.seed).flat_map(|game| [game.clone(), game]);
-        let games = (0..self.games)
-            .zip(pairs)
-            .map(|(number, game)| OngoingGame::new(number, game, self.seed));
+        let pairs = self.openings.sequence(seed).flat_map(|game| [game.clone(), game]);
+        let start = |(number, game)| OngoingGame::new(number, game, seed);
         let scheduler = Scheduler {
             players: self.players,
             seats,
-            max_plies: self.max_plies.unwrap_or(usize::MAX),
-            waiting: Mutex::new(games),
-            cancel: &self.cancel,
+            max_plies: max_plies.unwrap_or(usize::MAX),
+            waiting: Mutex::new((0..games).zip(pairs).map(start)),
+            cancel,
             stopped: Cancel::default(),
         };
         let mut result = MatchResult::default();
@@ -92,11 +112,10 @@ impl<G: Game> Match<'_, G> {
         let (sender, finished) = channel();
         thread::scope(|scope| {
             let work = |sender: Sender<_>| {
-                scheduler
-                    .work(|game| drop(sender.send(game)))
-                    .inspect_err(|_| scheduler.stopped.request())
+                let worked = scheduler.work(|game| drop(sender.send(game)));
+                worked.inspect_err(|_| scheduler.stopped.request())
             };
-            let senders = std::iter::repeat_n(sender, threads.min(self.games as usize));
+            let senders = std::iter::repeat_n(sender, threads.min(games as usize));
             let workers: Vec<_> = senders.map(|sender| scope.spawn(move || work(sender))).collect();
             finished.into_iter().for_each(&mut count);
             workers.into_iter().try_for_each(|worker| {

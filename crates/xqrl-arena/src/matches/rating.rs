@@ -36,13 +36,11 @@ impl Rating {
 /// The ratings at which each player's points are those expected. A result names two players,
 /// and is the first's.
 pub fn rate(players: usize, results: &[(usize, usize, Score)]) -> Vec<Rating> {
+    let both_sides = |&(a, b, score): &(_, _, Score)| [(a, b, score), (b, a, score.for_opponent())];
+    let sides: Vec<_> = results.iter().flat_map(both_sides).collect();
     let games_of = |player: usize, ratings: &[f64]| -> Vec<(f64, Score)> {
-        let sides =
-            results.iter().flat_map(|&(a, b, score)| [(a, b, score), (b, a, score.for_opponent())]);
-        sides
-            .filter(|&(own, ..)| own == player)
-            .map(|(_, other, score)| (ratings[other], score))
-            .collect()
+        let own = sides.iter().filter(|&&(own, ..)| own == player);
+        own.map(|&(_, other, score)| (ratings[other], score)).collect()
     };
     let mut ratings = vec![0.0; players];
     for player in (0..players).cycle().take(ROUNDS * players) {
@@ -63,13 +61,9 @@ mod tests {
     fn a_ladder_adds_up_and_two_players_are_a_match() {
         let step = Score { wins: 74, draws: 1, losses: 24 };
         let ladder = rate(3, &[(1, 0, step), (1, 2, step.for_opponent())]);
-        assert_eq!(
-            ladder.iter().map(|rating| rating.elo.round()).collect::<Vec<_>>(),
-            [0.0, 191.0, 382.0]
-        );
+        assert_eq!([0, 1, 2].map(|player| ladder[player].elo.round()), [0.0, 191.0, 382.0]);
         assert_eq!(ladder[1].score, Score { wins: 98, draws: 2, losses: 98 });
-        assert!(
-            (rate(2, &[(1, 0, step)])[1].margin - (step.elo().high - step.elo().elo)).abs() < 0.01
-        );
+        let margin = rate(2, &[(1, 0, step)])[1].margin;
+        assert!((margin - (step.elo().high - step.elo().elo)).abs() < 0.01);
     }
 }

@@ -16,8 +16,8 @@ pub(super) struct OngoingGame<G> {
 
 impl<G: Game> OngoingGame<G> {
     pub fn new(number: u32, game: G, seed: Seed) -> OngoingGame<G> {
-        let state =
-            Finished { number, game, first_player: Side::BOTH[number as usize % 2], forfeit: None };
+        let first_player = Side::BOTH[number as usize % 2];
+        let state = Finished { number, game, first_player, forfeit: None };
         OngoingGame { state, random: seed.child(number.into()).random() }
     }
 
@@ -26,9 +26,8 @@ impl<G: Game> OngoingGame<G> {
     }
 
     fn is_over(&self, max_plies: usize) -> bool {
-        self.state.forfeit.is_some()
-            || self.state.game.outcome().is_some()
-            || self.plies() >= max_plies
+        let Finished { game, forfeit, .. } = &self.state;
+        forfeit.is_some() || game.outcome().is_some() || self.plies() >= max_plies
     }
 
     /// 0 if the match's first player is to move, else 1.
@@ -56,28 +55,22 @@ impl<G: Game, I: Iterator<Item = OngoingGame<G>>> Scheduler<'_, G, I> {
         let orders = Orders { cancel: self.cancel.clone(), ..Orders::default() };
         let mut seats: Vec<Option<OngoingGame<G>>> = (0..self.seats).map(|_| None).collect();
         loop {
-            for (seat, ongoing) in
-                seats.iter_mut().enumerate().filter(|(_, ongoing)| ongoing.is_none())
-            {
-                *ongoing = self.waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-                players
-                    .iter_mut()
-                    .filter(|_| ongoing.is_some())
-                    .for_each(|player| player.new_game(seat));
+            for (seat, free) in seats.iter_mut().enumerate().filter(|(_, game)| game.is_none()) {
+                *free = self.waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+                if free.is_some() {
+                    players.iter_mut().for_each(|player| player.new_game(seat));
+                }
             }
             if seats.iter().all(Option::is_none) {
                 return Ok(());
             }
             for (index, player) in players.iter_mut().enumerate() {
-                let seated = seats
-                    .iter_mut()
-                    .enumerate()
-                    .filter_map(|(seat, ongoing)| Some((seat, ongoing.as_mut()?)));
-                let mut due: Vec<_> = seated
-                    .filter(|(_, ongoing)| {
-                        ongoing.mover() == index && ongoing.plies() < self.max_plies
-                    })
-                    .collect();
+                let is_due = |game: &&mut OngoingGame<G>| {
+                    game.mover() == index && game.plies() < self.max_plies
+                };
+                let games = seats.iter_mut().map(|game| game.as_mut().filter(is_due)).enumerate();
+                let mut due: Vec<_> =
+                    games.filter_map(|(seat, game)| Some((seat, game?))).collect();
                 let turns = due.iter_mut().map(|(seat, ongoing)| Turn {
                     game: &mut ongoing.state.game,
                     seat: *seat,
@@ -95,9 +88,8 @@ impl<G: Game, I: Iterator<Item = OngoingGame<G>>> Scheduler<'_, G, I> {
                         Err(forfeit) => ongoing.state.forfeit = Some(forfeit),
                     }
                 }
-                for ongoing in seats.iter_mut().filter_map(|ongoing| {
-                    ongoing.take_if(|ongoing| ongoing.is_over(self.max_plies))
-                }) {
+                let is_over = |ongoing: &mut OngoingGame<G>| ongoing.is_over(self.max_plies);
+                for ongoing in seats.iter_mut().filter_map(|seat| seat.take_if(is_over)) {
                     finish(ongoing.state);
                 }
             }

@@ -64,10 +64,8 @@ mod tests {
         let ahead = Score { wins: 74, draws: 1, losses: 24 };
         assert!((sprt.log_ratio(ahead) - 16.7).abs() < 0.1);
         let [even, early] = [50, 2].map(|games| Score { wins: games, draws: 0, losses: games });
-        assert_eq!(
-            [ahead, even, early].map(|score| sprt.verdict(score)),
-            [Some(Verdict::High), Some(Verdict::Low), None]
-        );
+        let verdicts = [ahead, even, early].map(|score| sprt.verdict(score));
+        assert_eq!(verdicts, [Some(Verdict::High), Some(Verdict::Low), None]);
         assert!("5,0".parse::<Sprt>().is_err());
     }
 }

@@ -73,13 +73,10 @@ impl PlayerSpec {
     /// The limits that it was named with, if it searches.
     pub fn limits(&self) -> Option<Limits> {
         match self {
-            PlayerSpec::Random
-            | PlayerSpec::Greedy
-            | PlayerSpec::Rung(_)
-            | PlayerSpec::Net { .. } => None,
-            PlayerSpec::Mcts(MctsSpec { limits, .. })
-            | PlayerSpec::AlphaBeta(AlphaBetaSpec { limits, .. })
-            | PlayerSpec::UciClient(OutsideSpec { limits, .. }) => Some(*limits),
+            Self::Random | Self::Greedy | Self::Rung(_) | Self::Net { .. } => None,
+            Self::Mcts(MctsSpec { limits, .. })
+            | Self::AlphaBeta(AlphaBetaSpec { limits, .. })
+            | Self::UciClient(OutsideSpec { limits, .. }) => Some(*limits),
         }
     }
 }
@@ -90,27 +87,23 @@ impl FromStr for PlayerSpec {
     fn from_str(text: &str) -> Result<PlayerSpec, PlayerError> {
         let (name, rest) = text.trim().split_once([':', ',']).unwrap_or((text.trim(), ""));
         let options = |known| Options::parse(name, rest, known);
+        let is_path = || name.contains(['/', '\\', '.']) || Path::new(text).exists();
         Ok(match name {
             "random" => options(&[])?.without_subject().map(|_| PlayerSpec::Random)?,
             "greedy" => options(&[])?.without_subject().map(|_| PlayerSpec::Greedy)?,
             "rung" => PlayerSpec::Rung(number_in("rung", options(&[])?.subject, 0..=99)?),
             "net" => {
                 let options = options(&["temperature"])?;
-                PlayerSpec::Net {
-                    path: options.path(),
-                    temperature: options.number("temperature", 0.0..=1e6)?.unwrap_or(0.0),
-                }
+                let temperature = options.number("temperature", 0.0..=1e6)?.unwrap_or(0.0);
+                PlayerSpec::Net { path: options.path(), temperature }
             }
             "mcts" => {
                 let options = options(&["sims", "movetime", "c_puct", "batch"])?;
-                PlayerSpec::Mcts(MctsSpec {
-                    path: options.path(),
-                    limits: options.limits("sims")?,
-                    c_puct: options
-                        .number("c_puct", MctsSpec::C_PUCT)?
-                        .unwrap_or(MctsSpec::DEFAULT_C_PUCT),
-                    batch: options.number("batch", 1..=4096)?.unwrap_or(MctsSpec::DEFAULT_BATCH),
-                })
+                let limits = options.limits("sims")?;
+                let c_puct = options.number("c_puct", MctsSpec::C_PUCT)?;
+                let c_puct = c_puct.unwrap_or(MctsSpec::DEFAULT_C_PUCT);
+                let batch = options.number("batch", 1..=4096)?.unwrap_or(MctsSpec::DEFAULT_BATCH);
+                PlayerSpec::Mcts(MctsSpec { path: options.path(), limits, c_puct, batch })
             }
             "ab" => {
                 let known = &["depth", "nodes", "movetime", "soft", "threads", "hash", "weights"];
@@ -125,14 +118,12 @@ impl FromStr for PlayerSpec {
             "uci" | "ucci" | "piskvork" => {
                 let options = options(&["depth", "nodes", "movetime", "timeout", "option.NAME"])?;
                 if options.subject.is_empty() {
-                    return Err(PlayerError::Spec(format!(
-                        "`{name}` needs a command, as in {name}:./engine"
-                    )));
+                    let reason = format!("`{name}` needs a command, as in {name}:./engine");
+                    return Err(PlayerError::Spec(reason));
                 }
-                let own = options
-                    .values
-                    .iter()
-                    .filter_map(|(key, value)| Some((key.strip_prefix("option.")?, *value)));
+                let own = options.values.iter().filter_map(|&(key, value)| {
+                    Some((key.strip_prefix("option.")?.to_owned(), value.to_owned()))
+                });
                 PlayerSpec::UciClient(OutsideSpec {
                     protocol: match name {
                         "uci" => Protocol::Uci,
@@ -142,16 +133,11 @@ impl FromStr for PlayerSpec {
                     command: options.subject.to_owned(),
                     limits: options.limits("nodes")?,
                     timeout: options.milliseconds("timeout")?,
-                    options: own.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+                    options: own.collect(),
                 })
             }
             // A checkpoint alone stands for its policy, and loading it says if it is missing.
-            _ if name == "bundled"
-                || name.contains(['/', '\\', '.'])
-                || Path::new(text).exists() =>
-            {
-                format!("net:{text}").parse()?
-            }
+            _ if name == "bundled" || is_path() => format!("net:{text}").parse()?,
             _ => {
                 let known = "random, greedy, rung:N, ab, net[:PATH], mcts[:PATH], uci:COMMAND, ucci:COMMAND or piskvork:COMMAND";
                 return Err(PlayerError::Spec(format!("`{name}` is no player; expected {known}")));
@@ -166,21 +152,15 @@ mod tests {
 
     #[test]
     fn a_subject_can_hold_commas_and_equals_signs() {
-        let Ok(PlayerSpec::Mcts(mcts)) = "mcts:lr=0.1,b=2/best.safetensors,sims=40".parse() else {
-            panic!()
-        };
-        assert_eq!(
-            (mcts.path, mcts.limits.nodes),
-            (Some("lr=0.1,b=2/best.safetensors".into()), Some(40))
-        );
-        let Ok(PlayerSpec::UciClient(engine)) =
-            "uci:xqrl engine ab:depth=2,option.Skill Level=3,depth=4".parse()
-        else {
-            panic!()
-        };
+        let spec = |text: &str| text.parse::<PlayerSpec>().unwrap();
+        let path = "lr=0.1,b=2/best.safetensors";
+        let PlayerSpec::Mcts(mcts) = spec(&format!("mcts:{path},sims=40")) else { panic!() };
+        assert_eq!((mcts.path, mcts.limits.nodes), (Some(path.into()), Some(40)));
+        let engine = spec("uci:xqrl engine ab:depth=2,option.Skill Level=3,depth=4");
+        let PlayerSpec::UciClient(engine) = engine else { panic!() };
         assert_eq!((&*engine.command, engine.limits.depth), ("xqrl engine ab:depth=2", Some(4)));
         assert_eq!(engine.options, [("Skill Level".to_owned(), "3".to_owned())]);
-        assert_eq!("mcts,sims=9".parse::<PlayerSpec>().unwrap(), "mcts:sims=9".parse().unwrap());
+        assert_eq!(spec("mcts,sims=9"), spec("mcts:sims=9"));
     }
 
     #[test]

@@ -75,9 +75,8 @@ impl<'a> Options<'a> {
 
     pub fn limits(&self, nodes_key: &str) -> Result<Limits, PlayerError> {
         let soft = self.milliseconds("soft")?;
-        let hard = self
-            .milliseconds("movetime")?
-            .or(soft.map(|soft| soft.max(AlphaBetaSpec::DEFAULT_MOVETIME)));
+        let usual = soft.map(|soft| soft.max(AlphaBetaSpec::DEFAULT_MOVETIME));
+        let hard = self.milliseconds("movetime")?.or(usual);
         let timed = hard.map(Limits::movetime).unwrap_or_default();
         Ok(Limits {
             depth: self.number("depth", 1..=100)?,
@@ -93,11 +92,8 @@ pub(crate) fn number_in<T: FromStr + PartialOrd + Display>(
     text: &str,
     range: RangeInclusive<T>,
 ) -> Result<T, PlayerError> {
+    let (low, high) = (range.start(), range.end());
     text.trim().parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
-        PlayerError::Spec(format!(
-            "{key} must be a number from {} to {}, found `{text}`",
-            range.start(),
-            range.end()
-        ))
+        PlayerError::Spec(format!("{key} must be a number from {low} to {high}, found `{text}`"))
     })
 }

@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
-use xqrl_arena::{Contestant, Match, MatchResult, Openings, PlayerSpec};
+use xqrl_arena::{Contestant, Match, MatchOptions, MatchResult, Openings, PlayerSpec};
 use xqrl_games::xiangqi::Xiangqi;
 use xqrl_games::{Game, Seed, Side};
 use xqrl_search::Cancel;
@@ -25,16 +25,9 @@ fn play(
 ) -> (MatchResult, Vec<(Side, Xiangqi)>) {
     let openings = &Openings::random(Default::default(), 1);
     let mut played = Vec::new();
-    let games = Match {
-        players,
-        games,
-        openings,
-        max_plies: None,
-        seed: Seed::new(1),
-        concurrency,
-        cancel: Cancel::default(),
-    };
-    let result = games.play(|finished, _| {
+    let usual = MatchOptions::new(games, Seed::new(1), Cancel::default());
+    let options = MatchOptions { concurrency, ..usual };
+    let result = Match { players, openings, options }.play(|finished, _| {
         played.push((finished.first_player, finished.game.clone()));
         ControlFlow::Continue(())
     });
@@ -86,16 +79,10 @@ fn mcts_batches_across_games_and_beats_random() {
 fn a_game_is_drawn_at_the_ply_cap_even_within_its_opening() {
     let random = &contestant("random");
     for (cap, plies) in [(4, 4), (0, 1)] {
-        let capped = Match {
-            players: [random, random],
-            games: 4,
-            openings: &Openings::random(Default::default(), 1),
-            max_plies: Some(cap),
-            seed: Seed::new(1),
-            concurrency: 0,
-            cancel: Cancel::default(),
-        };
-        let result = capped.play(|finished, _| {
+        let usual = MatchOptions::new(4, Seed::new(1), Cancel::default());
+        let options = MatchOptions { max_plies: Some(cap), ..usual };
+        let openings = &Openings::random(Default::default(), 1);
+        let result = Match { players: [random, random], openings, options }.play(|finished, _| {
             assert_eq!((finished.game.moves().len(), finished.cause()), (plies, "ply cap"));
             ControlFlow::Continue(())
         });

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use xqrl_arena::{Contestant, Match, Openings, PlayerError, Rating, Score, Searchable};
+use xqrl_arena::{Contestant, Match, MatchOptions, Openings, Rating, Score, Searchable};
 use xqrl_games::Seed;
 use xqrl_net::{Device, JointPolicyValueNet};
 
@@ -81,11 +81,8 @@ impl<'a, G: Searchable> Opponents<'a, G> {
         let has_enough_starts =
             2 * starts.len() >= settings.eval_games as usize && starts.len() > 1;
         let random_plies = if has_enough_starts { 0 } else { OPENING_PLIES };
-        Ok(Opponents {
-            evaluation,
-            openings: Openings { starts: starts.to_vec(), random_plies },
-            named,
-        })
+        let openings = Openings { starts: starts.to_vec(), random_plies };
+        Ok(Opponents { evaluation, openings, named })
     }
 
     /// Whether there are games after this round.
@@ -109,19 +106,13 @@ impl<'a, G: Searchable> Opponents<'a, G> {
     fn play(&self, run: &Run) -> Option<Strength> {
         let player = |net: &JointPolicyValueNet| Contestant::policy(Arc::new(net.clone()), 0.0);
         let own = player(run.player());
+        let Evaluation { settings, seed, .. } = self.evaluation;
+        let seed = seed.child(run.round as u64);
         let against = |opponent: &Contestant<G>| {
-            let games = Match {
-                players: [&own, opponent],
-                games: self.evaluation.settings.eval_games,
-                openings: &self.openings,
-                seed: self.evaluation.seed.child(run.round as u64),
-                concurrency: 0,
-                max_plies: None,
-                cancel: run.stop.flag().into(),
-            };
+            let options = MatchOptions::new(settings.eval_games, seed, run.stop.flag().into());
+            let games = Match { players: [&own, opponent], openings: &self.openings, options };
             // Hours of training must not end because an outside engine will not start.
-            let warn =
-                |error: PlayerError| tracing::warn!("going on without that opponent: {error}");
+            let warn = |error| tracing::warn!("going on without that opponent: {error}");
             Some(games.play_out().map_err(warn).ok()?.score)
         };
         let Baselines { start, anchor } = &run.baselines;
@@ -130,7 +121,7 @@ impl<'a, G: Searchable> Opponents<'a, G> {
         let start = start.as_ref().and_then(|start| against(&player(&start.net)));
         let anchor = anchor
             .as_ref()
-            .and_then(|anchor| Some((anchor.elo, against(&player(&anchor.past.net))?)));
+            .and_then(|Anchor { past, elo }| Some((*elo, against(&player(&past.net))?)));
         let rated: Vec<_> = [(0.0, start.unwrap_or(greedy))].into_iter().chain(anchor).collect();
         Some(Strength {
             random,

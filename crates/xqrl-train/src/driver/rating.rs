@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use tracing::{info, warn};
 use xqrl_arena::jobs::OpeningOptions;
-use xqrl_arena::{Contestant, Openings, Placement, PlayerError, Rating, Searchable};
+use xqrl_arena::{Contestant, MatchOptions, Openings, Placement, PlayerError, Rating, Searchable};
 use xqrl_games::Seed;
 use xqrl_net::JointPolicyValueNet;
 use xqrl_run::{Row, Stop, row};
@@ -41,8 +42,8 @@ impl Run {
             // The rest is for the last save.
             seconds = seconds.min(0.9 * (budget.deadline_s - now));
         }
-        let is_due =
-            seconds > 0.0 && now - newest_s >= (newest_s / 5.0).clamp(INTERVAL.0, INTERVAL.1);
+        let interval = (newest_s / 5.0).clamp(INTERVAL.0, INTERVAL.1);
+        let is_due = seconds > 0.0 && now - newest_s >= interval;
         if !(is_due || is_last) || share == 0.0 || !self.ranks.is_first() {
             return Row::new();
         }
@@ -50,7 +51,7 @@ impl Run {
         let deadline = Instant::now() + Duration::from_secs_f64(seconds.max(0.0));
         let seed = self.seed.child(STREAM).child(self.samples);
         let placed = place::<G>(self.player(), guess, Some(deadline), seed, &self.stop);
-        let warn = |error: &PlayerError| tracing::warn!("going on without a rating: {error}");
+        let warn = |error: &PlayerError| warn!("going on without a rating: {error}");
         let Ok(Some(Rating { elo, margin, score })) = placed.inspect_err(warn) else {
             return Row::new();
         };
@@ -58,9 +59,7 @@ impl Run {
         let took = self.elapsed() - now;
         self.state.ratings = Ratings { spent_s: spent_s + took, newest_s: now, newest: Some(elo) };
         let games = score.games();
-        tracing::info!(
-            "ladder rating {elo:.0} ± {margin:.0} Elo, from {games} games in {took:.1} s"
-        );
+        info!("ladder rating {elo:.0} ± {margin:.0} Elo, from {games} games in {took:.1} s");
         row! {
             "ladder_elo": elo,
             "ladder_elo_low": elo - margin,
@@ -79,17 +78,10 @@ pub(crate) fn place<G: Searchable>(
     seed: Seed,
     stop: &Stop,
 ) -> Result<Option<Rating>, PlayerError> {
-    let placement = Placement {
-        player: &Contestant::<G>::policy(Arc::new(net.clone()), 0.0),
-        guess,
-        games: MOST_GAMES,
-        deadline,
-        openings: &Openings::random(G::Rules::default(), OpeningOptions::DEFAULT_RANDOM_PLIES),
-        max_plies: None,
-        seed,
-        // cuDNN tunes itself anew on each thread.
-        concurrency: net.device().is_cuda().into(),
-        cancel: stop.flag().into(),
-    };
-    placement.play(|_, _| Ok(()))
+    let player = &Contestant::<G>::policy(Arc::new(net.clone()), 0.0);
+    let openings = &Openings::random(G::Rules::default(), OpeningOptions::DEFAULT_RANDOM_PLIES);
+    let mut options = MatchOptions::new(MOST_GAMES, seed, stop.flag().into());
+    // cuDNN tunes itself anew on each thread.
+    options.concurrency = net.device().is_cuda().into();
+    Placement { player, guess, deadline, openings, options }.play(|_, _| Ok(()))
 }

@@ -10,7 +10,7 @@ use xqrl_search::Cancel;
 use super::filter::PositionFilter;
 use crate::jobs::collection::report_damage;
 use crate::jobs::{Collection, JobError, OpeningOptions, StartProgress};
-use crate::{Contestant, Match, NetLoader, Openings, PlayerSpec, Searchable};
+use crate::{Contestant, Match, MatchOptions, NetLoader, Openings, PlayerSpec, Searchable};
 
 /// The positions that a [`LabelJob`](super::LabelJob) chooses from.
 #[derive(Clone, Debug)]
@@ -100,15 +100,8 @@ impl<G: Searchable> OpenSource<'_, G> {
             })
             .and_then(|count| report_damage(&count, false)),
             OpenSource::SelfPlay { options, players, openings } => {
-                let games = Match {
-                    players: players.each_ref(),
-                    games: options.games,
-                    openings,
-                    max_plies: None,
-                    seed: options.seed,
-                    concurrency: 0,
-                    cancel: cancel.clone(),
-                };
+                let options = MatchOptions::new(options.games, options.seed, cancel.clone());
+                let games = Match { players: players.each_ref(), openings, options };
                 games.play(|finished, _| match filter.offer_game(&finished.record(), false) {
                     true => ControlFlow::Continue(()),
                     false => ControlFlow::Break(()),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use xqrl_arena::jobs::{Entrant, MatchOptions, NamedPlayer, OpeningOptions, Tournament};
-use xqrl_arena::{PlayerError, Searchable};
+use xqrl_arena::jobs::{Entrant, NamedPlayer, OpeningOptions, Tournament};
+use xqrl_arena::{MatchOptions, PlayerError, Searchable};
 use xqrl_games::Seed;
 use xqrl_net::DeviceOptions;
 use xqrl_train::prepare_player;
@@ -68,15 +68,9 @@ impl MatchFlags {
             random_plies: self.opening_plies,
         };
         let openings = openings.load(rules, self.held_out.games())?;
-        let options = MatchOptions {
-            games: self.games,
-            max_plies: None,
-            seed: Seed::new(self.seed),
-            concurrency: self.concurrency.unwrap_or(0).into(),
-            save: self.pgn.clone(),
-            keeps_records: false,
-            cancel: stop_on_signal()?.flag().into(),
-        };
-        Ok(Tournament::new(entrants, openings, options)?)
+        let cancel = stop_on_signal()?.flag().into();
+        let mut options = MatchOptions::new(self.games, Seed::new(self.seed), cancel);
+        options.concurrency = self.concurrency.unwrap_or(0).into();
+        Ok(Tournament::new(entrants, openings, options, self.pgn.as_deref())?)
     }
 }
