@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use itertools::Itertools;
@@ -82,7 +83,7 @@ fn rows_from(
 }
 
 /// The views as they were at a checkpoint, so that resuming reads only the rows after it.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Views {
     format: u64,
     at: Mark,
@@ -121,20 +122,13 @@ impl MetricsLog {
         // A running TensorBoard only reads on in a file whose name sorts later.
         let name = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         let events = Entry::Events(name);
-        let mut views = Views {
-            format: VIEWS_FORMAT,
-            at,
-            lengths: [0; 2],
-            events: (name, 0),
-            plot: Plot::default(),
-        };
+        let mut views = Views { format: VIEWS_FORMAT, at, events: (name, 0), ..Views::default() };
         match Views::stored(folder, at) {
             Some(stored @ Views { events: (old, length), .. }) => {
                 let old = Entry::Events(old);
                 folder.truncate(&old, length)?;
-                folder.change("rename", &old.relative_path(), |old| {
-                    fs::rename(old, folder.path(&events))
-                })?;
+                let rename = |old: &Path| fs::rename(old, folder.path(&events));
+                folder.change("rename", &old.relative_path(), rename)?;
                 views = Views { events: views.events, ..stored };
             }
             None => folder.write(&events, &tensorboard::file_start())?,
@@ -200,11 +194,8 @@ impl MetricsLog {
 
     /// Hears that the checkpoint `at` is on disk, and that no row comes after it.
     pub fn note_checkpoint(&mut self, at: Mark, is_last: bool) -> Result<(), RunError> {
-        if is_last || self.stored.elapsed() >= VIEWS_INTERVAL {
-            self.store_views(at)
-        } else {
-            Ok(())
-        }
+        let is_due = is_last || self.stored.elapsed() >= VIEWS_INTERVAL;
+        if is_due { self.store_views(at) } else { Ok(()) }
     }
 
     fn store_views(&mut self, at: Mark) -> Result<(), RunError> {

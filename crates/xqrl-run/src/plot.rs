@@ -92,10 +92,8 @@ pub fn draw(panels: &[Panel<'_>], (width, height): (u32, u32)) -> String {
     let mut draw = || {
         let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         page.fill(&WHITE)?;
-        panels
-            .iter()
-            .zip(page.split_evenly(grid))
-            .try_for_each(|(panel, area)| panel.draw(&area))?;
+        let areas = page.split_evenly(grid);
+        panels.iter().zip(areas).try_for_each(|(panel, area)| panel.draw(&area))?;
         page.present()
     };
     draw().expect("a string takes any drawing");
@@ -108,15 +106,12 @@ impl Panel<'_> {
         area: &DrawingArea<SVGBackend<'_>, plotters::coord::Shift>,
     ) -> Result<(), DrawingAreaErrorKind<io::Error>> {
         let points = || self.lines.iter().flat_map(|(_, points)| points);
-        let mut chart = ChartBuilder::on(area)
-            .caption(self.title, ("sans-serif", 17))
-            .margin(10)
-            .x_label_area_size(32)
-            .y_label_area_size(52)
-            .build_cartesian_2d(
-                span(points().map(|point| point[0])),
-                span(points().flat_map(|point| [point[2], point[3]])),
-            )?;
+        let x = span(points().map(|point| point[0]));
+        let y = span(points().flat_map(|point| [point[2], point[3]]));
+        let mut frame = ChartBuilder::on(area);
+        frame.caption(self.title, ("sans-serif", 17)).margin(10);
+        frame.x_label_area_size(32).y_label_area_size(52);
+        let mut chart = frame.build_cartesian_2d(x, y)?;
         let mut mesh = chart.configure_mesh();
         mesh.x_desc(self.axis).x_labels(5).y_labels(6).max_light_lines(0);
         mesh.x_label_formatter(&|&x| {
@@ -147,11 +142,8 @@ impl Panel<'_> {
 fn span(values: impl Iterator<Item = f64>) -> std::ops::Range<f64> {
     let extremes = values.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     let (low, high) = extremes.unwrap_or((0.0, 1.0));
-    let margin = if high - low > 1e-9 * high.abs() {
-        0.04 * (high - low)
-    } else {
-        0.5 * high.abs().max(1e-6)
-    };
+    let has_width = high - low > 1e-9 * high.abs();
+    let margin = if has_width { 0.04 * (high - low) } else { 0.5 * high.abs().max(1e-6) };
     low - margin..high + margin
 }
 
@@ -164,9 +156,7 @@ mod tests {
         let mut series = Series::default();
         (0..2048).for_each(|x| series.add([f64::from(x), 2.0, 1.0, 4.0]));
         let ends = [0, 255].map(|place| series.means[place].0.map(|mean| mean as f32));
-        assert_eq!(
-            (series.means.len(), ends),
-            (256, [[3.5, 2.0, 1.0, 4.0], [2043.5, 2.0, 1.0, 4.0]])
-        );
+        assert_eq!(series.means.len(), 256);
+        assert_eq!(ends, [[3.5, 2.0, 1.0, 4.0], [2043.5, 2.0, 1.0, 4.0]]);
     }
 }

@@ -35,32 +35,26 @@ impl LockedFolder {
     }
 
     /// Archives files and moves the staged ones in. Returns the archive, if anything went there.
-    pub fn commit(
-        &self,
-        dispose: impl Fn(&Entry) -> Disposal,
-    ) -> Result<Option<PathBuf>, RunError> {
-        let archive = self.write_plan(dispose)?;
+    pub fn commit(&self, fate: impl Fn(&Entry) -> Disposal) -> Result<Option<PathBuf>, RunError> {
+        let archive = self.write_plan(fate)?;
         self.settle_staging().map(|()| archive)
     }
 
-    fn write_plan(
-        &self,
-        dispose: impl Fn(&Entry) -> Disposal,
-    ) -> Result<Option<PathBuf>, RunError> {
+    fn write_plan(&self, fate: impl Fn(&Entry) -> Disposal) -> Result<Option<PathBuf>, RunError> {
         let now =
             humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "-");
         let mut names = std::iter::once(now.clone()).chain((2..).map(|n| format!("{now}-{n}")));
         let name = names.find(|name| !self.archive(name).exists()).expect("names never run out");
         let mut plan = name.clone();
         let mut entries = self.entries();
-        entries.retain(|entry| dispose(entry) != Disposal::Keep);
+        entries.retain(|entry| fate(entry) != Disposal::Keep);
         for entry in &entries {
             let from = self.path(entry);
             self.within(ARCHIVE).change("archive", &entry.relative_path(), |to| {
                 make_parent(to)?;
                 fs::hard_link(&from, to).or_else(|_| fs::copy(&from, to).map(drop))
             })?;
-            if dispose(entry) == Disposal::Move && !self.staging().path(entry).exists() {
+            if fate(entry) == Disposal::Move && !self.staging().path(entry).exists() {
                 plan += &format!("\n{}", entry.relative_path().display());
             }
         }

@@ -86,11 +86,8 @@ mod tests {
         let chart = Chart { counter: "update", samples: "plies", panels: &[] };
         let record = scalars(&chart, &crate::row! { "update": 1, "plies": 64, "elo": 5, "kl": 0 });
         let event = Event::decode(&record[12..record.len() - 4]).unwrap();
-        let tags: Vec<_> =
-            event.summary.unwrap().values.into_iter().map(|value| value.tag).collect();
-        assert_eq!(
-            (event.step, tags.join(" ")),
-            (64, "schedule/update strength/elo training/kl".into())
-        );
+        let tags: Vec<_> = event.summary.unwrap().values.into_iter().map(|one| one.tag).collect();
+        assert_eq!(tags, ["schedule/update", "strength/elo", "training/kl"]);
+        assert_eq!(event.step, 64);
     }
 }

@@ -62,11 +62,8 @@ impl Checkpoint {
             NotFound if path.to_string_lossy().starts_with("bundled:") => Fault::NotBundled,
             _ => cause.into(),
         })?;
-        let checkpoint = if pytorch::is_pytorch(&bytes) {
-            pytorch::read(path)?
-        } else {
-            safetensors::read(&bytes)?
-        };
+        let is_pytorch = pytorch::is_pytorch(&bytes);
+        let checkpoint = if is_pytorch { pytorch::read(path) } else { safetensors::read(&bytes) }?;
         if !checkpoint.is_finite() {
             return Err(Fault::Damaged("it holds numbers that are not finite".to_owned()));
         }

@@ -35,11 +35,8 @@ struct Stored {
 
 impl From<Progress> for Stored {
     fn from(Progress { kind, counter, round }: Progress) -> Stored {
-        Stored {
-            kind,
-            counter: Some(counter.clone()),
-            others: Map::from_iter([(counter, round.into())]),
-        }
+        let others = Map::from_iter([(counter.clone(), round.into())]);
+        Stored { kind, counter: Some(counter), others }
     }
 }
 
@@ -72,10 +69,8 @@ mod tests {
     fn no_other_number_is_taken_for_the_round() {
         let read = |text| serde_json::from_str::<Progress>(text).unwrap();
         assert_eq!(read(r#"{"kind":"a","elo":1500,"update":3}"#), Progress::new("a", "update", 3));
-        assert_eq!(
-            read(r#"{"kind":"a","counter":"n","epoch":9,"n":3}"#),
-            Progress::new("a", "n", 3)
-        );
+        let named = read(r#"{"kind":"a","counter":"n","epoch":9,"n":3}"#);
+        assert_eq!(named, Progress::new("a", "n", 3));
     }
 
     #[test]

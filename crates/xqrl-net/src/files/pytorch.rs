@@ -32,13 +32,9 @@ pub(super) fn read(path: &Path) -> Result<Checkpoint, Fault> {
     };
     let blocks =
         (0..).take_while(|block| tensors.get(&format!("blocks.{block}.conv1.weight")).is_some());
-    let mut config = NetConfig::new(
-        GameName::Xiangqi,
-        Arch::Classic,
-        Encoding::Planes,
-        blocks.count(),
-        outputs("stem_conv.weight")?,
-    );
+    let filters = outputs("stem_conv.weight")?;
+    let mut config =
+        NetConfig::new(GameName::Xiangqi, Arch::Classic, Encoding::Planes, blocks.count(), filters);
     config.slots = outputs("policy_head.weight")?;
     match root.get("value_scale") {
         Some(&PickleValue::Float(scale)) => config.value_scale = scale as f32,

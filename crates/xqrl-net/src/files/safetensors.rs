@@ -67,12 +67,10 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
         }
         tensors.push((GAMES.to_owned(), view(Dtype::U8, vec![games.len()], games.as_bytes())));
     }
-    tensors.extend(floats.into_iter().map(|(prefix, (spec, values))| {
-        (
-            format!("{prefix}{}", spec.name),
-            view(Dtype::F32, spec.shape, bytemuck::cast_slice(values)),
-        )
-    }));
+    for (prefix, (spec, values)) in floats {
+        let tensor = view(Dtype::F32, spec.shape, bytemuck::cast_slice(values));
+        tensors.push((format!("{prefix}{}", spec.name), tensor));
+    }
     let header = Header {
         format: FORMAT,
         progress: progress.clone(),
@@ -92,36 +90,29 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Checkpoint, Fault> {
-    let header = parse_header(bytes)?;
+    let Header { format, progress, net, weights_sha256, provenance, training } =
+        parse_header(bytes)?;
     let tensors = SafeTensors::deserialize(bytes).map_err(|error| match error {
         SafeTensorError::MetadataIncompleteBuffer => Fault::Truncated(bytes.len()),
         other => Fault::Damaged(other.to_string()),
     })?;
-    let weights = tensors.weights(MODEL, header.net)?;
-    if weights.sha256() != header.weights_sha256 {
+    let weights = tensors.weights(MODEL, net)?;
+    if weights.sha256() != weights_sha256 {
         return Err(Fault::Damaged("the weights do not match their SHA-256".to_owned()));
     }
-    let training = header.training.map(|TrainingHeader { optimizer_steps, is_averaged, state }| {
+    let training = training.map(|TrainingHeader { optimizer_steps, is_averaged, state }| {
         let layout = Architecture::new(&weights.config).parameters;
         let mean = tensors.gather(ADAM_MEAN, &layout)?;
         let square = tensors.gather(ADAM_SQUARE, &layout)?;
         let games = tensors.tensor(GAMES).map_err(damaged)?;
         let games = String::from_utf8_lossy(games.data()).into_owned();
-        Ok::<_, Fault>(TrainingState {
-            optimizer: OptimizerState { steps: optimizer_steps, mean, square },
-            live: is_averaged.then(|| tensors.weights(LIVE, weights.config.clone())).transpose()?,
-            state,
-            games,
-        })
+        let live =
+            is_averaged.then(|| tensors.weights(LIVE, weights.config.clone())).transpose()?;
+        let optimizer = OptimizerState { steps: optimizer_steps, mean, square };
+        Ok::<_, Fault>(TrainingState { optimizer, live, state, games })
     });
     let training = training.transpose()?;
-    Ok(Checkpoint {
-        weights,
-        progress: header.progress,
-        provenance: header.provenance,
-        training,
-        origin: Origin::Native(header.format),
-    })
+    Ok(Checkpoint { weights, progress, provenance, training, origin: Origin::Native(format) })
 }
 
 pub(super) fn read_summary(path: &Path) -> Result<(Progress, Option<Value>), Fault> {

@@ -19,9 +19,8 @@ pub(super) trait Tensors {
         for TensorSpec { name, shape: expected, .. } in layout.specs() {
             let (shape, values) = self.get(&format!("{prefix}{name}"))?;
             if shape != *expected {
-                return Err(Fault::Damaged(format!(
-                    "{prefix}{name} has shape {shape:?}, not {expected:?}"
-                )));
+                let reason = format!("{prefix}{name} has shape {shape:?}, not {expected:?}");
+                return Err(Fault::Damaged(reason));
             }
             flat.extend(values);
         }

@@ -80,9 +80,8 @@ impl<P: Position> Player<P::Game> for AlphaBeta<P> {
             for (number, history) in others.iter_mut().enumerate() {
                 let root = root.clone();
                 // A helper that cannot be started only makes the search shallower.
-                drop(thread::Builder::new().spawn_scoped(scope, move || {
-                    help(Searcher::new(root, shared, history), number)
-                }));
+                let work = move || help(Searcher::new(root, shared, history), number);
+                drop(thread::Builder::new().spawn_scoped(scope, work));
             }
             let best = shared.deepen(Searcher::new(root, shared, own));
             shared.is_done.store(true, Relaxed);
@@ -113,13 +112,8 @@ impl<P: Position> Shared<'_, P> {
                 _ if score <= -DECIDED => Assessment::LossIn(plies_to_end),
                 _ => Assessment::Points(score),
             };
-            (self.orders.report)(&Progress {
-                depth,
-                score: Some(assessment),
-                nodes: searcher.nodes(),
-                time,
-                pv,
-            });
+            let nodes = searcher.nodes();
+            (self.orders.report)(&Progress { depth, score: Some(assessment), nodes, time, pv });
             // Pruning can hide a quicker win, so the search goes well past the one it has.
             let is_settled = depth >= 2 * plies_to_end + 4 && self.limits.depth.is_none();
             let is_late = self.limits.soft.is_some_and(|soft| time >= soft || self.has_no_choice);
@@ -160,11 +154,8 @@ fn aspiration_search<P: Position>(
     let mut alpha = guess - width;
     let mut beta = guess + width;
     loop {
-        let score = searcher.search(
-            depth as i32,
-            0,
-            Window { alpha: alpha.max(-WIN - 1), beta: beta.min(WIN + 1) },
-        )?;
+        let window = Window { alpha: alpha.max(-WIN - 1), beta: beta.min(WIN + 1) };
+        let score = searcher.search(depth as i32, 0, window)?;
         width *= 2;
         match score {
             _ if score <= alpha => alpha = score - width,

@@ -66,13 +66,8 @@ impl<'a, P: Position> Searcher<'a, P> {
             token: None,
             evaluation: None,
         };
-        Searcher {
-            position,
-            shared,
-            history,
-            frames: (0..MAX_PLY).map(frame).collect(),
-            unreported: 0,
-        }
+        let frames = (0..MAX_PLY).map(frame).collect();
+        Searcher { position, shared, history, frames, unreported: 0 }
     }
 
     /// The best line of the last search from the root.
@@ -99,27 +94,23 @@ impl<'a, P: Position> Searcher<'a, P> {
         let is_pv = window.is_open();
         if ply > 0 {
             // No line from here beats a quicker win that is already known.
-            window = Window {
-                alpha: window.alpha.max(ply as i32 - WIN),
-                beta: window.beta.min(WIN - ply as i32 - 1),
-            };
+            window.alpha = window.alpha.max(ply as i32 - WIN);
+            window.beta = window.beta.min(WIN - ply as i32 - 1);
             if window.alpha >= window.beta {
                 return Ok(window.alpha);
             }
         }
         let entry = self.shared.table.get(self.position.key());
-        if let Some(score) = entry
-            .filter(|entry| !is_pv && i32::from(entry.depth) >= depth)
-            .and_then(|entry| settles(entry, ply, window))
-        {
+        let trusted = entry.filter(|entry| !is_pv && i32::from(entry.depth) >= depth);
+        if let Some(score) = trusted.and_then(|entry| settles(entry, ply, window)) {
             return Ok(score);
         }
         let evaluation = self.evaluate(ply, entry);
         let earlier = ply.checked_sub(2).and_then(|ply| self.frames[ply].evaluation);
         let is_improving = evaluation > earlier;
         let is_selective = ply >= P::FULL_WIDTH_PLIES.max(1);
-        if let Some(evaluation) =
-            evaluation.filter(|_| is_selective && !is_pv && window.beta.abs() < DECIDED)
+        let may_cut = is_selective && !is_pv && window.beta.abs() < DECIDED;
+        if let Some(evaluation) = evaluation.filter(|_| may_cut)
             && let Some(score) =
                 self.cut_early(depth, ply, window.beta, evaluation, is_improving)?
         {
@@ -139,16 +130,12 @@ impl<'a, P: Position> Searcher<'a, P> {
             let is_about_mate =
                 P::SEEKS_QUICKEST_WIN && (window.alpha >= DECIDED || window.beta <= -DECIDED);
             let may_prune = is_selective && best > -DECIDED && !is_about_mate;
-            let is_futile = evaluation.is_some_and(|evaluation| {
-                may_prune
-                    && is_futile(candidate, depth, tried, window.alpha - evaluation, is_improving)
-            });
+            let deficit = evaluation.filter(|_| may_prune).map(|score| window.alpha - score);
+            let is_futile = deficit
+                .is_some_and(|deficit| is_futile(candidate, depth, tried, deficit, is_improving));
 
-            let hangs = may_prune
-                && depth <= 6
-                && !is_futile
-                && evaluation.is_some()
-                && self.exchange(candidate) < -60 * depth;
+            let may_hang = deficit.is_some() && depth <= 6 && !is_futile;
+            let hangs = may_hang && self.exchange(candidate) < -60 * depth;
             let token = self.make(ply, candidate.mv);
             let checks = self.position.in_check();
             if (is_futile && !checks) || (hangs && (!checks || depth <= 1)) {
@@ -230,9 +217,8 @@ impl<'a, P: Position> Searcher<'a, P> {
         let reply = self.search(depth - 1 - reduction, ply + 1, Window::at(-beta));
         self.position.unmake();
         // A win that needs a pass is none.
-        Ok(Some(-reply?)
-            .filter(|&score| score >= beta)
-            .map(|score| if score < DECIDED { score } else { beta }))
+        let score = -reply?;
+        Ok((score >= beta).then_some(if score < DECIDED { score } else { beta }))
     }
 
     /// Plays out the captures, so that no position is judged in the middle of an exchange.
@@ -241,9 +227,8 @@ impl<'a, P: Position> Searcher<'a, P> {
             return Ok(score);
         }
         let entry = self.shared.table.get(self.position.key());
-        if let Some(score) =
-            entry.filter(|_| !window.is_open()).and_then(|entry| settles(entry, ply, window))
-        {
+        let trusted = entry.filter(|_| !window.is_open());
+        if let Some(score) = trusted.and_then(|entry| settles(entry, ply, window)) {
             return Ok(score);
         }
         if let Some(plies) = self.position.forced_win() {
@@ -260,9 +245,7 @@ impl<'a, P: Position> Searcher<'a, P> {
             && let Some(candidate) = self.frames[ply].picker.next()
         {
             let is_hopeless = match evaluation {
-                Some(evaluation) => {
-                    candidate.exchange < 0 || evaluation + candidate.gain + 200 < window.alpha
-                }
+                Some(own) => candidate.exchange < 0 || own + candidate.gain + 200 < window.alpha,
                 // One quiet way out of check shows that it is no mate.
                 None => candidate.gain == 0 && best > -DECIDED,
             };
@@ -286,9 +269,8 @@ impl<'a, P: Position> Searcher<'a, P> {
     /// Counts a node, and gives its score if the game or the stack ends there.
     fn enter(&mut self, ply: usize) -> Result<Option<i32>, Aborted> {
         self.unreported += 1;
-        if self.unreported == POLL_NODES
-            && self.shared.is_over(std::mem::take(&mut self.unreported))
-        {
+        let is_poll = self.unreported == POLL_NODES;
+        if is_poll && self.shared.is_over(std::mem::take(&mut self.unreported)) {
             return Err(Aborted);
         }
         self.frames[ply].pv.clear();
