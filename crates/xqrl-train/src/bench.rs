@@ -74,12 +74,8 @@ pub fn net<G: Encodable>(
     seed: Seed,
     time: Duration,
 ) -> Result<NetSpeed, TrainError> {
-    let need = MemoryNeed {
-        config: &config,
-        training_batch: batch,
-        other_nets: 0,
-        data_bytes: batch as f64 * 20_000.0,
-    };
+    let data_bytes = batch as f64 * 20_000.0;
+    let need = MemoryNeed { config: &config, training_batch: batch, other_nets: 0, data_bytes };
     check_memory(device, need, "--blocks, --filters or --batch")?;
     let samples = random_positions::<G>(batch, seed);
     let encoding = config.encoding;
@@ -87,12 +83,8 @@ pub fn net<G: Encodable>(
     let net = JointPolicyValueNet::new(&Weights::random(config, seed), device);
     let infer_per_s = rate(time, || Evaluator::<G>::evaluate(&net, &samples).len());
     let mut learner = Learner { optimizer: Optimizer::new(&net, None), net, ranks: Ranks::ALONE };
-    let settings = StepSettings {
-        optimizer: OptimizerKind::Adam,
-        lr: 1e-5,
-        weight_decay: 0.0,
-        max_grad_norm: 1.0,
-    };
+    let optimizer = OptimizerKind::Adam;
+    let settings = StepSettings { optimizer, lr: 1e-5, weight_decay: 0.0, max_grad_norm: 1.0 };
     let mut failure = Ok(());
     let train_per_s = rate(time, || {
         let pass = learner.net.forward(&Batch::of::<G>(encoding, &samples), Norm::Batch);
@@ -180,17 +172,9 @@ pub fn random_positions<G: Encodable>(count: usize, seed: Seed) -> Vec<G::Sample
 fn environment<G: Encodable>(games: usize, encoding: Encoding) -> Environment<G> {
     let start = G::new(G::Rules::default());
     let shaping = Shaping { king: 0.015, capture: 0.025, ..Shaping::default() };
-    Environment::new(
-        EnvSpec {
-            starts: Arc::from([start.clone()]),
-            encoding,
-            shaping,
-            max_plies: 0,
-            mirror_share: 0.0,
-        },
-        0,
-        vec![start; games],
-    )
+    let starts = Arc::from([start.clone()]);
+    let spec = EnvSpec { starts, encoding, shaping, max_plies: 0, mirror_share: 0.0 };
+    Environment::new(spec, 0, vec![start; games])
 }
 
 fn random_step<G: Encodable>(env: &mut Environment<G>, random: &mut Random) {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use xqrl_arena::Rating;
 use xqrl_games::{GameName, Seed, with_game};
 use xqrl_net::{Checkpoint, Device, JointPolicyValueNet};
 use xqrl_run::plot::{self, Panel, Point};
@@ -100,12 +101,10 @@ fn what_was_asked(last: &Checkpoint, state: &RunState) -> Map<String, Value> {
     // The settings themselves count only the newest invocation's time or rounds.
     settings.insert(RunSettings::budget.key.to_owned(), json!(state.budgets_s));
     let has_time_limit = settings.get(RunSettings::time_limit.key).is_some_and(|limit| limit != 0);
-    if let Some(algorithm) = crate::algorithm(&last.progress.kind) {
+    if let Some(key) = crate::algorithm(&last.progress.kind).map(|spec| spec.rounds.key) {
         match state.budgets_s > 0.0 || has_time_limit {
-            true => settings.remove(algorithm.rounds.key),
-            false => {
-                settings.insert(algorithm.rounds.key.to_owned(), (last.progress.round + 1).into())
-            }
+            true => settings.remove(key),
+            false => settings.insert(key.to_owned(), (last.progress.round + 1).into()),
         };
     }
     settings
@@ -119,10 +118,9 @@ fn ratings(
     device: &Device,
 ) -> Result<Vec<Point>, TrainError> {
     let folder = RunFolder::new(run);
+    let keys = ["elapsed_s", "ladder_elo", "ladder_elo_low", "ladder_elo_high"];
     let points = read_rows(&folder)?.filter_map(|row| {
-        let [time, elo, low, high] =
-            ["elapsed_s", "ladder_elo", "ladder_elo_low", "ladder_elo_high"]
-                .map(|key| figure(&row, key));
+        let [time, elo, low, high] = keys.map(|key| figure(&row, key));
         Some([time? / 60.0, elo?, low?, high?])
     });
     let end = elapsed_s / 60.0;
@@ -135,9 +133,8 @@ fn ratings(
             last.weights.config().game.parse().expect("a checkpoint's game was checked");
         let rating =
             with_game!(game, G => place::<G>(&net, None, None, Seed::new(0), &Stop::default()))?;
-        points.extend(rating.map(|rating| {
-            [end, rating.elo, rating.elo - rating.margin, rating.elo + rating.margin]
-        }));
+        let point = |Rating { elo, margin, .. }| [end, elo, elo - margin, elo + margin];
+        points.extend(rating.map(point));
     }
     Ok(points)
 }
@@ -156,23 +153,15 @@ impl Group {
         // The spread between the runs has the games' luck in it, but a few runs can agree by chance.
         let margin = of_games.max(of_runs);
         let elapsed_s = 60.0 * mean(&|end| end[0]);
-        Group {
-            runs,
-            differs,
-            elo,
-            elo_low: elo - margin,
-            elo_high: elo + margin,
-            elapsed_s,
-            curves,
-        }
+        let [elo_low, elo_high] = [elo - margin, elo + margin];
+        Group { runs, differs, elo, elo_low, elo_high, elapsed_s, curves }
     }
 
     /// Its differences, or else its runs.
     pub fn label(&self) -> String {
-        let differs = self
-            .differs
-            .iter()
-            .map(|(key, value)| format!("{key}={}", value.to_string().trim_matches('"')));
+        let show =
+            |(key, value): (_, &Value)| format!("{key}={}", value.to_string().trim_matches('"'));
+        let differs = self.differs.iter().map(show);
         let words = if self.differs.is_empty() { self.runs.clone() } else { differs.collect() };
         words.join(" ")
     }
@@ -188,12 +177,8 @@ impl Group {
         let at = |&time: &f64| {
             let points = self.curves.iter().map(|curve| interpolate(curve, time));
             points.fold([time, 0.0, f64::INFINITY, f64::NEG_INFINITY], |all, point| {
-                [
-                    time,
-                    all[1] + point[1] / self.curves.len() as f64,
-                    all[2].min(point[2]),
-                    all[3].max(point[3]),
-                ]
+                let mean = all[1] + point[1] / self.curves.len() as f64;
+                [time, mean, all[2].min(point[2]), all[3].max(point[3])]
             })
         };
         sparse.map(at).collect()
@@ -213,10 +198,8 @@ fn interpolate(curve: &[Point], time: f64) -> Point {
 /// An SVG of each group's strength against time.
 pub fn draw(groups: &[Group]) -> String {
     let lines = groups.iter().map(|group| (group.label(), group.line())).collect();
-    plot::draw(
-        &[Panel { title: "Elo on the ladder", axis: "minutes of training", lines }],
-        (800, 480),
-    )
+    let panel = Panel { title: "Elo on the ladder", axis: "minutes of training", lines };
+    plot::draw(&[panel], (800, 480))
 }
 
 #[cfg(test)]
@@ -232,13 +215,9 @@ mod tests {
         };
         let margin = |elos: &[f64]| (group(elos).elo_high - group(elos).elo).round();
         // Alone or in agreement, the games' 30 over the root of the count; else 4.3 x 50 over the root of 3.
-        assert_eq!(
-            [margin(&[100.0]), margin(&[100.0; 4]), margin(&[100.0, 150.0, 200.0])],
-            [30.0, 15.0, 124.0]
-        );
-        assert_eq!(
-            group(&[100.0, 150.0]).line()[2..],
-            [[2.0, 87.5, 45.0, 130.0], [3.0, 125.0, 70.0, 180.0]]
-        );
+        let margins = [margin(&[100.0]), margin(&[100.0; 4]), margin(&[100.0, 150.0, 200.0])];
+        assert_eq!(margins, [30.0, 15.0, 124.0]);
+        let line = group(&[100.0, 150.0]).line();
+        assert_eq!(line[2..], [[2.0, 87.5, 45.0, 130.0], [3.0, 125.0, 70.0, 180.0]]);
     }
 }

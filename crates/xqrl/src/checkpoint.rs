@@ -153,14 +153,11 @@ impl Checkpoint {
         let path = path.as_ref();
         let is_empty = |file: std::fs::Metadata| file.is_file() && file.len() == 0;
         let is_export = |old: Checkpoint| old.state.is_none() && old.origin != Origin::PyTorch;
-        if path.exists()
-            && !path.metadata().is_ok_and(is_empty)
-            && !Checkpoint::load(path).is_ok_and(is_export)
-        {
-            return Err(Error::bad_input(format!(
-                "{} exists and is not an earlier export; choose another name",
-                path.display()
-            )));
+        let is_spare =
+            || path.metadata().is_ok_and(is_empty) || Checkpoint::load(path).is_ok_and(is_export);
+        if path.exists() && !is_spare() {
+            let reason = "exists and is not an earlier export; choose another name";
+            return Err(Error::bad_input(format!("{} {reason}", path.display())));
         }
         let weights = Weights::clone(&self.weights);
         let mut export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());

@@ -146,29 +146,26 @@ impl Training {
     ) -> Result<Run, Error> {
         logging::init();
         self.request.invocation = invocation(self.as_command());
-        let finish = self
-            .algorithm
-            .train(&self.request, &RunLog::default(), |round| on_update(&Update(round)));
+        let on_round = |round: FinishedRound<'_>| on_update(&Update(round));
+        let finish = self.algorithm.train(&self.request, &RunLog::default(), on_round);
         finish.map(Run).map_err(Error::of_training)
     }
 
     /// The arguments with which `xqrl` would do the same.
     fn as_command(&self) -> impl Iterator<Item = String> {
         let Request { choices, save_dir, checkpoint, resume, .. } = &self.request;
-        let paths =
-            [("config", &choices.config), ("save_dir", save_dir), ("checkpoint", checkpoint)];
-        let paths = paths
-            .into_iter()
-            .filter_map(|(key, path)| Some((key, path.as_ref()?.display().to_string())));
-        let settings = choices.flags.iter().map(|(key, value)| (key.as_str(), value.clone()));
-        let flags =
-            choices.preset.iter().map(|name| ("preset", name.clone())).chain(paths).chain(settings);
-        let flags = flags.flat_map(|(key, value)| [format!("--{}", key.replace('_', "-")), value]);
-        ["train", self.algorithm.name]
-            .into_iter()
-            .chain(resume.then_some("--resume"))
-            .map(str::to_owned)
-            .chain(flags)
+        let mut words = vec!["train".to_owned(), self.algorithm.name.to_owned()];
+        words.extend(resume.then(|| "--resume".to_owned()));
+        let mut add = |key: &str, value: &str| {
+            words.extend([format!("--{}", key.replace('_', "-")), value.to_owned()])
+        };
+        choices.preset.iter().for_each(|name| add("preset", name));
+        let paths = [&choices.config, save_dir, checkpoint];
+        for (key, path) in ["config", "save_dir", "checkpoint"].into_iter().zip(paths) {
+            path.iter().for_each(|path| add(key, &path.to_string_lossy()));
+        }
+        choices.flags.iter().for_each(|(key, value)| add(key, value));
+        words.into_iter()
     }
 }
 

@@ -62,11 +62,8 @@ impl Budget {
         let [mut samples_per_s, mut infer_per_s] = speed(setup)?;
         let is_free =
             [NetSettings::blocks, NetSettings::filters].iter().all(|size| setup.is_preset(size));
-        if is_free
-            && setup.is_new_net()
-            && setup.net.arch == Arch::Default
-            && setup.layers.preset_name() == "cpu"
-        {
+        let is_usual = setup.net.arch == Arch::Default && setup.layers.preset_name() == "cpu";
+        if is_free && is_usual && setup.is_new_net() {
             let (blocks, filters) = size_for(&setup.net, samples_per_s * time.as_secs_f64());
             let net = NetSettings { blocks, filters, ..setup.layers.get() };
             setup.layers.adopt(&setup.layers.get(), &net);

@@ -116,12 +116,8 @@ mod tests {
     fn a_step_is_clipped_and_decays_the_weights() {
         let mut learner = learner();
         let max_grad_norm = reduce(&learner, 1.0, 0.0).unwrap().norm.into();
-        let settings = StepSettings {
-            optimizer: OptimizerKind::Adam,
-            lr: 0.1,
-            weight_decay: 0.5,
-            max_grad_norm,
-        };
+        let optimizer = OptimizerKind::Adam;
+        let settings = StepSettings { optimizer, lr: 0.1, weight_decay: 0.5, max_grad_norm };
         for size in [1.0, 100.0] {
             learner.step(reduce(&learner, size, 0.0).unwrap(), settings);
         }

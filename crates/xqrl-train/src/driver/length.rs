@@ -71,9 +71,8 @@ impl Length {
 
     pub(super) fn end_without_budget(&self) -> u64 {
         let rounds = u64::try_from(self.goal - self.origin.rounds).unwrap_or(0);
-        self.until
-            .min(self.origin.samples.saturating_add(rounds.saturating_mul(self.round)))
-            .max(self.done)
+        let end = self.origin.samples.saturating_add(rounds.saturating_mul(self.round));
+        self.until.min(end).max(self.done)
     }
 
     /// How far the schedules are at the first step, and at the last.
@@ -114,20 +113,16 @@ impl Length {
         }
         let first_end = self.schedule.end_after(self.done + self.step / 2 * 2);
         if self.schedule.done(self.done) == 1.0 {
-            return Some(format!(
-                "the schedules have ended; a longer --{flag} takes them up again"
-            ));
+            let advice = format!("the schedules have ended; a longer --{flag} takes them up again");
+            return Some(advice);
         }
         let done = self.schedule.done(end - 1);
         let unit = spec.chart.samples;
         let overruns = end as f64 > (2.0 - NEARLY_DONE) * first_end as f64;
+        let ends = format!("the schedules end at {first_end} {unit}");
         let fault = match (has_time_limit, overruns) {
-            (true, _) => format!(
-                "the schedules end at {first_end} {unit}, wherever --time-limit stops the run"
-            ),
-            (_, true) => format!(
-                "the schedules end at {first_end} {unit}, long before the run does at {end}"
-            ),
+            (true, _) => format!("{ends}, wherever --time-limit stops the run"),
+            (_, true) => format!("{ends}, long before the run does at {end}"),
             _ if done < NEARLY_DONE => {
                 format!("the run ends with {:.0}% of its schedules done", 100.0 * done)
             }
@@ -141,15 +136,10 @@ impl Setup {
     /// Decides where this invocation ends. A `--budget` may change the size of a new net.
     pub fn length<G: Encodable>(&mut self, work: Workload) -> Result<Length, TrainError> {
         let RunSettings { time_limit, .. } = self.layers.get();
-        let mut schedule = Schedule {
-            length: work.schedule,
-            restart_share: work.restart_share,
-            revisions: self
-                .stored
-                .as_ref()
-                .map_or(&self.layers.history.schedule, |run| &run.schedule)
-                .clone(),
-        };
+        let history = &self.layers.history.schedule;
+        let revisions = self.stored.as_ref().map_or(history, |run| &run.schedule).clone();
+        let mut schedule =
+            Schedule { length: work.schedule, restart_share: work.restart_share, revisions };
         let unfinished = self.stored.as_ref().and_then(|run| run.budget);
         let mut budget = unfinished.map(|budget| budget.resumed(self.elapsed_s(), work.done));
         if self.spec.schedule.is_some_and(|length| self.layers.is_changed(length)) {
@@ -201,10 +191,9 @@ impl Setup {
 
     /// A finished run is extended by its budget, unless it is given another kind of limit.
     fn new_budget(&mut self) -> Option<Duration> {
-        let limits = [self.spec.rounds, RunSettings::time_limit].into_iter().chain(self.spec.until);
-        if !self.is_explicit(RunSettings::budget)
-            && limits.into_iter().any(|limit| self.is_explicit(limit))
-        {
+        let limits = [self.spec.rounds, RunSettings::time_limit];
+        let has_other = limits.iter().chain(&self.spec.until).any(|limit| self.is_explicit(limit));
+        if has_other && !self.is_explicit(RunSettings::budget) {
             self.layers.set(RunSettings::budget, 0);
         }
         self.layers.get::<RunSettings>().budget.0

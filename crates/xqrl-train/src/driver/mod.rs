@@ -119,12 +119,11 @@ impl AlgorithmSpec {
         work: impl FnOnce() -> Result<T, TrainError>,
     ) -> Result<T, TrainError> {
         panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
-            match cause.downcast_ref::<String>() {
-                Some(message) if message.contains("CUDA out of memory") => {
-                    Err(TrainError::OutOfGpuMemory(self.batch.flag()))
-                }
-                _ => panic::resume_unwind(cause),
+            let message = cause.downcast_ref::<String>();
+            if !message.is_some_and(|message| message.contains("CUDA out of memory")) {
+                panic::resume_unwind(cause);
             }
+            Err(TrainError::OutOfGpuMemory(self.batch.flag()))
         })
     }
 }

@@ -10,11 +10,8 @@ pub(crate) struct PastNet {
 
 impl PastNet {
     pub(super) fn new(weights: &Weights, progress: Progress, device: &Device) -> PastNet {
-        PastNet {
-            sha256: weights.sha256(),
-            net: JointPolicyValueNet::new(weights, device),
-            progress,
-        }
+        let net = JointPolicyValueNet::new(weights, device);
+        PastNet { sha256: weights.sha256(), net, progress }
     }
 
     pub(super) fn to_checkpoint(&self) -> Checkpoint {

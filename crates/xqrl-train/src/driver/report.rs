@@ -5,7 +5,7 @@ use std::time::Duration;
 use tracing::{info, warn};
 use xqrl_arena::Rating;
 use xqrl_net::MemoryUse;
-use xqrl_run::{Row, row};
+use xqrl_run::{Chart, Row, row};
 
 use super::evaluation::Strength;
 use super::{Plan, Report, Run, is_due};
@@ -16,17 +16,14 @@ const BYTES_PER_ROUND: f64 = 2600.0;
 /// The plan, the disk that it needs, and what a crash can cost, for the first lines of the log.
 pub(super) fn describe_plan<G>(run: &Run, plan: &Plan<G>, checkpoint_bytes: u64) -> [String; 2] {
     let Run { length, spec, .. } = run;
-    let (counter, unit) = (spec.chart.counter, spec.chart.samples);
+    let Chart { counter, samples: unit, .. } = spec.chart;
     let end = length.end();
     let rounds = length.rounds_at(end) - run.round;
     let about = if length.budget.is_some() { "about " } else { "" };
-    let time = match (length.budget, run.time_limit) {
-        (Some(budget), _) => {
-            format!(", in the {} left of the budget", duration(budget.deadline_s - run.elapsed()))
-        }
-        (_, Some(limit)) => {
-            format!(", or for {} if that is shorter", duration(limit.as_secs_f64()))
-        }
+    let left = length.budget.map(|budget| duration(budget.deadline_s - run.elapsed()));
+    let time = match (left, run.time_limit.map(|limit| duration(limit.as_secs_f64()))) {
+        (Some(left), _) => format!(", in the {left} left of the budget"),
+        (_, Some(limit)) => format!(", or for {limit} if that is shorter"),
         _ => String::new(),
     };
     let [first, last] = length.schedule_span().map(|done| 100.0 * done);
@@ -82,11 +79,8 @@ pub(super) fn publish(report: Report, run: &Run, log_every: i64, is_best: bool) 
             format!(", CUDA {now:.0} MB (peak {peak:.0}, reserved {reserved:.0})")
         });
         let best = best_mark(is_best);
-        info!(
-            "{counter} {} | {headline} | memory {resident:.0} MB{cuda} | {}{best}",
-            run.round,
-            run.outlook()
-        );
+        let memory = format!("memory {resident:.0} MB{cuda}");
+        info!("{counter} {} | {headline} | {memory} | {}{best}", run.round, run.outlook());
         details.iter().for_each(|line| info!("  {line}"));
     }
     warnings.iter().for_each(|warning| warn!("{counter} {}: {warning}", run.round));
@@ -110,9 +104,8 @@ pub(super) fn publish_strength(strength: &Strength, run: &Run, is_best: bool) ->
     info!("evaluation at {counter} {}: {elo:+.0} Elo ± {margin:.0}{scores}{best}", run.round);
 
     let mut row = row! { "elo": elo, "elo_low": elo - margin, "elo_high": elo + margin };
-    row.extend(
-        strength.scores().map(|(name, score)| (format!("score_{name}"), score.share().into())),
-    );
+    let shares = strength.scores().map(|(name, score)| (name, score.share()));
+    row.extend(shares.map(|(name, share)| (format!("score_{name}"), share.into())));
     row
 }
 

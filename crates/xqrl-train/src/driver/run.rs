@@ -9,6 +9,7 @@ use xqrl_games::{Game, Seed};
 use xqrl_net::{Checkpoint, JointPolicyValueNet, TrainingState};
 use xqrl_run::{Entry, Mark, Row, RunError, RunFolder, Stop, Writer};
 
+use super::budget::Budget;
 use super::evaluation::Baselines;
 use super::provenance::Provenance;
 use super::recent::RecentGames;
@@ -115,9 +116,8 @@ impl Run {
     /// Whether the algorithm's [`Saving::interval`](super::Saving::interval) has passed since the
     /// last save.
     pub fn is_save_due(&self) -> bool {
-        self.saves
-            .interval
-            .is_some_and(|interval| self.started.elapsed() - self.saves.at >= interval)
+        let Saves { interval, at, .. } = self.saves;
+        interval.is_some_and(|interval| self.started.elapsed() - at >= interval)
     }
 
     /// Saves `last` in the background, part way through a round.
@@ -172,14 +172,12 @@ impl Run {
         let Baselines { start, anchor } = &self.baselines;
         let nets =
             snapshot.nets.iter().chain(anchor.iter().map(|anchor| &anchor.past)).chain(start);
+        let is_unspent = |budget: &Budget| self.samples < budget.end || snapshot.is_mid_round;
         let state = RunState {
             elapsed_s,
             goal: self.length.goal,
             schedule: self.length.schedule.revisions.clone(),
-            budget: self
-                .length
-                .budget
-                .filter(|budget| self.samples < budget.end || snapshot.is_mid_round),
+            budget: self.length.budget.filter(is_unspent),
             nets: nets.clone().map(|past| past.sha256.clone()).collect(),
             trainer: serde_json::json!(snapshot.state),
             baselines: Some(StoredBaselines {
@@ -206,10 +204,9 @@ impl Run {
         let mut new_nets = self.saves.held.take().map(|held| held.new_nets).unwrap_or_default();
         new_nets
             .retain(|(entry, _)| matches!(entry, Entry::PoolNet(net) if state.nets.contains(net)));
-        let unsaved = nets.filter(|past| !self.state.nets.contains(&past.sha256));
-        new_nets.extend(
-            unsaved.map(|past| (Entry::PoolNet(past.sha256.clone()), past.to_checkpoint())),
-        );
+        for past in nets.filter(|past| !self.state.nets.contains(&past.sha256)) {
+            new_nets.push((Entry::PoolNet(past.sha256.clone()), past.to_checkpoint()));
+        }
         self.state.nets = state.nets;
         let at = Mark { rounds: self.round, samples: self.samples };
         let config = Some(self.config(false)).filter(|config| *config != self.saves.config);

@@ -43,10 +43,8 @@ impl Save {
             folder.write(entry, &net.to_bytes())?;
         }
         let bytes = self.checkpoint.to_bytes();
-        [&Entry::Last]
-            .into_iter()
-            .chain(&self.copies)
-            .try_for_each(|entry| folder.write(entry, &bytes))?;
+        folder.write(&Entry::Last, &bytes)?;
+        self.copies.iter().try_for_each(|entry| folder.write(entry, &bytes))?;
         self.config.iter().try_for_each(|text| folder.write(&Entry::Config, text.as_bytes()))
     }
 }
@@ -91,11 +89,8 @@ impl Output {
         while let Some(round) = most_redundant(&snapshots.keys().copied().collect::<Vec<_>>()) {
             let bytes = || {
                 let nets: HashSet<_> = snapshots.values().flatten().flatten().collect();
-                let files = snapshots
-                    .keys()
-                    .copied()
-                    .map(Entry::Snapshot)
-                    .chain(nets.into_iter().cloned().map(Entry::PoolNet));
+                let nets = nets.into_iter().cloned().map(Entry::PoolNet);
+                let files = snapshots.keys().copied().map(Entry::Snapshot).chain(nets);
                 files.map(|file| folder.size(&file)).sum::<u64>()
             };
             let is_too_many = saving.most_snapshots > 0 && snapshots.len() > saving.most_snapshots;

@@ -52,18 +52,16 @@ impl Schedule {
     }
 
     fn leg(&self, samples: u64) -> Leg {
+        let restart = 1.0 - self.restart_share;
         let restarted = |leg: Leg, samples: u64| match samples - samples % leg.end {
             0 => leg,
-            start => {
-                Leg { start, end: start.saturating_add(leg.end), done: 1.0 - self.restart_share }
-            }
+            start => Leg { start, end: start.saturating_add(leg.end), done: restart },
         };
         let first = Leg { start: 0, end: self.length.max(1), done: 0.0 };
         let revisions = self.revisions.iter().take_while(|revision| revision.0 <= samples);
-        let newest = revisions.fold(first, |leg, &Revision(start, end)| Leg {
-            start,
-            end,
-            done: restarted(leg, start).done_at(start),
+        let newest = revisions.fold(first, |leg, &Revision(start, end)| {
+            let done = restarted(leg, start).done_at(start);
+            Leg { start, end, done }
         });
         restarted(newest, samples)
     }
@@ -85,10 +83,8 @@ mod tests {
         let mut schedule = Schedule { length: 100, restart_share: 0.5, revisions: Vec::new() };
         assert_eq!([0, 50, 100, 150, 200].map(|at| schedule.done(at)), [0.0, 0.5, 0.5, 0.75, 0.5]);
         schedule.revise(50, 250);
-        assert_eq!(
-            [25, 50, 150, 250, 375].map(|at| schedule.done(at)),
-            [0.25, 0.5, 0.75, 0.5, 0.75]
-        );
+        let revised = [25, 50, 150, 250, 375].map(|at| schedule.done(at));
+        assert_eq!(revised, [0.25, 0.5, 0.75, 0.5, 0.75]);
         assert_eq!([49, 50, 250].map(|at| schedule.end_after(at)), [100, 250, 500]);
         schedule.revise(250, 260);
         assert_eq!(schedule.done(255), 0.75);

@@ -188,10 +188,8 @@ impl Setup {
     }
 
     pub(super) fn has_lost_start(&self) -> bool {
-        self.resumed.as_ref().is_some_and(|Resumed { baselines, nets, .. }| {
-            self.layers.has_start
-                && baselines.start.as_ref().is_none_or(|net| !nets.contains_key(net))
-        })
+        let Some(Resumed { baselines, nets, .. }) = &self.resumed else { return false };
+        self.layers.has_start && baselines.start.as_ref().is_none_or(|net| !nets.contains_key(net))
     }
 
     /// Builds the algorithm and the net. The run has no folder yet.
@@ -206,10 +204,8 @@ impl Setup {
         let need =
             MemoryNeed { config: &self.net, training_batch: 1, other_nets: 0, data_bytes: 0.0 };
         check_memory(&self.device, need, "--blocks or --filters")?;
-        let weights = self
-            .weights
-            .clone()
-            .unwrap_or_else(|| Weights::random(self.net.clone(), self.seed.child(WEIGHTS_STREAM)));
+        let random = || Weights::random(self.net.clone(), self.seed.child(WEIGHTS_STREAM));
+        let weights = self.weights.clone().unwrap_or_else(random);
         let parameters = weights.parameter_count();
         self.notes.push(format!("net {} with {parameters} parameters; {}", self.net, plan.summary));
         self.notes.extend(plan.evaluation.as_ref().and_then(|games| games.note()));
@@ -222,11 +218,9 @@ impl Setup {
             self.notes.push(format!("for the budget, {}", chosen.collect::<Vec<_>>().join(", ")));
         }
         if plan.evaluation.is_some() && self.has_lost_start() {
-            self.warnings.push(
-                "the net that this run started from is lost, so the resumed net takes its place: the policy is pulled \
-                 to it, and `elo` and `best` count from it. The run's pool/ or start.safetensors would have kept it"
-                    .to_owned(),
-            );
+            let lost = "the net that this run started from is lost, so the resumed net takes its place: the policy is pulled \
+                 to it, and `elo` and `best` count from it. The run's pool/ or start.safetensors would have kept it";
+            self.warnings.push(lost.to_owned());
         }
         let RunSettings { budget, time_limit, rating_share, .. } = self.layers.get();
         let is_unrated =
@@ -244,11 +238,7 @@ impl Setup {
             seed: self.seed,
             ranks: self.ranks,
             stop: self.stop.clone(),
-            baselines: if plan.evaluation.is_some() {
-                self.baselines()
-            } else {
-                Baselines::default()
-            },
+            baselines: plan.evaluation.as_ref().map(|_| self.baselines()).unwrap_or_default(),
             spec: self.spec,
             state: self.run_state(TimeLimit(plan.length.budgeted.and(budget.0))),
             provenance: self.provenance.clone(),

@@ -73,17 +73,12 @@ impl Source {
 
         let shown = path.display();
         let resuming = format!("resuming {shown} after {} {}", spec.chart.counter, progress.round);
+        let anew = "the optimiser starts anew";
         let note = match (continues, &training, origin) {
-            (false, ..) => {
-                format!("starting from the weights of {shown}; the optimiser starts anew")
-            }
+            (false, ..) => format!("starting from the weights of {shown}; {anew}"),
             (true, Some(_), _) => resuming,
-            (true, None, Origin::PyTorch) => {
-                format!("{resuming}; it is PyTorch's, so the optimiser starts anew")
-            }
-            (true, None, _) => {
-                format!("{resuming}; it holds only weights, so the optimiser starts anew")
-            }
+            (true, None, Origin::PyTorch) => format!("{resuming}; it is PyTorch's, so {anew}"),
+            (true, None, _) => format!("{resuming}; it holds only weights, so {anew}"),
         };
         let rounds = if continues { progress.round.clamp(-1, i32::MAX.into()) + 1 } else { 0 };
         let provenance = if request.resume && training.is_some() {
@@ -118,13 +113,13 @@ impl Resumed {
         let mut nets = HashMap::new();
         let mut losses = Vec::new();
         for sha256 in &state.nets {
-            let net =
-                Checkpoint::load(&folder.path(&Entry::PoolNet(sha256.clone()))).or_else(|error| {
-                    let original = provenance.start.iter().map(|start| start.path.clone());
-                    let places = [folder.path(&Entry::Start)].into_iter().chain(original);
-                    let mut copies = places.filter(|_| baselines.start.as_ref() == Some(sha256));
-                    copies.find_map(|copy| load_if(&copy, sha256)).ok_or(error)
-                });
+            let pooled = folder.path(&Entry::PoolNet(sha256.clone()));
+            let net = Checkpoint::load(&pooled).or_else(|error| {
+                let original = provenance.start.iter().map(|start| start.path.clone());
+                let places = [folder.path(&Entry::Start)].into_iter().chain(original);
+                let mut copies = places.filter(|_| baselines.start.as_ref() == Some(sha256));
+                copies.find_map(|copy| load_if(&copy, sha256)).ok_or(error)
+            });
             match net {
                 Ok(net) => drop(nets.insert(sha256.clone(), net)),
                 Err(error) => losses.push(format!("going on without a past net: {error}")),
@@ -177,10 +172,7 @@ fn last_checkpoint(folder: &RunFolder) -> Result<PathBuf, TrainError> {
         0 => "check --save-dir, or leave --resume out to start a run",
         _ => "the working directory is itself a run folder, which --save-dir . names",
     };
-    found.ok_or_else(|| TrainError::Resume {
-        path: ours,
-        reason: format!("there is no such file; {fix}"),
-    })
+    found.ok_or(TrainError::Resume { path: ours, reason: format!("there is no such file; {fix}") })
 }
 
 fn read_state<T: DeserializeOwned>(path: &Path, state: &Value) -> Result<T, TrainError> {

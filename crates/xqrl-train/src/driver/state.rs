@@ -77,11 +77,9 @@ impl RunState {
     pub(super) fn move_to(&mut self, folder: &Path, schema: &Schema) {
         let log_key = RunSettings::log_file.key;
         // An older run does not say where it was, but its log may.
-        let logs_folder =
-            Path::new(self.settings.get(log_key).and_then(|log| log.as_str()).unwrap_or(""))
-                .parent();
-        let logs_folder =
-            logs_folder.filter(|old| !old.exists() || RunFolder::new(old).size(&Entry::Last) > 0);
+        let log = self.settings.get(log_key).and_then(|log| log.as_str()).unwrap_or("");
+        let was_run = |old: &&Path| !old.exists() || RunFolder::new(old).size(&Entry::Last) > 0;
+        let logs_folder = Path::new(log).parent().filter(was_run);
         let Some(old) = self.folder.as_deref().or(logs_folder).map(RunFolder::new) else { return };
         if old.is_same_as(&RunFolder::new(folder)) {
             return;
@@ -89,12 +87,11 @@ impl RunState {
         for key in schema.fields().filter(|field| field.is_path()).map(|field| field.key) {
             let Some(toml::Value::String(text)) = self.settings.get_mut(key) else { continue };
             let path = PathBuf::from(&text);
-            match path.strip_prefix(old.root()).map(|within| folder.join(within)) {
-                Ok(moved) if key == log_key || moved.exists() => {
-                    *text = moved.display().to_string()
-                }
-                _ if key == log_key => text.clear(),
-                _ => {}
+            let moved = path.strip_prefix(old.root()).ok().map(|within| folder.join(within));
+            match moved.filter(|moved| key == log_key || moved.exists()) {
+                Some(moved) => *text = moved.display().to_string(),
+                None if key == log_key => text.clear(),
+                None => {}
             }
         }
     }

@@ -134,51 +134,31 @@ mod tests {
     use crate::ppo::gae::{Next, Step};
     use crate::ppo::tests::settings;
 
+    /// A ply that ends its game.
+    fn ply(actor: Actor, reward: f32, value: f32) -> Ply<f32> {
+        let value = (actor != Actor::PastNet).then_some(MoverValue(value));
+        let step = Step { reward, value, next: Next::Terminal };
+        let symmetry = Symmetry::IDENTITY;
+        Ply { sample: reward, symmetry, slot: 0, actor, log_probability: 0.0, step }
+    }
+
     #[test]
     fn the_learners_largest_advantages_are_kept_and_standardised() {
-        let ply = |reward: f32, actor| {
-            let value = (actor != Actor::PastNet).then_some(MoverValue(0.0));
-            Ply {
-                sample: reward,
-                symmetry: Symmetry::IDENTITY,
-                slot: 0,
-                actor,
-                log_probability: 0.0,
-                step: Step { reward, value, next: Next::Terminal },
-            }
-        };
-        let plies = vec![
-            ply(1.0, Actor::Policy),
-            ply(-7.0, Actor::Random),
-            ply(50.0, Actor::PastNet),
-            ply(7.0, Actor::Policy),
-            ply(-1.0, Actor::Policy),
-        ];
+        let actors = [Actor::Policy, Actor::Random, Actor::PastNet, Actor::Policy, Actor::Policy];
+        let plies = actors.into_iter().zip([1.0, -7.0, 50.0, 7.0, -1.0]);
+        let plies = plies.map(|(actor, reward)| ply(actor, reward, 0.0)).collect();
         let settings = settings("advantage_keep=0.5 value_keep=0 clip_returns=true").learn;
         let (mut kept, stats) = estimate(vec![plies], &settings, 2.0, Ranks::ALONE, Seed::new(0));
         kept.sort_by(|a, b| a.sample.total_cmp(&b.sample));
-        let kept: Vec<_> = kept
-            .iter()
-            .map(|sample| (sample.advantage, sample.value_target, sample.is_on_policy))
-            .collect();
-        assert_eq!(kept, [(-1.4, -2.0, false), (1.4, 2.0, true)]);
-        assert_eq!(
-            (stats.advantage, stats.explained_variance),
-            (MeanStd { mean: 0.0, std: 5.0 }, 0.0)
-        );
+        let kept = kept.iter().map(|ply| (ply.advantage, ply.value_target, ply.is_on_policy));
+        assert_eq!(kept.collect::<Vec<_>>(), [(-1.4, -2.0, false), (1.4, 2.0, true)]);
+        assert_eq!(stats.advantage, MeanStd { mean: 0.0, std: 5.0 });
+        assert_eq!(stats.explained_variance, 0.0);
     }
 
     #[test]
     fn the_advantage_is_the_return_less_the_value_and_the_value_learns_the_return() {
-        let ply = |value| Ply {
-            sample: (),
-            symmetry: Symmetry::IDENTITY,
-            slot: 0,
-            actor: Actor::Policy,
-            log_probability: 0.0,
-            step: Step { reward: 1.0, value: Some(MoverValue(value)), next: Next::Terminal },
-        };
-        let plies = vec![vec![ply(0.5), ply(-0.5)]];
+        let plies = vec![vec![ply(Actor::Policy, 1.0, 0.5), ply(Actor::Policy, 1.0, -0.5)]];
         let settings = settings("advantage_keep=1").learn;
         let (samples, _) = estimate(plies, &settings, 9.0, Ranks::ALONE, Seed::new(0));
         let learned: Vec<_> = samples.iter().map(|ply| (ply.advantage, ply.value_target)).collect();
@@ -188,20 +168,9 @@ mod tests {
     #[test]
     fn the_values_samples_stand_for_all_whatever_the_policy_keeps() {
         // A tenth of the returns are 5, and the rest 0 or 1: the mean is 0.95.
-        let ply = |number: usize| Ply {
-            sample: (),
-            symmetry: Symmetry::IDENTITY,
-            slot: 0,
-            actor: Actor::Policy,
-            log_probability: 0.0,
-            step: Step {
-                reward: if number < 1000 { 5.0 } else { (number % 2) as f32 },
-                value: Some(MoverValue(0.0)),
-                next: Next::Terminal,
-            },
-        };
+        let reward = |number: usize| if number < 1000 { 5.0 } else { (number % 2) as f32 };
         let learned = |flags: &str| {
-            let plies = (0..10_000).map(ply).collect();
+            let plies = (0..10_000).map(|number| ply(Actor::Policy, reward(number), 0.0)).collect();
             let settings = settings(flags).learn;
             let (kept, _) = estimate(vec![plies], &settings, 9.0, Ranks::ALONE, Seed::new(0));
             let for_policy = kept.iter().filter(|sample| sample.policy_weight > 0.0);

@@ -51,14 +51,10 @@ mod tests {
     fn each_spell_of_trouble_is_warned_of_once() {
         let mut alarm = Alarm::default();
         let entropies = [1.0, 0.1, 0.2, 0.1, 0.5, 0.1];
-        assert_eq!(
-            entropies.map(|entropy| alarm.warnings(entropy, 0, 0).len()),
-            [0, 1, 0, 0, 0, 1]
-        );
+        let warned = entropies.map(|entropy| alarm.warnings(entropy, 0, 0).len());
+        assert_eq!(warned, [0, 1, 0, 0, 0, 1]);
         let games = [(60, 60), (40, 30), (100, 100), (100, 89), (100, 95)];
-        assert_eq!(
-            games.map(|(all, drawn)| alarm.warnings(1.0, all, drawn).len()),
-            [0, 1, 0, 0, 1]
-        );
+        let warned = games.map(|(all, drawn)| alarm.warnings(1.0, all, drawn).len());
+        assert_eq!(warned, [0, 1, 0, 0, 1]);
     }
 }

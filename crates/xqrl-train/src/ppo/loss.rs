@@ -56,24 +56,17 @@ impl<T> Terms<T> {
 /// `log_policy` for the same samples.
 pub(super) fn terms<S>(
     device: &Device,
-    log_policy: Tensor<2>,
-    value: Tensor<2>,
+    [log_policy, value]: [Tensor<2>; 2],
     start: Option<Tensor<2>>,
     samples: &[Experience<S>],
     settings: &LearnSettings,
 ) -> Terms<Tensor<1>> {
     let row = |sample: &Experience<S>| {
-        let Experience { slot, is_on_policy, old_log_probability, advantage, .. } = *sample;
-        let Experience { value_target, policy_weight, value_weight, .. } = *sample;
-        [
-            slot.into(),
-            is_on_policy.into(),
-            old_log_probability,
-            advantage,
-            value_target,
-            policy_weight,
-            value_weight,
-        ]
+        let Experience { old_log_probability, advantage, value_target, .. } = *sample;
+        let Experience { policy_weight, value_weight, .. } = *sample;
+        let slot = sample.slot.into();
+        let on_policy = sample.is_on_policy.into();
+        [slot, on_policy, old_log_probability, advantage, value_target, policy_weight, value_weight]
     };
     let table = device.upload(samples.iter().flat_map(row).collect(), [samples.len(), 7]);
     let [slot, on_policy, old_log_probability, advantage, value_target, weight, value_weight] =
@@ -97,13 +90,10 @@ pub(super) fn terms<S>(
     };
     let ratio_excess = ratio.without_autodiff() - 1.0;
     let policy = log_policy.clone().exp() * weight.clone();
-    let start_kl = start.map_or_else(
-        || device.upload(vec![0.0], [1]),
-        |start| {
-            let start = start.clamp_min(LEAST_START_SHARE.ln());
-            (policy.clone() * (log_policy.clone() - start)).sum()
-        },
-    );
+    let start_kl = match start.map(|start| start.clamp_min(LEAST_START_SHARE.ln())) {
+        Some(start) => (policy.clone() * (log_policy.clone() - start)).sum(),
+        None => device.upload(vec![0.0], [1]),
+    };
     Terms {
         start_kl,
         policy: -(surrogate * weight.clone()).sum(),
@@ -122,21 +112,15 @@ mod tests {
 
     /// One sample: the policy is now 3/4 for the move played, where it began at 1/2, and the
     /// value is 0.
-    fn terms_of(
-        old_probability: f32,
-        advantage: f32,
-        is_on_policy: bool,
-        flags: &str,
-    ) -> Terms<f32> {
+    fn terms_of(old_share: f32, advantage: f32, is_on_policy: bool, flags: &str) -> Terms<f32> {
         let device = Device::open(Default::default()).unwrap();
         let log_policy = device.upload(vec![0.25_f32.ln(), 0.75_f32.ln(), -1e9], [1, 3]);
-        let old_log_probability = old_probability.ln();
         let sample = Experience {
             sample: (),
             symmetry: xqrl_games::Symmetry::IDENTITY,
             slot: 1,
             is_on_policy,
-            old_log_probability,
+            old_log_probability: old_share.ln(),
             old_value: 0.0,
             advantage,
             value_target: 3.0,
@@ -145,11 +129,10 @@ mod tests {
         };
         let value = device.upload(vec![0.0], [1, 1]);
         let start = device.upload(vec![0.5_f32.ln(), 0.5_f32.ln(), -1e9], [1, 3]);
-        let terms =
-            terms(&device, log_policy, value, Some(start), &[sample], &settings(flags).learn);
-        Terms::from_array(
-            terms.into_array().map(|sum| (Device::download(sum)[0] * 1e4).round() / 1e4),
-        )
+        let learn = settings(flags).learn;
+        let terms = terms(&device, [log_policy, value], Some(start), &[sample], &learn);
+        let rounded = |sum: Tensor<1>| (Device::download(sum)[0] * 1e4).round() / 1e4;
+        Terms::from_array(terms.into_array().map(rounded))
     }
 
     #[test]
@@ -166,21 +149,14 @@ mod tests {
         assert_eq!(terms_of(0.5, 2.0, true, "clip=0.2"), gain);
         assert_eq!(terms_of(0.5, -2.0, true, "clip=0.2").policy, 3.0);
         assert_eq!(terms_of(1.0, -2.0, true, "clip=0.2").policy, 1.6);
-        assert_eq!(
-            terms_of(1.0, 2.0, true, "clip=0.3 value_loss=smooth-l1").into_array()[..2],
-            [-1.5, 2.5]
-        );
+        let smooth = terms_of(1.0, 2.0, true, "clip=0.3 value_loss=smooth-l1");
+        assert_eq!([smooth.policy, smooth.value], [-1.5, 2.5]);
     }
 
     #[test]
     fn the_loss_rewards_entropy_and_punishes_the_rest() {
-        let terms = Terms {
-            policy: 1.0,
-            value: 10.0,
-            entropy: 100.0,
-            start_kl: 1000.0,
-            ..Terms::default()
-        };
+        let zero = Terms::default();
+        let terms = Terms { policy: 1.0, value: 10.0, entropy: 100.0, start_kl: 1000.0, ..zero };
         let schedule =
             Schedule { entropy_weight: 3.0, start_kl_weight: 4.0, ..Schedule::default() };
         assert_eq!(terms.loss(&settings("value_loss_weight=2").learn, schedule), 3721.0);

@@ -104,14 +104,8 @@ impl Minibatches<'_> {
             let start = start.map(|start| start.net.log_policy(&batch));
             // Batch statistics would make this another function than the one that played.
             let pass = net.forward(&batch, Norm::Frozen);
-            let terms = loss::terms(
-                net.device(),
-                pass.log_policy.clone(),
-                pass.value.clone(),
-                start,
-                samples,
-                self.settings,
-            );
+            let outputs = [pass.log_policy.clone(), pass.value.clone()];
+            let terms = loss::terms(net.device(), outputs, start, samples, self.settings);
             let loss = terms.clone().loss(self.settings, self.schedule);
             let figures = Tensor::cat(terms.into_array().map(Tensor::without_autodiff).to_vec(), 0);
             Backward { gradient: pass.gradient(loss / size as f64), figures }

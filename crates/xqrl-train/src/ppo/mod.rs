@@ -121,13 +121,9 @@ impl<G: Searchable> Algorithm for Ppo<G> {
 
         // Advantages and returns, by GAE.
         let value_scale = run.learner.net.config().value_scale;
-        let (mut samples, gae) = advantages::estimate(
-            rollout.trajectories,
-            learn,
-            value_scale,
-            ranks,
-            seed(Stream::ValueSamples),
-        );
+        let value_seed = seed(Stream::ValueSamples);
+        let (mut samples, gae) =
+            advantages::estimate(rollout.trajectories, learn, value_scale, ranks, value_seed);
 
         // Minibatches: an optimiser step on the clipped loss of each.
         let minibatches = Minibatches { settings: learn, schedule, seed: seed(Stream::Shuffle) };

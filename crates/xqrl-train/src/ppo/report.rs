@@ -6,8 +6,9 @@ use std::time::Duration;
 use xqrl_games::{Ending, GameSpec};
 use xqrl_run::{Chart, Row};
 
-use super::advantages::GaeStats;
+use super::advantages::{GaeStats, MeanStd};
 use super::alarm::Alarm;
+use super::loss::Terms;
 use super::minibatches::StepStats;
 use super::settings::Schedule;
 use crate::driver::Report;
@@ -102,9 +103,8 @@ impl UpdateStats {
             "ended_truncated": self.truncated,
         };
         let games = |ending| self.endings.get(&ending).copied().unwrap_or(0);
-        row.extend(game.endings.iter().map(|&ending| {
-            (format!("ended_{}", ending.name().replace(' ', "_")), games(ending).into())
-        }));
+        let key = |ending: Ending| format!("ended_{}", ending.name().replace(' ', "_"));
+        row.extend(game.endings.iter().map(|&ending| (key(ending), games(ending).into())));
         if self.games() > 0 {
             let share = f64::from(self.draws()) / f64::from(self.games());
             row.insert("draw_share".to_owned(), share.into());
@@ -116,33 +116,26 @@ impl UpdateStats {
     }
 
     fn headline(&self) -> String {
-        format!(
-            "{} plies, {:.0}/s | rollout {:.2} s, optimise {:.2} s | {} samples, {} steps{} | lr {:.2e}",
-            self.plies,
-            self.plies_per_s(),
-            self.rollout_time.as_secs_f64(),
-            self.optimise_time.as_secs_f64(),
-            self.steps.samples,
-            self.steps.steps,
-            match (self.steps.stopped_by_kl, self.schedule.is_value_warmup) {
-                (true, _) => " (KL stop)",
-                (_, true) => " (value warm-up)",
-                _ => "",
-            },
-            self.schedule.lr,
-        )
+        let StepStats { samples, steps, stopped_by_kl, .. } = self.steps;
+        let remark = match (stopped_by_kl, self.schedule.is_value_warmup) {
+            (true, _) => " (KL stop)",
+            (_, true) => " (value warm-up)",
+            _ => "",
+        };
+        let rollout = self.rollout_time.as_secs_f64();
+        let optimise = self.optimise_time.as_secs_f64();
+        let times = format!("rollout {rollout:.2} s, optimise {optimise:.2} s");
+        let work =
+            format!("{samples} samples, {steps} steps{remark} | lr {:.2e}", self.schedule.lr);
+        format!("{} plies, {:.0}/s | {times} | {work}", self.plies, self.plies_per_s())
     }
 
     fn describe_losses(&self) -> String {
         let StepStats { loss, means, gradient_norm, .. } = self.steps;
+        let Terms { policy, value, entropy, clipped, kl, .. } = means;
+        let ratio = 1.0 + means.ratio_excess;
         format!(
-            "loss {loss:.4}: policy {:.4}, value {:.4}, entropy {:.3} | ratio {:.3}, clipped {:.3}, KL {:.4} | gradient norm {gradient_norm:.3}",
-            means.policy,
-            means.value,
-            means.entropy,
-            1.0 + means.ratio_excess,
-            means.clipped,
-            means.kl,
+            "loss {loss:.4}: policy {policy:.4}, value {value:.4}, entropy {entropy:.3} | ratio {ratio:.3}, clipped {clipped:.3}, KL {kl:.4} | gradient norm {gradient_norm:.3}"
         )
     }
 
@@ -154,13 +147,11 @@ impl UpdateStats {
             .map(|(cause, games)| format!(", {games} {cause}"))
             .collect();
         let GaeStats { advantage, returns, explained_variance, .. } = self.gae;
+        let [advantage, returns] =
+            [advantage, returns].map(|MeanStd { mean, std }| format!("{mean:.3} ± {std:.3}"));
         format!(
-            "advantage {:.3} ± {:.3}, return {:.3} ± {:.3}, explained variance {explained_variance:.3} | {} games ended{causes}",
-            advantage.mean,
-            advantage.std,
-            returns.mean,
-            returns.std,
-            self.games(),
+            "advantage {advantage}, return {returns}, explained variance {explained_variance:.3} | {} games ended{causes}",
+            self.games()
         )
     }
 }

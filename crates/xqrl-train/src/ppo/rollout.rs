@@ -108,24 +108,16 @@ impl SelfPlay<'_> {
         let randoms =
             env.numbers().map(|number| self.seed.child(0).child(number as u64).random()).collect();
         let trajectories = env.numbers().map(|_| Vec::with_capacity(self.steps)).collect();
-        let rollout = Rollout {
-            trajectories,
-            endings: BTreeMap::new(),
-            truncated: 0,
-            env_time: Duration::ZERO,
-        };
+        let endings = BTreeMap::new();
+        let rollout = Rollout { trajectories, endings, truncated: 0, env_time: Duration::ZERO };
         Group { env, randoms, evaluations: Vec::new(), rollout, cuts: Vec::new() }
     }
 
     /// Each position's evaluation by the net that moves there, and whether that is the past net.
     fn evaluate<G: Encodable>(&self, env: &Environment<G>) -> Vec<(Evaluation, bool)> {
         let Some((opponent, share)) = self.opponent else {
-            return self
-                .net
-                .infer(env.observation())
-                .into_iter()
-                .map(|view| (view, false))
-                .collect();
+            let views = self.net.infer(env.observation());
+            return views.into_iter().map(|view| (view, false)).collect();
         };
         let games = env.numbers().zip(env.games());
         let is_past: Vec<_> = games
@@ -153,23 +145,19 @@ impl SelfPlay<'_> {
         for (index, (view, is_past)) in evaluations.drain(..).enumerate() {
             let (slot, actor) = self.choose(&view, is_past, &mut randoms[index]);
             slots.push(slot);
+            let value = (!is_past).then_some(view.value);
             rollout.trajectories[index].push(Ply {
                 sample: env.samples()[index],
                 symmetry: env.symmetry(index),
                 slot: slot as u16,
                 actor,
                 log_probability: view.policy[slot].max(f32::MIN_POSITIVE).ln(),
-                step: Step {
-                    reward: 0.0,
-                    value: (!is_past).then_some(view.value),
-                    next: Next::Ply,
-                },
+                step: Step { reward: 0.0, value, next: Next::Ply },
             });
         }
         let is_parallel = !matches!(self.workers, Workers::Inline);
-        for (index, transition) in
-            env.step(&slots, self.seed.child(1 + step as u64), is_parallel).into_iter().enumerate()
-        {
+        let transitions = env.step(&slots, self.seed.child(1 + step as u64), is_parallel);
+        for (index, transition) in transitions.into_iter().enumerate() {
             let outcome = &mut rollout.trajectories[index][step].step;
             outcome.reward = transition.reward * self.net.config().win_value;
             match transition.end {
@@ -217,12 +205,8 @@ impl<S> Rollout<S> {
         let mut counts: Vec<_> = own.chain([self.truncated]).map(f64::from).collect();
         ranks.sum_in_place(&mut counts);
         self.truncated = counts[game.endings.len()] as u32;
-        self.endings = game
-            .endings
-            .iter()
-            .copied()
-            .zip(counts.into_iter().map(|games| games as u32))
-            .collect();
+        let counts = counts.into_iter().map(|games| games as u32);
+        self.endings = game.endings.iter().copied().zip(counts).collect();
     }
 
     fn join(mut self, other: Rollout<S>) -> Rollout<S> {

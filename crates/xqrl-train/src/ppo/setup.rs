@@ -28,11 +28,9 @@ pub(super) fn start<G: Searchable>(
     if !G::SPEC.has_shaping {
         switch_off_shaping(&mut settings.shaping, setup)?;
     }
-    if settings.play.n_env < setup.ranks.size {
-        return Err(TrainError::TooFewGames {
-            games: settings.play.n_env,
-            ranks: setup.ranks.size,
-        });
+    let games = settings.play.n_env;
+    if games < setup.ranks.size {
+        return Err(TrainError::TooFewGames { games, ranks: setup.ranks.size });
     }
     check_memory::<G>(settings, setup)?;
     let plies = resumed.as_ref().map_or(0, |state| state.plies);
@@ -59,9 +57,8 @@ pub(super) fn start<G: Searchable>(
 
     let start = setup.start_net();
     if start.is_none() && setup.is_explicit(LearnSettings::start_kl_weight) {
-        setup
-            .notes
-            .push("--start-kl-weight has no net to pull to without a --checkpoint".to_owned());
+        let note = "--start-kl-weight has no net to pull to without a --checkpoint";
+        setup.notes.push(note.to_owned());
     }
     let opponents = match resumed {
         Some(state) => state.pool.iter().filter_map(|sha256| setup.past_net(sha256)).collect(),
@@ -70,6 +67,7 @@ pub(super) fn start<G: Searchable>(
     let mut pool = Pool::default();
     opponents.into_iter().for_each(|net| pool.add(net, play.pool_size));
 
+    let new_nets = (progress.save_every / play.pool_every).unsigned_abs();
     let plan = Plan {
         log_every: progress.log_every,
         saving: Saving {
@@ -77,9 +75,7 @@ pub(super) fn start<G: Searchable>(
             snapshot_every: progress.save_every,
             most_snapshots: progress.keep_snapshots,
             most_bytes: (progress.snapshots_gb * 1e9).ceil() as u64,
-            nets_per_snapshot: (progress.save_every / play.pool_every)
-                .unsigned_abs()
-                .min(play.pool_size as u64),
+            nets_per_snapshot: new_nets.min(play.pool_size as u64),
         },
         average_rounds: learn.average_updates,
         evaluation: Some(Evaluation {
@@ -121,12 +117,12 @@ fn plan_length<G: Searchable>(
     const MOVES_PER_EVALUATION_GAME: f64 = 120.0;
     let update = settings.plies_per_update();
     let Settings { learn, progress, evaluation, .. } = settings;
-    if setup.is_explicit(ProgressSettings::save_every)
-        && setup.is_preset(ProgressSettings::keep_snapshots)
-    {
+    let has_own_period = setup.is_explicit(ProgressSettings::save_every);
+    if has_own_period && setup.is_preset(ProgressSettings::keep_snapshots) {
         progress.keep_snapshots = 0;
     }
     let kept = learn.advantage_keep + (1.0 - learn.advantage_keep) * learn.value_keep;
+    let samples = (kept * update as f64).ceil() as usize;
     let length = setup.length::<G>(Workload {
         done: plies,
         round: update,
@@ -136,10 +132,7 @@ fn plan_length<G: Searchable>(
         ends_with_schedule: true,
         inferred: 1.0,
         trained: kept * learn.ppo_epochs as f64,
-        batch: learn
-            .ppo_mini_batch
-            .min(learn.ppo_batch.0)
-            .min((kept * update as f64).ceil() as usize),
+        batch: learn.ppo_mini_batch.min(learn.ppo_batch.0).min(samples),
         inferred_at_end: MOVES_PER_EVALUATION_GAME * f64::from(evaluation.eval_games),
         ..Workload::default()
     })?;
@@ -147,11 +140,8 @@ fn plan_length<G: Searchable>(
         let updates = (budgeted / update) as i64;
         let eval_every = evaluation.eval_every.max(updates / 30);
         setup.suggest(EvaluationSettings::eval_every, &mut evaluation.eval_every, eval_every);
-        setup.suggest(
-            ProgressSettings::save_every,
-            &mut progress.save_every,
-            (updates / 20).max(5),
-        );
+        let save_every = (updates / 20).max(5);
+        setup.suggest(ProgressSettings::save_every, &mut progress.save_every, save_every);
         let warmup = learn.value_warmup_plies.min(budgeted / 20);
         if plies == 0 {
             setup.suggest(LearnSettings::value_warmup_plies, &mut learn.value_warmup_plies, warmup);
@@ -207,11 +197,10 @@ fn check_memory<G: Game>(settings: &Settings, setup: &Setup) -> Result<(), Train
     let games = play.n_env.div_ceil(setup.ranks.size) as f64;
     let plies = games * play.steps as f64;
     let samples = (plies * (learn.advantage_keep + learn.value_keep).min(1.0)).ceil() as usize;
+    let own_step = learn.ppo_batch.0.div_ceil(setup.ranks.size);
     let need = MemoryNeed {
         config: &setup.net,
-        training_batch: samples
-            .min(learn.ppo_batch.0.div_ceil(setup.ranks.size))
-            .min(learn.ppo_mini_batch),
+        training_batch: samples.min(own_step).min(learn.ppo_mini_batch),
         other_nets: 1 + if play.pool_share > 0.0 { play.pool_size } else { 0 },
         data_bytes: plies * bytes_per_ply::<G>() as f64 + games * BYTES_PER_GAME,
     };

@@ -59,14 +59,8 @@ impl Training {
 
     fn samples(&mut self) -> Vec<Experience<Sample>> {
         let trajectories = self.roll_out(None).trajectories;
-        advantages::estimate(
-            trajectories,
-            &self.ppo.settings.learn,
-            1.0,
-            Ranks::ALONE,
-            Seed::new(0),
-        )
-        .0
+        let learn = &self.ppo.settings.learn;
+        advantages::estimate(trajectories, learn, 1.0, Ranks::ALONE, Seed::new(0)).0
     }
 
     fn update(&mut self) -> Row {
@@ -112,10 +106,9 @@ fn a_cut_is_valued_at_the_position_reached_and_not_at_the_new_board() {
                 game = game.start();
             }
             game.play(game.legal_moves()[usize::from(ply.slot)]);
+            let reached = value(training.net(), game.sample());
             match ply.step.next {
-                Next::Cut(cut) => {
-                    assert!((cut.0 - value(training.net(), game.sample())).abs() < 1e-6)
-                }
+                Next::Cut(cut) => assert!((cut.0 - reached).abs() < 1e-6),
                 other => assert_eq!(other, Next::Ply),
             }
             assert_eq!(ply.step.next != Next::Ply, step == 2 || step == 4);
@@ -174,9 +167,8 @@ fn groups_and_workers_do_not_change_the_games() {
 #[test]
 fn the_mini_batch_does_not_change_the_gradient() {
     let gradient = |mini_batch: usize| {
-        let mut training = Training::new(&format!(
-            "ppo_mini_batch={mini_batch} advantage_keep=1 random_action_prob=0.2"
-        ));
+        let flags = format!("ppo_mini_batch={mini_batch} advantage_keep=1 random_action_prob=0.2");
+        let mut training = Training::new(&flags);
         let samples = training.samples();
         let settings = &training.ppo.settings.learn;
         let minibatches =
@@ -219,10 +211,8 @@ fn a_step_makes_an_advantaged_move_likelier_and_the_value_nearer_its_target() {
         let samples = &mut [Experience { advantage: sign, value_target: -sign, ..first }];
         minibatches.learn::<Xiangqi>(&mut training.run, samples).unwrap();
         let after = view(training.net());
-        assert_eq!(
-            [0, 1].map(|output| (after[output] - before[output]).total_cmp(&0.0) as i8 as f32),
-            [sign, -sign]
-        );
+        let change = |output: usize| (after[output] - before[output]).total_cmp(&0.0) as i8 as f32;
+        assert_eq!([0, 1].map(change), [sign, -sign]);
     }
 }
 
@@ -232,9 +222,8 @@ fn the_a100_rollout_buffer_is_under_64_mb() {
 }
 
 fn policy(net: &JointPolicyValueNet) -> Vec<f32> {
-    Evaluator::<Xiangqi>::evaluate(net, &[Xiangqi::new(Default::default()).sample()])
-        .remove(0)
-        .policy
+    let start = Xiangqi::new(Default::default()).sample();
+    Evaluator::<Xiangqi>::evaluate(net, &[start]).remove(0).policy
 }
 
 #[test]

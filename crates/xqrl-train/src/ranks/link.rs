@@ -28,12 +28,8 @@ pub fn join(launched: usize) -> Result<Ranks, TrainError> {
         return Err(TrainError::Unconnected { launched, size });
     }
     let machine = world.split_shared(world.rank());
-    Ok(Ranks {
-        rank,
-        size,
-        local_rank: machine.rank() as usize,
-        local_size: machine.size() as usize,
-    })
+    let local_rank = machine.rank() as usize;
+    Ok(Ranks { rank, size, local_rank, local_size: machine.size() as usize })
 }
 
 pub fn leave(failure: Option<u8>) {
@@ -44,11 +40,8 @@ pub fn leave(failure: Option<u8>) {
 }
 
 fn sum<T: Equivalence + Clone>(values: &mut [T]) {
-    SimpleCommunicator::world().all_reduce_into(
-        &values.to_vec()[..],
-        values,
-        SystemOperation::sum(),
-    );
+    let own = values.to_vec();
+    SimpleCommunicator::world().all_reduce_into(&own[..], values, SystemOperation::sum());
 }
 
 pub fn sum_f32(values: &mut [f32]) {

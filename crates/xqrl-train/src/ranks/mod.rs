@@ -155,11 +155,8 @@ impl Ranks {
     pub fn check_alike(self, value: impl Hash) -> Result<(), TrainError> {
         let own = f64::from(BuildHasherDefault::<DefaultHasher>::default().hash_one(value) as u32);
         let [total] = self.sum([own]);
-        if self.any([total != own * self.size as f64]) == [true] {
-            Err(TrainError::RanksDiffer)
-        } else {
-            Ok(())
-        }
+        let [differs] = self.any([total != own * self.size as f64]);
+        if differs { Err(TrainError::RanksDiffer) } else { Ok(()) }
     }
 
     /// Fails on every rank unless all hold the same parameters, to the bit.
@@ -167,9 +164,8 @@ impl Ranks {
         if self.size == 1 {
             return Ok(());
         }
-        self.check_alike(
-            Device::download(net.parameters()).into_iter().map(f32::to_bits).collect::<Vec<_>>(),
-        )?;
+        let bits = Device::download(net.parameters()).into_iter().map(f32::to_bits);
+        self.check_alike(bits.collect::<Vec<_>>())?;
         tracing::info!("all {} ranks hold the same weights", self.size);
         Ok(())
     }
@@ -178,14 +174,12 @@ impl Ranks {
     pub fn report_traffic(self, row: &mut Row) {
         let Traffic { sums, bytes_each, summing, waiting } = TRAFFIC.take();
         if sums > 0 {
-            let seconds = |total: Duration| (total / sums).as_secs_f64().into();
-            let figures = [
-                ("ranks", self.size.into()),
-                ("allreduce_bytes", bytes_each.into()),
-                ("allreduce_s", seconds(summing)),
-                ("allreduce_wait_s", seconds(waiting)),
-            ];
-            row.extend(figures.map(|(key, value)| (key.to_owned(), value)));
+            row.extend(xqrl_run::row! {
+                "ranks": self.size,
+                "allreduce_bytes": bytes_each,
+                "allreduce_s": (summing / sums).as_secs_f64(),
+                "allreduce_wait_s": (waiting / sums).as_secs_f64(),
+            });
         }
     }
 }

@@ -65,13 +65,11 @@ impl Field {
 
     /// Checks a value, and puts it in the form that is stored.
     pub(super) fn accept(&self, value: Value) -> Result<Value, String> {
+        let is_count =
+            |number: f64| self.type_name != "f64" && number.fract() == 0.0 && number.abs() < 9e15;
         let value = match value {
             // So that a count can be written `2e6`.
-            Value::Float(number)
-                if self.type_name != "f64" && number.fract() == 0.0 && number.abs() < 9e15 =>
-            {
-                Value::Integer(number as i64)
-            }
+            Value::Float(number) if is_count(number) => Value::Integer(number as i64),
             // So that a run resumes from any working directory.
             Value::String(path) if self.is_path() && !path.is_empty() => {
                 let path = std::path::absolute(path).map_err(|error| error.to_string())?;

@@ -80,19 +80,12 @@ impl Layers {
         for field in GameSettings::FIELDS.iter().chain(NetSettings::FIELDS) {
             let key = field.key;
             let place = format!("the checkpoint's {key}");
-            let found = field
-                .accept(net[key].clone())
-                .map_err(|reason| SettingsError::Value { place, reason })?;
-            if let Some(wanted) = self
-                .explicit
-                .insert(key.to_owned(), found.clone())
-                .filter(|wanted| *wanted != found)
-            {
-                return Err(SettingsError::NetMismatch {
-                    key: key.to_owned(),
-                    found: found.to_string(),
-                    wanted: wanted.to_string(),
-                });
+            let refuse = |reason| SettingsError::Value { place, reason };
+            let found = field.accept(net[key].clone()).map_err(refuse)?;
+            let wanted = self.explicit.insert(key.to_owned(), found.clone());
+            if let Some(wanted) = wanted.filter(|wanted| *wanted != found) {
+                let [found, wanted] = [found, wanted].map(|value| value.to_string());
+                return Err(SettingsError::NetMismatch { key: key.to_owned(), found, wanted });
             }
         }
         Ok(())
@@ -104,10 +97,8 @@ impl Layers {
         if !arch.reads(encoding) {
             if self.is_explicit(NetSettings::encoding) {
                 let reason = format!("the classic arch cannot read `{encoding}`; use `planes`");
-                return Err(SettingsError::Value {
-                    place: "the setting `encoding`".to_owned(),
-                    reason,
-                });
+                let place = "the setting `encoding`".to_owned();
+                return Err(SettingsError::Value { place, reason });
             }
             self.adopt(&net, &NetSettings { encoding: arch.usual_encoding(), ..net });
         }

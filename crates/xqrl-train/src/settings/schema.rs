@@ -42,10 +42,8 @@ fn with_sections(text: &str, sections: &[&str]) -> Table {
     let file: Table = text.parse().expect("built-in presets are TOML");
     let sections = sections.iter().filter_map(|&section| file.get(section)?.as_table());
     let settings = [&file].into_iter().chain(sections).flatten();
-    settings
-        .filter(|(_, value)| !value.is_table())
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect()
+    let settings = settings.filter(|(_, value)| !value.is_table());
+    settings.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 /// An algorithm's settings and presets.
@@ -63,13 +61,9 @@ pub struct Schema {
 impl Schema {
     /// Every setting, with those of one heading together.
     pub fn fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
-        let shared = [
-            GameSettings::FIELDS,
-            NetSettings::FIELDS,
-            RunSettings::FIELDS,
-            MachineSettings::FIELDS,
-        ];
-        let mut groups = [&shared, self.groups].concat();
+        let first = [GameSettings::FIELDS, NetSettings::FIELDS];
+        let last = [RunSettings::FIELDS, MachineSettings::FIELDS];
+        let mut groups = [&first, &last, self.groups].concat();
         groups.sort_by_key(|group| match group[0].heading {
             "Game" => 0,
             "Network" => 1,
@@ -105,10 +99,8 @@ impl Schema {
     ) -> Result<Table, SettingsError> {
         let Some((_, preset)) = self.presets.named.iter().find(|(known, _)| *known == name) else {
             let known: Vec<_> = self.presets.named.iter().map(|(name, _)| *name).collect();
-            return Err(SettingsError::UnknownPreset {
-                name: name.to_owned(),
-                known: known.join(", "),
-            });
+            let known = known.join(", ");
+            return Err(SettingsError::UnknownPreset { name: name.to_owned(), known });
         };
         Ok(with_sections(preset, sections))
     }
@@ -131,40 +123,31 @@ impl Schema {
     pub(super) fn migrate(&self, run: &mut Table) {
         // A run stores them all; a file that names a few is a person's, and follows the presets.
         let is_whole = 2 * run.len() > self.fields().count();
-        for (sign, before) in
-            [(NetSettings::encoding, BEFORE_ENCODINGS), (RunSettings::budget, BEFORE_BUDGETS)]
-        {
+        let ages =
+            [(NetSettings::encoding, BEFORE_ENCODINGS), (RunSettings::budget, BEFORE_BUDGETS)];
+        for (sign, before) in ages {
             if is_whole && !run.contains_key(sign.key) {
-                for (key, value) in
-                    with_sections(before, &[]).into_iter().filter(|(key, _)| self.has(key))
-                {
-                    run.entry(key).or_insert(value);
-                }
+                let mut before = with_sections(before, &[]);
+                before.retain(|key, _| self.has(key) && !run.contains_key(key));
+                run.extend(before);
             }
         }
     }
 
     pub(super) fn field(&self, place: &str, key: &str) -> Result<&'static Field, SettingsError> {
         let name = key.replace('-', "_");
-        let name = self
-            .aliases
-            .iter()
-            .find(|(alias, _)| *alias == name)
-            .map_or(&*name, |(_, field)| field.key);
+        let alias = self.aliases.iter().find(|(alias, _)| *alias == name);
+        let name = alias.map_or(&*name, |(_, field)| field.key);
         self.fields().find(|field| field.key == name).ok_or_else(|| {
             if let Some(tip) = crate::misplaced_setting(self, key) {
                 let reason = format!("unknown setting `{key}`: {tip}");
                 return SettingsError::Value { place: place.to_owned(), reason };
             }
-            let alike = self
-                .fields()
-                .map(|field| (strsim::jaro(field.key, &key.to_lowercase()), field.key));
+            let lower = key.to_lowercase();
+            let alike = self.fields().map(|field| (strsim::jaro(field.key, &lower), field.key));
             let like = alike.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
-            SettingsError::UnknownKey {
-                place: place.to_owned(),
-                key: key.to_owned(),
-                like: like.map(|(_, key)| key),
-            }
+            let like = like.map(|(_, key)| key);
+            SettingsError::UnknownKey { place: place.to_owned(), key: key.to_owned(), like }
         })
     }
 
@@ -189,19 +172,17 @@ impl Schema {
         let place = path.display().to_string();
         let refuse = |reason: String| SettingsError::Value { place: place.clone(), reason };
         let text = xqrl_games::text::read(path).map_err(|error| refuse(error.to_string()))?;
-        let mut table: Table =
-            text.parse().map_err(|error: toml::de::Error| refuse(error.to_string()))?;
+        let malformed = |error: toml::de::Error| refuse(error.to_string());
+        let mut table: Table = text.parse().map_err(malformed)?;
         let format = table.remove("format");
         if let Some(format) = format.as_ref().filter(|&format| *format != Value::Integer(FORMAT)) {
             return Err(refuse(xqrl_games::text::unknown_format(format, FORMAT)));
         }
-        let preset = table
-            .remove("preset")
-            .map(|name| name.as_str().map_or_else(|| name.to_string(), str::to_owned));
+        let as_text = |name: Value| name.as_str().map_or_else(|| name.to_string(), str::to_owned);
+        let preset = table.remove("preset").map(as_text);
         let keys = ["checkpoint", "checkpoint_sha256", "length_was_open", "schedule"];
         let history: Table = keys.into_iter().filter_map(|key| table.remove_entry(key)).collect();
-        let history =
-            history.try_into().map_err(|error: toml::de::Error| refuse(error.to_string()))?;
+        let history = history.try_into().map_err(malformed)?;
         let mut settings = self.check(&place, table)?;
         // A run's own file always has its format.
         if format.is_some() {

@@ -89,13 +89,11 @@ fn report_skipped(summary: &Summary, setup: &mut Setup) {
         format!("{line}\n")
     });
     setup.files.push((Entry::Skipped, lines.collect::<String>().into_bytes()));
-    setup
-        .warnings
-        .extend(summary.skipped.iter().take(SHOWN).map(|skipped| format!("skipped {skipped}")));
+    let shown = summary.skipped.iter().take(SHOWN);
+    setup.warnings.extend(shown.map(|skipped| format!("skipped {skipped}")));
     if let count @ 1.. = summary.skipped.len() {
         let path = setup.folder.path(&Entry::Skipped);
-        setup
-            .warnings
-            .push(format!("{count} records were left out; {} lists them", path.display()));
+        let warning = format!("{count} records were left out; {} lists them", path.display());
+        setup.warnings.push(warning);
     }
 }

@@ -139,11 +139,8 @@ impl<G: Encodable> Epoch<'_, G> {
             let (targets, symmetries): (Vec<_>, Vec<_>) =
                 self.ranks.share(size).map(|place| draw(first + place as u64)).unzip();
             let samples = targets.iter().map(|(_, target)| &target.example.sample);
-            Minibatch {
-                batch: Batch::transformed::<G>(self.encoding, samples.zip(symmetries)),
-                targets,
-                size,
-            }
+            let batch = Batch::transformed::<G>(self.encoding, samples.zip(symmetries));
+            Minibatch { batch, targets, size }
         })
     }
 }

@@ -4,7 +4,7 @@ use xqrl_games::Game;
 use xqrl_run::{Chart, Row, row};
 
 use super::mixture::Origin;
-use super::scores::Scores;
+use super::scores::{Means, Scores};
 use super::{State, Supervised};
 use crate::driver::{Report, Run};
 
@@ -33,12 +33,9 @@ impl<G: Game> Supervised<G> {
     /// Reports a finished epoch. `validation` is by [`Origin`], and `lr` is the last step's.
     pub(super) fn report(&self, validation: [Scores; 2], lr: f64, samples_per_s: f64) -> Report {
         let training = self.state.both_scores();
-        let mut metrics = row! {
-            "step": self.state.step,
-            "samples": self.state.samples,
-            "samples_per_s": samples_per_s,
-            "lr": lr,
-        };
+        let State { step, samples, .. } = self.state;
+        let mut metrics =
+            row! { "step": step, "samples": samples, "samples_per_s": samples_per_s, "lr": lr };
         let mut details = Vec::new();
         let names = ["train", "train_teacher", "val", "val_teacher"];
         let parts = names.into_iter().zip(training.into_iter().chain(validation));
@@ -52,16 +49,9 @@ impl<G: Game> Supervised<G> {
             metrics.extend(means.map(|(key, value)| (format!("{part}_{key}"), value.clone())));
             details.push(format!("{part:5} {}", describe(&scores, value_weight)));
         }
-        Report {
-            loss: self.loss(if self.validation.is_empty() { training } else { validation }),
-            metrics,
-            headline: format!(
-                "step {} | {samples_per_s:.0} positions/s | lr {lr:.2e}",
-                self.state.step
-            ),
-            details,
-            warnings: Vec::new(),
-        }
+        let loss = self.loss(if self.validation.is_empty() { training } else { validation });
+        let headline = format!("step {step} | {samples_per_s:.0} positions/s | lr {lr:.2e}");
+        Report { loss, metrics, headline, details, warnings: Vec::new() }
     }
 
     /// With the origins mixed as in an epoch.
@@ -100,14 +90,10 @@ impl<G: Game> Supervised<G> {
 }
 
 fn describe(scores: &Scores, value_loss_weight: f64) -> String {
-    let means = scores.means();
+    let Means { policy_loss, value_loss, top1, top3, value_error, .. } = scores.means();
+    let loss = scores.loss(value_loss_weight);
+    let [top1, top3] = [top1, top3].map(|share| 100.0 * share);
     format!(
-        "loss {:.4}: policy {:.4}, value {:.4} | top-1 {:.2}%, top-3 {:.2}% | value error {:.3}",
-        scores.loss(value_loss_weight),
-        means.policy_loss,
-        means.value_loss,
-        100.0 * means.top1,
-        100.0 * means.top3,
-        means.value_error,
+        "loss {loss:.4}: policy {policy_loss:.4}, value {value_loss:.4} | top-1 {top1:.2}%, top-3 {top3:.2}% | value error {value_error:.3}"
     )
 }

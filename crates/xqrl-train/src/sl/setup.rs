@@ -40,11 +40,8 @@ pub(super) fn start<G: Recorded>(
     }
     let training_batch = settings.learn.batch_size.min(training.len() as usize);
     let need = MemoryNeed { config: &setup.net, training_batch, other_nets: 0, data_bytes: 0.0 };
-    check_memory(
-        &setup.device,
-        need,
-        "--blocks or --filters for the net, or --batch-size for the pass",
-    )?;
+    let flags = "--blocks or --filters for the net, or --batch-size for the pass";
+    check_memory(&setup.device, need, flags)?;
 
     if setup.is_preset(LearnSettings::value_loss_weight) {
         settings.learn.value_loss_weight /= f64::from(setup.net.win_value).powi(2);
@@ -56,36 +53,30 @@ pub(super) fn start<G: Recorded>(
     let games = corpus.as_ref().map_or(0, Corpus::digest);
     let data = format!("{games:016x}{mixing}/{train_ratio}/{data_seed}");
     if state.position > 0 && (state.data != data || state.position > training.len()) {
-        setup
-            .notes
-            .push("the training set has changed, so the unfinished epoch starts again".to_owned());
+        let note = "the training set has changed, so the unfinished epoch starts again";
+        setup.notes.push(note.to_owned());
         state.start_epoch(0);
     }
     state.data = data;
 
     let length = plan_length(settings, &state, [&training, &validation], setup)?;
     if validation.is_empty() {
-        setup.warnings.push(
-            "no game is in the validation set, so `best` goes by the training loss".to_owned(),
-        );
+        let warning = "no game is in the validation set, so `best` goes by the training loss";
+        setup.warnings.push(warning.to_owned());
     }
     // Losses on other games, or with another weight, cannot be compared.
     let judged = if validation.is_empty() { &training } else { &validation };
+    let judged = judged.records.as_ref().map_or(0, Split::digest);
+    let weight = value_weights[Origin::Records as usize];
     let plan = Plan {
         keeps_bootstrap: true,
         saving: Saving { interval: settings.progress.save_interval.0, ..Saving::default() },
-        loss_name: format!(
-            "loss on {:016x}{mixing} with value weight {}",
-            judged.records.as_ref().map_or(0, Split::digest),
-            value_weights[Origin::Records as usize]
-        ),
+        loss_name: format!("loss on {judged:016x}{mixing} with value weight {weight}"),
         ..Plan::new(format!("training on {training}, validating on {validation}"), length)
     };
     let training = Arc::new(training);
-    Ok((
-        Supervised { settings: settings.clone(), training, validation, value_weights, state },
-        plan,
-    ))
+    let settings = settings.clone();
+    Ok((Supervised { settings, training, validation, value_weights, state }, plan))
 }
 
 /// Decides the run's length, and fits the settings to a budget.

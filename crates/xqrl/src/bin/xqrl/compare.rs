@@ -36,11 +36,9 @@ impl Compare {
                 let margin = format!("±{:.0}", elo_high - elo);
                 let differs =
                     if differs.is_empty() { String::new() } else { format!(": {}", group.label()) };
-                output::line(format!(
-                    "{elo:6.0} {margin:>6} {:7.1}  {}{differs}",
-                    elapsed_s / 60.0,
-                    runs.join(" ")
-                ))?;
+                let minutes = elapsed_s / 60.0;
+                let runs = runs.join(" ");
+                output::line(format!("{elo:6.0} {margin:>6} {minutes:7.1}  {runs}{differs}"))?;
             }
         }
         xqrl_run::write_atomically(&self.out, compare::draw(&groups).as_bytes())

@@ -55,11 +55,8 @@ pub fn choices(matches: &ArgMatches, fields: impl Iterator<Item = &'static Field
         let device = if gpu < 0 { "cpu".to_owned() } else { format!("cuda:{gpu}") };
         flags.push(("device".to_owned(), device));
     }
-    Choices {
-        preset: matches.get_one("preset").cloned(),
-        config: matches.get_one("config").cloned(),
-        flags,
-    }
+    let preset = matches.get_one("preset").cloned();
+    Choices { preset, config: matches.get_one("config").cloned(), flags }
 }
 
 /// `defaults` are by preset.
@@ -76,23 +73,18 @@ fn flag(field: &Field, defaults: &[(&str, &toml::Value)]) -> Arg {
     };
     let help = format!("{}{defaults}", field.help.trim().trim_end_matches('.'));
     let flag = Arg::new(field.key).long(field.flag()).help(help);
+    let value_name = if field.is_path() { "PATH" } else { "VALUE" };
     match field.is_switch() {
         true => flag.action(ArgAction::SetTrue),
-        false => flag
-            .value_name(if field.is_path() { "PATH" } else { "VALUE" })
-            .allow_negative_numbers(true),
+        false => flag.value_name(value_name).allow_negative_numbers(true),
     }
 }
 
 /// A switch's `--no-` flag.
 fn negation(field: &Field) -> Option<Arg> {
-    field.is_switch().then(|| {
-        Arg::new(negated(field))
-            .long(negated(field))
-            .action(ArgAction::SetTrue)
-            .overrides_with(field.key)
-            .help(format!("Turn --{} off", field.flag()))
-    })
+    let flag = Arg::new(negated(field)).long(negated(field)).action(ArgAction::SetTrue);
+    let help = format!("Turn --{} off", field.flag());
+    field.is_switch().then(|| flag.overrides_with(field.key).help(help))
 }
 
 fn negated(field: &Field) -> String {
@@ -137,11 +129,8 @@ impl FromArgMatches for RuleFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let value = |field: &Field| field.parse(&given(matches, field)?).ok();
         let mut rules = RuleFlags::defaults();
-        rules.extend(
-            RuleSettings::FIELDS
-                .iter()
-                .filter_map(|field| Some((field.key.to_owned(), value(field)?))),
-        );
+        let fields = RuleSettings::FIELDS.iter();
+        rules.extend(fields.filter_map(|field| Some((field.key.to_owned(), value(field)?))));
         Ok(RuleFlags(rules.try_into().expect("each value was checked")))
     }
 

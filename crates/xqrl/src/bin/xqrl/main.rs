@@ -28,6 +28,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
+use crate::bench::Bench;
 use crate::failure::Failure;
 
 /// Trains, measures and plays policy/value networks for xiangqi and Renju.
@@ -83,7 +84,7 @@ enum Command {
     Export(checkpoint::Export),
     /// Time the net, the environment, a search or whole updates
     #[command(subcommand, after_help = "Example:\n  xqrl bench ppo --preset cpu")]
-    Bench(bench::Bench),
+    Bench(Bench),
     /// Check a device's outputs and gradients against plain Burn on the CPU
     Verify(verify::Verify),
     /// Report what this build and this machine have, and what to do about the rest
@@ -102,10 +103,8 @@ fn main() -> ExitCode {
     signals::survive_file_size_limit();
     xqrl_run::logging::init();
     let command = Cli::try_parse().unwrap_or_else(|error| train::with_tip(error).exit()).command;
-    if matches!(
-        command,
-        Command::Train(_) | Command::Bench(bench::Bench::Net(_) | bench::Bench::Ppo { .. })
-    ) {
+    let is_bench = matches!(command, Command::Bench(Bench::Net(_) | Bench::Ppo { .. }));
+    if is_bench || matches!(command, Command::Train(_)) {
         allocator::keep_freed_memory();
     }
     let result = match command {

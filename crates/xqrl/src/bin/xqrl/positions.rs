@@ -120,10 +120,9 @@ fn answer_lines<T: Serialize>(
             Err(long) => reply(Err(long.into()))?,
         }
     }
-    if bad_lines == 0 {
-        Ok(())
-    } else {
-        Err(Failure::bad_input(anyhow!("{bad_lines} of the lines could not be answered")))
+    match bad_lines {
+        0 => Ok(()),
+        _ => Err(Failure::bad_input(anyhow!("{bad_lines} of the lines could not be answered"))),
     }
 }
 

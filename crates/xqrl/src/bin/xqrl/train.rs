@@ -37,20 +37,18 @@ impl Train {
     pub fn run(self) -> Result<(), Failure> {
         let Train { algorithm, start: Start { save_dir, checkpoint, resume }, choices } = self;
         if matches!((&resume, &checkpoint), (Some(Some(_)), Some(_))) {
-            return Err(Failure::bad_input(anyhow!(
-                "both --resume and --checkpoint name a file; give one"
-            )));
+            let reason = anyhow!("both --resume and --checkpoint name a file; give one");
+            return Err(Failure::bad_input(reason));
         }
         let log = RunLog::default();
+        let arguments = std::env::args_os().skip(1).map(|word| word.display().to_string());
         let request = Request {
             choices,
             save_dir,
             resume: resume.is_some(),
             checkpoint: resume.flatten().or(checkpoint),
             stop: log.scope(stop_on_signal)?,
-            invocation: xqrl::invocation(
-                std::env::args_os().skip(1).map(|word| word.display().to_string()),
-            ),
+            invocation: xqrl::invocation(arguments),
         };
         let finish = algorithm.train(&request, &log, |_| ControlFlow::Continue(()))?;
         if finish.interrupted { Err(Failure::Interrupted) } else { Ok(()) }
@@ -99,15 +97,11 @@ impl Subcommand for Train {
 
 impl FromArgMatches for Train {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let chosen = matches.subcommand();
-        let chosen =
-            chosen.and_then(|(name, matches)| Some((xqrl_train::algorithm(name)?, matches)));
-        let (algorithm, matches) = chosen.ok_or(clap::Error::new(ErrorKind::MissingSubcommand))?;
-        Ok(Train {
-            algorithm,
-            start: Start::from_arg_matches(matches)?,
-            choices: flags::choices(matches, algorithm.schema.fields()),
-        })
+        let missing = || clap::Error::new(ErrorKind::MissingSubcommand);
+        let (name, matches) = matches.subcommand().ok_or_else(missing)?;
+        let algorithm = xqrl_train::algorithm(name).ok_or_else(missing)?;
+        let choices = flags::choices(matches, algorithm.schema.fields());
+        Ok(Train { algorithm, start: Start::from_arg_matches(matches)?, choices })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
