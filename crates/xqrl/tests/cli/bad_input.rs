@@ -85,6 +85,7 @@ fn bad_requests_are_refused_before_the_run_folder_changes() {
         ("inspect runs/last", "did you mean runs/last.safetensors?"),
         ("inspect bundled:humane", "and bundled:human"),
         ("match greedy runs/lost.safetensors", "cannot load runs/lost.safetensors"),
+        ("export runs/best.safetensors runs/last.safetensors", "is not an earlier export"),
         ("train sl --labels long", long),
         ("records check --manifest long", long),
         ("match ab greedy --book long", long),
@@ -93,22 +94,14 @@ fn bad_requests_are_refused_before_the_run_folder_changes() {
         sandbox.refuses(command, 2, cause);
     }
     sandbox.refuses("train ppo --log-file text/log", 1, "cannot open the log");
-    sandbox.refuses(
-        "export runs/best.safetensors runs/last.safetensors",
-        2,
-        "is not an earlier export",
-    );
     assert!(sandbox.files("") == before);
 }
 
 #[test]
 fn a_diverging_run_stops_with_its_last_good_checkpoint() {
     let sandbox = Sandbox::new();
-    sandbox.refuses(
-        &format!("{TINY} --blocks 4 --lr 1e6 --target-kl 0 --updates 50"),
-        1,
-        "training diverged",
-    );
+    let train = format!("{TINY} --blocks 4 --lr 1e6 --target-kl 0 --updates 50");
+    sandbox.refuses(&train, 1, "training diverged");
     // Loading checks that every number is finite.
     let updates = sandbox.inspect("runs/last")["update"].as_i64().unwrap() + 1;
     assert_eq!(sandbox.metrics("runs", "update").len() as i64, updates);
@@ -118,10 +111,6 @@ fn a_diverging_run_stops_with_its_last_good_checkpoint() {
 #[cfg(unix)]
 fn a_file_size_limit_is_a_write_error() {
     let sandbox = Sandbox::new();
-    let script = r#"ulimit -f 1; exec "$0" export bundled:human out"#;
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", script, env!("CARGO_BIN_EXE_xqrl")]).current_dir(sandbox.path(""));
-    let done = crate::harness::finish(&mut shell, b"");
-    assert!(done.status == 1 && done.stderr.contains("out: File too large"), "{}", done.stderr);
+    sandbox.with_file_limit(1, "export bundled:human out").assert_ended(1, "out: File too large");
     assert!(sandbox.files("").is_empty());
 }

@@ -73,9 +73,9 @@ fn a_bundled_net_alone_is_a_player() {
 #[test]
 fn position_takes_the_rules_as_flags() {
     let chase = json!({"fen": "3k5/9/9/1c7/9/9/9/9/R8/5K3 w", "moves": (["a1b1", "b6a6", "b1a1", "a6b6"].repeat(2))});
-    let reason = |flags: &str| {
-        let done = Sandbox::new().feed(&format!("position {flags}"), chase.to_string().as_bytes());
-        json_lines(&done.stdout)[0]["reason"].clone()
+    let sandbox = Sandbox::new();
+    let reason = |flags| {
+        sandbox.answers(&format!("position {flags}"), chase.to_string())[0]["reason"].clone()
     };
     assert_eq!(reason(""), "perpetual chase");
     assert_eq!(reason("--no-chase-rule"), "plain repetition");
@@ -87,10 +87,8 @@ fn position_takes_the_rules_as_flags() {
 fn a_match_depends_on_its_seed_and_not_on_its_threads() {
     let sandbox = Sandbox::new();
     let result = sandbox.json("match greedy random --games 41 --threads 1");
-    assert_eq!(
-        ["wins", "draws", "losses"].iter().map(|key| result[key].as_u64().unwrap()).sum::<u64>(),
-        41
-    );
+    let counts = ["wins", "draws", "losses"].map(|key| result[key].as_u64().unwrap());
+    assert_eq!(counts.iter().sum::<u64>(), 41);
     assert!(["elo_low", "elo", "elo_high"].map(|key| result[key].as_f64().unwrap()).is_sorted());
     assert!(result["elo_low"].as_f64().unwrap() > 100.0);
     assert_eq!(sandbox.json("match greedy random --games 41 --threads 3"), result);
@@ -108,10 +106,8 @@ fn benchmarks_report_their_rates() {
         let tiny = format!("--blocks 1 --filters 8 --seconds 0 --device {device}");
         let net = sandbox.json(&format!("bench net --batch 3 {tiny}"));
         assert!(is_rate(&net, "infer_per_s") && is_rate(&net, "train_per_s"));
-        assert!(is_rate(
-            &sandbox.json(&format!("bench ppo --n-env 4 --steps 2 {tiny}")),
-            "plies_per_s"
-        ));
+        let ppo = sandbox.json(&format!("bench ppo --n-env 4 --steps 2 {tiny}"));
+        assert!(is_rate(&ppo, "plies_per_s"));
         let errors = sandbox.json(&format!("verify --device {device}"));
         let gradient_error = errors["gradient_error"].as_f64().unwrap();
         assert!(0.0 < gradient_error && gradient_error < 3e-4);
@@ -127,17 +123,11 @@ fn every_command_has_an_example_in_its_help() {
     while let Some(command) = commands.pop() {
         let help = sandbox.run(&format!("{command} --help")).stdout;
         assert!(help.contains("Example"), "xqrl{command}");
-        let listed = help
-            .lines()
-            .skip_while(|line| *line != "Commands:")
-            .skip(1)
-            .take_while(|line| !line.is_empty());
+        let section = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let listed = section.take_while(|line| !line.is_empty());
         let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        commands.extend(
-            names
-                .filter(|name| !matches!(*name, "" | "help"))
-                .map(|name| format!("{command} {name}")),
-        );
+        let names = names.filter(|name| !matches!(*name, "" | "help"));
+        commands.extend(names.map(|name| format!("{command} {name}")));
         seen += 1;
     }
     assert!(seen > 30);
@@ -175,20 +165,10 @@ fn the_build_describes_itself() {
     let sandbox = Sandbox::new();
     let report = sandbox.json("doctor");
     let version = sandbox.run("--version").stdout;
-    assert_eq!(
-        report["devices"].as_array().unwrap()[..crate::harness::devices().len()],
-        *crate::harness::devices()
-    );
-    assert!(
-        version.contains("commit ") && version.contains("mpi") == cfg!(feature = "mpi"),
-        "{version}"
-    );
-    assert_eq!(
-        [
-            &sandbox.json("inspect bundled:human")["kind"],
-            &sandbox.json("inspect bundled:renju")["game"]
-        ],
-        ["sl", "renju"]
-    );
+    assert_eq!(report["devices"].as_array().unwrap()[..devices().len()], *devices());
+    assert!(version.contains("commit "), "{version}");
+    assert_eq!(version.contains("mpi"), cfg!(feature = "mpi"), "{version}");
+    assert_eq!(sandbox.json("inspect bundled:human")["kind"], "sl");
+    assert_eq!(sandbox.json("inspect bundled:renju")["game"], "renju");
     assert!(sandbox.run("completions bash").stdout.contains("--n-env"));
 }

@@ -1,13 +1,12 @@
 //! Choosing what a net is told, and looking at it.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::{Sandbox, TINY, TINY_SL, json_lines};
+use crate::harness::{Sandbox, TINY, TINY_SL};
 
 #[test]
 fn a_new_net_is_tactical_unless_a_flag_or_its_arch_says_otherwise() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     for train in [format!("{TINY} --updates 1"), format!("{TINY_SL} --epochs 1")] {
         for (flags, encoding) in
             [("", "tactical"), ("--arch classic", "planes"), ("--encoding planes", "planes")]
@@ -29,17 +28,14 @@ fn a_new_net_is_tactical_unless_a_flag_or_its_arch_says_otherwise() {
 fn only_tactical_tells_a_repeated_position_from_a_new_one() {
     let sandbox = Sandbox::new();
     let lines = b"{}\n{\"moves\": [\"b0c2\", \"b9c7\", \"c2b0\", \"c7b9\"]}\n";
-    let [planes, tactical] = ["planes", "tactical"].map(|encoding| {
-        json_lines(&sandbox.feed(&format!("encode --encoding {encoding}"), lines).stdout)
-    });
+    let [planes, tactical] = ["planes", "tactical"]
+        .map(|encoding| sandbox.answers(&format!("encode --encoding {encoding}"), lines));
     assert_eq!(planes[0], planes[1]);
     assert_eq!(planes[0]["planes"], tactical[1]["planes"]);
     assert_eq!(planes[0]["planes"][3][9], json!([0, 0, 0, 0, 1, 0, 0, 0, 0]));
     let [new, repeated] = [0, 1].map(|line| &tactical[line]["slot_features"]);
-    let differing: Vec<&Value> = (0..44)
-        .filter(|&slot| new[slot] != repeated[slot])
-        .map(|slot| &tactical[0]["moves"][slot])
-        .collect();
+    let differing = (0..44).filter(|&slot| new[slot] != repeated[slot]);
+    let differing: Vec<_> = differing.map(|slot| &tactical[0]["moves"][slot]).collect();
     assert_eq!(differing, ["b0c2"]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::harness::{Sandbox, TINY, TINY_SL};
+use crate::harness::{Sandbox, TINY, TINY_SL, finish};
 use crate::interruption::start;
 
 #[test]
@@ -24,10 +24,9 @@ fn a_copy_writes_nothing_to_the_original() {
         let sandbox = Sandbox::new();
         sandbox.run(&format!("{TINY} --updates 1 --log-file {log}"));
         let original = (sandbox.files("runs"), sandbox.read(log));
-        original
-            .0
-            .iter()
-            .for_each(|(path, bytes)| sandbox.write(&format!("copy/{}", path.display()), bytes));
+        for (path, bytes) in &original.0 {
+            sandbox.write(&format!("copy/{}", path.display()), bytes);
+        }
         sandbox.run("train ppo --resume --save-dir copy");
         sandbox.run("train ppo --config runs/config.toml --save-dir again");
         assert!((sandbox.files("runs"), sandbox.read(log)) == original);
@@ -39,24 +38,14 @@ fn a_copy_writes_nothing_to_the_original() {
 
 #[test]
 fn resuming_another_kind_of_run_or_from_inside_changes_nothing_and_names_the_fix() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
-    for (train, other) in
-        [(format!("{TINY_SL} --epochs 1"), "ppo"), (format!("{TINY} --updates 1"), "sl")]
-    {
-        sandbox.run(&train);
+    let sandbox = Sandbox::with_games();
+    for (train, rounds, other) in [(TINY_SL, "epochs", "ppo"), (TINY, "updates", "sl")] {
+        sandbox.run(&format!("{train} --{rounds} 1"));
         let before = sandbox.files("runs");
-        sandbox.refuses(
-            &format!("train {other} --resume"),
-            2,
-            "use --checkpoint runs/last.safetensors",
-        );
-        let inside = sandbox
-            .command("train ppo --resume")
-            .current_dir(sandbox.path("runs"))
-            .output()
-            .unwrap();
-        assert!(String::from_utf8_lossy(&inside.stderr).contains("--save-dir ."));
+        let resume = format!("train {other} --resume");
+        sandbox.refuses(&resume, 2, "use --checkpoint runs/last.safetensors");
+        let mut inside = sandbox.command("train ppo --resume");
+        finish(inside.current_dir(sandbox.path("runs")), b"").assert_ended(2, "--save-dir .");
         assert!(sandbox.files("runs") == before);
     }
 }
@@ -69,20 +58,14 @@ fn a_fine_tune_keeps_its_start_without_its_pool_and_says_so_if_every_copy_is_los
         format!("{TINY} --checkpoint start/last.safetensors --pool-share 0 --value-warmup-plies 0");
     sandbox.run(&format!("{train} --updates 4 --save-dir whole"));
     sandbox.run(&format!("{train} --updates 2"));
-    ["start", "runs/pool"]
-        .iter()
-        .for_each(|folder| fs::remove_dir_all(sandbox.path(folder)).unwrap());
+    fs::remove_dir_all(sandbox.path("start")).unwrap();
+    fs::remove_dir_all(sandbox.path("runs/pool")).unwrap();
     sandbox.run("train ppo --resume");
     assert_eq!(sandbox.weights("runs"), sandbox.weights("whole"));
 
     fs::remove_dir_all(sandbox.path("runs/pool")).unwrap();
     fs::remove_file(sandbox.path("runs/start.safetensors")).unwrap();
-    assert!(
-        sandbox
-            .run("train ppo --resume")
-            .stderr
-            .contains("WARN the net that this run started from is lost")
-    );
+    sandbox.logs("train ppo --resume", "WARN the net that this run started from is lost");
     assert!(["start_kl", "score_start"].iter().all(|key| sandbox.metrics("runs", key)[5].is_f64()));
     assert!(sandbox.inspect("runs/best")["update"].as_i64() >= Some(3));
 }
@@ -93,18 +76,10 @@ fn snapshots_and_their_past_nets_are_thinned_to_a_count_or_a_size() {
     let train = format!("{TINY} --updates 16 --save-every 1 --eval-every 0");
     sandbox.run(&format!("{train} --keep-snapshots 4"));
     let names: Vec<_> = sandbox.files("runs/weights").into_keys().collect();
-    assert_eq!(
-        names,
-        [3, 8, 12, 15]
-            .map(|update| std::path::PathBuf::from(format!("upd_{update:06}.safetensors")))
-    );
-    let bytes = || {
-        ["runs/weights", "runs/pool"]
-            .iter()
-            .flat_map(|folder| sandbox.files(folder).into_values())
-            .flatten()
-            .count()
-    };
+    let name = |update| std::path::PathBuf::from(format!("upd_{update:06}.safetensors"));
+    assert_eq!(names, [3, 8, 12, 15].map(name));
+    let size = |folder| sandbox.files(folder).values().map(Vec::len).sum::<usize>();
+    let bytes = || size("runs/weights") + size("runs/pool");
     let four = bytes();
     assert_eq!(sandbox.files("runs/pool").len(), 8);
     sandbox.run(&format!("{train} --snapshots-gb {}", 0.8 * four as f64 / 1e9));

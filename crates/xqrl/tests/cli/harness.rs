@@ -15,7 +15,7 @@ pub const TINY: &str = "train ppo --device cpu --threads 2 --blocks 1 --filters 
     --max-game-plies 20 --ppo-batch 8 --pool-every 1 --pool-size 2 --pool-share 0.5 --eval-every 2 \
     --eval-games 2 --save-every 2 --random-action-prob 0.1";
 
-/// The same for supervised learning, on the games of [`Sandbox::write_games`].
+/// The same for supervised learning, on the games of [`Sandbox::with_games`].
 pub const TINY_SL: &str = "train sl --cbf-root games --device cpu --threads 2 --blocks 1 --filters 8 \
     --batch-size 64 --train-ratio 0.8 --warmup-steps 5";
 
@@ -27,6 +27,15 @@ pub struct Done {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl Done {
+    /// Checks that the command ended with `status`, and named `cause`.
+    #[track_caller]
+    pub fn assert_ended(&self, status: i32, cause: &str) {
+        let Done { status: actual, stderr, .. } = self;
+        assert!(*actual == status && stderr.contains(cause), "{cause}: status {actual}, {stderr}");
+    }
 }
 
 impl Sandbox {
@@ -48,15 +57,27 @@ impl Sandbox {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xqrl"));
-        command
-            .args(arguments.split_whitespace())
-            .current_dir(self.path(""))
-            .env("XQRL_HOME", self.path("home"));
+        command.args(arguments.split_whitespace()).current_dir(self.path(""));
+        command.env("XQRL_HOME", self.path("home"));
         command
     }
 
     pub fn feed(&self, arguments: &str, stdin: &[u8]) -> Done {
         finish(&mut self.command(arguments), stdin)
+    }
+
+    /// The lines of JSON that a command answers `input` with.
+    pub fn answers(&self, arguments: &str, input: impl AsRef<[u8]>) -> Vec<Value> {
+        json_lines(&self.feed(arguments, input.as_ref()).stdout)
+    }
+
+    /// Runs a command that can write no file of more than so many blocks.
+    #[cfg(unix)]
+    pub fn with_file_limit(&self, blocks: u32, arguments: &str) -> Done {
+        let script = format!(r#"ulimit -f {blocks}; exec "$0" {arguments}"#);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_xqrl")]).current_dir(self.path(""));
+        finish(&mut shell, b"")
     }
 
     /// Runs a command that must succeed.
@@ -70,11 +91,13 @@ impl Sandbox {
     /// Runs a command that must end with `status`, and name `cause`.
     #[track_caller]
     pub fn refuses(&self, arguments: &str, status: i32, cause: &str) {
-        let Done { status: actual, stderr, .. } = self.feed(arguments, b"");
-        assert!(
-            actual == status && stderr.contains(cause),
-            "{arguments}: status {actual}, {stderr}"
-        );
+        self.feed(arguments, b"").assert_ended(status, cause);
+    }
+
+    /// Runs a command that must succeed, and log `part`.
+    #[track_caller]
+    pub fn logs(&self, arguments: &str, part: &str) {
+        self.feed(arguments, b"").assert_ended(0, part);
     }
 
     #[track_caller]
@@ -87,12 +110,21 @@ impl Sandbox {
         self.json(&format!("inspect {checkpoint}.safetensors"))
     }
 
+    /// The hash of a run's last weights.
+    #[track_caller]
+    pub fn weights(&self, run: &str) -> Value {
+        self.inspect(&format!("{run}/last"))["weights_sha256"].clone()
+    }
+
     /// One key of each row of a run's metrics.
     pub fn metrics(&self, run: &str, key: &str) -> Vec<Value> {
-        json_lines(&self.read(&format!("{run}/metrics.jsonl")))
-            .iter()
-            .map(|row| row[key].clone())
-            .collect()
+        let rows = json_lines(&self.read(&format!("{run}/metrics.jsonl")));
+        rows.iter().map(|row| row[key].clone()).collect()
+    }
+
+    /// The same for a key that is a number in every row.
+    pub fn numbers(&self, run: &str, key: &str) -> Vec<f64> {
+        self.metrics(run, key).iter().map(|number| number.as_f64().unwrap()).collect()
     }
 
     /// Every file under a folder, with its contents.
@@ -102,10 +134,8 @@ impl Sandbox {
                 if path.is_dir() {
                     collect(root, &path, files);
                 } else {
-                    files.insert(
-                        path.strip_prefix(root).unwrap().to_owned(),
-                        fs::read(&path).unwrap(),
-                    );
+                    let name = path.strip_prefix(root).unwrap().to_owned();
+                    files.insert(name, fs::read(&path).unwrap());
                 }
             }
         }
@@ -114,8 +144,9 @@ impl Sandbox {
         files
     }
 
-    /// Writes forty random games of 30 plies to `games/`: each third has no result.
-    pub fn write_games(&self) {
+    /// One with forty random games of 30 plies in `games/`: each third has no result.
+    pub fn with_games() -> Sandbox {
+        let sandbox = Sandbox::new();
         for number in 0..40 {
             let mut game = Xiangqi::new(Default::default());
             for ply in 0..30 {
@@ -125,8 +156,9 @@ impl Sandbox {
             let mut record = Record::of(&game);
             record.result =
                 [GameResult::Win(RED), GameResult::Draw, GameResult::Unknown][number % 3];
-            self.write(&format!("games/{number}.cbf"), xqrl_records::to_cbf(&record));
+            sandbox.write(&format!("games/{number}.cbf"), xqrl_records::to_cbf(&record));
         }
+        sandbox
     }
 
     /// Copies a folder or a file of `tests/golden` here.
@@ -142,12 +174,8 @@ impl Sandbox {
 }
 
 pub fn finish(command: &mut Command, stdin: &[u8]) -> Done {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
     let mut pipe = child.stdin.take().unwrap();
     let stdin = stdin.to_vec();
     let feeder = std::thread::spawn(move || drop(pipe.write_all(&stdin)));
@@ -168,6 +196,11 @@ pub fn devices() -> &'static [&'static str] {
     if cfg!(feature = "tch") { &["cpu", "tch-cpu"] } else { &["cpu"] }
 }
 
+/// Each of [`devices`] with each arch.
+pub fn devices_and_arches() -> impl Iterator<Item = (&'static str, &'static str)> {
+    devices().iter().flat_map(|&device| [(device, "default"), (device, "classic")])
+}
+
 /// A path in the outside test data.
 pub fn test_data(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("XQRL_DATA").expect("XQRL_DATA names the test data")).join(name)
@@ -179,27 +212,20 @@ pub fn assert_predicts(sandbox: &Sandbox, checkpoint: &str, expected: &str) {
     let position = |line: &Value| json!({"fen": line["fen"], "moves": line.get("played").unwrap_or(&json!([]))});
     let input: String = expected.iter().map(|line| format!("{}\n", position(line))).collect();
     for device in devices() {
-        let done = sandbox.feed(
-            &format!("predict --checkpoint {checkpoint} --device {device}"),
-            input.as_bytes(),
-        );
+        let predict = format!("predict --checkpoint {checkpoint} --device {device}");
+        let done = sandbox.feed(&predict, input.as_bytes());
         let answers = json_lines(&done.stdout);
         assert_eq!(answers.len(), expected.len(), "{}", done.stderr);
         for (answer, expected) in answers.iter().zip(&expected) {
             let numbers = |line: &Value| {
-                let policy = line["policy"].as_array().unwrap().iter();
-                policy
-                    .chain([&line["value"]])
-                    .map(|number| number.as_f64().unwrap())
-                    .collect::<Vec<_>>()
+                let numbers = line["policy"].as_array().unwrap().iter().chain([&line["value"]]);
+                numbers.map(|number| number.as_f64().unwrap()).collect::<Vec<_>>()
             };
             let actual = numbers(answer);
             let wanted = numbers(expected);
             assert_eq!((&answer["moves"], actual.len()), (&expected["moves"], wanted.len()));
-            assert!(
-                actual.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4),
-                "{device}: {answer} {expected}"
-            );
+            let is_close = actual.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4);
+            assert!(is_close, "{device}: {answer} {expected}");
         }
     }
 }

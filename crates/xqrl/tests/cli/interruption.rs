@@ -15,13 +15,20 @@ pub fn start(sandbox: &Sandbox, arguments: &str, awaited: &str) -> Child {
     child
 }
 
+/// Sends a signal, which must interrupt the run.
+#[track_caller]
+fn interrupt(mut child: Child, signal: &str) {
+    let pid = child.id().to_string();
+    assert!(Command::new("kill").args([signal, &pid]).status().unwrap().success());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}
+
 /// Resumes for two more updates, and checks that the run is the one that was never disturbed.
 fn assert_unharmed(sandbox: &Sandbox) {
     sandbox.run("train ppo --resume --updates 2");
-    let last = sandbox.inspect("runs/last");
-    sandbox
-        .run(&format!("{TINY} --save-dir calm --updates {}", last["update"].as_i64().unwrap() + 1));
-    assert_eq!(last["weights_sha256"], sandbox.inspect("calm/last")["weights_sha256"]);
+    let updates = sandbox.inspect("runs/last")["update"].as_i64().unwrap() + 1;
+    sandbox.run(&format!("{TINY} --save-dir calm --updates {updates}"));
+    assert_eq!(sandbox.weights("runs"), sandbox.weights("calm"));
     assert_eq!(sandbox.metrics("runs", "loss"), sandbox.metrics("calm", "loss"));
     let snapshots = |run| sandbox.files(&format!("{run}/weights")).into_keys().collect::<Vec<_>>();
     assert_eq!(snapshots("runs"), snapshots("calm"));
@@ -31,16 +38,9 @@ fn assert_unharmed(sandbox: &Sandbox) {
 fn a_signal_saves_and_exits_with_130_and_the_folder_has_one_owner_until_then() {
     for signal in ["-INT", "-TERM"] {
         let sandbox = Sandbox::new();
-        let mut child = start(&sandbox, TINY, "update 1 |");
+        let child = start(&sandbox, TINY, "update 1 |");
         sandbox.refuses("train ppo --resume", 1, "another process is training in runs");
-        assert!(
-            Command::new("kill")
-                .args([signal, &child.id().to_string()])
-                .status()
-                .unwrap()
-                .success()
-        );
-        assert_eq!(child.wait().unwrap().code(), Some(130));
+        interrupt(child, signal);
         assert!(sandbox.inspect("runs/last")["update"].as_i64().unwrap() >= 1);
         assert_unharmed(&sandbox);
     }
@@ -70,22 +70,18 @@ fn a_signal_in_the_last_evaluation_saves_the_games_and_the_waiting_update_and_lo
 
 #[test]
 fn supervised_learning_resumes_exactly_after_signals_and_kills_inside_an_epoch() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_games();
     let train = format!("{TINY_SL} --batch-size 4 --log-every 10");
-    sandbox.write_games();
-    let mut child = start(&sandbox, &format!("{train} --epochs 1000"), "position 40/");
-    assert!(Command::new("kill").arg(child.id().to_string()).status().unwrap().success());
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    interrupt(start(&sandbox, &format!("{train} --epochs 1000"), "position 40/"), "-TERM");
     for _ in 0..3 {
         let mut child = start(&sandbox, "train sl --resume --save-interval 1ms", ", position ");
         child.kill().unwrap();
         child.wait().unwrap();
     }
     sandbox.run("train sl --resume --epochs 1 --save-interval 0");
-    let last = sandbox.inspect("runs/last");
-    sandbox
-        .run(&format!("{train} --save-dir calm --epochs {}", last["epoch"].as_i64().unwrap() + 1));
-    assert_eq!(last["weights_sha256"], sandbox.inspect("calm/last")["weights_sha256"]);
+    let epochs = sandbox.inspect("runs/last")["epoch"].as_i64().unwrap() + 1;
+    sandbox.run(&format!("{train} --save-dir calm --epochs {epochs}"));
+    assert_eq!(sandbox.weights("runs"), sandbox.weights("calm"));
     assert_eq!(sandbox.metrics("runs", "train_loss"), sandbox.metrics("calm", "train_loss"));
 }
 
@@ -109,26 +105,11 @@ fn a_write_that_fails_names_its_cause_and_harms_nothing() {
     sandbox.run(&format!("{TINY} --updates 1"));
     let before = std::fs::read(sandbox.path("runs/last.safetensors")).unwrap();
     // A limit on the size of files stands in for a full disk, which takes root to arrange.
-    let script = "ulimit -f 64; exec \"$0\" train ppo --resume";
-    let done = finish(
-        Command::new("sh")
-            .args(["-c", script, env!("CARGO_BIN_EXE_xqrl")])
-            .current_dir(sandbox.path("")),
-        b"",
-    );
-    assert_eq!(done.status, 1);
-    assert!(
-        done.stderr.contains("cannot write runs/last.safetensors: File too large"),
-        "{}",
-        done.stderr
-    );
+    let done = sandbox.with_file_limit(64, "train ppo --resume");
+    done.assert_ended(1, "cannot write runs/last.safetensors: File too large");
     assert_eq!(std::fs::read(sandbox.path("runs/last.safetensors")).unwrap(), before);
-    assert!(
-        sandbox
-            .files("runs")
-            .keys()
-            .all(|path| path.extension().is_none_or(|end| end != "partial"))
-    );
+    let files = sandbox.files("runs");
+    assert!(files.keys().all(|path| path.extension().is_none_or(|end| end != "partial")));
     assert_unharmed(&sandbox);
 }
 

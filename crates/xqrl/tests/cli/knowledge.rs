@@ -41,9 +41,8 @@ fn a_book_joins_transpositions_and_mirror_images_and_weighs_results() {
     let favourites = [&*moves[0].0, &moves[1].0, &images[0].0, &images[1].0];
     assert_eq!(favourites, ["i9h9", "g6g5", "a9b9", "c6c5"]);
     // Two games each, with scores of 4/6 and 3/6, squared.
-    assert!(
-        moves.len() == 2 && (moves[0].1 - 16.0 / 25.0).abs() < 1e-9 && moves[0].1 == images[0].1
-    );
+    assert!(moves.len() == 2 && (moves[0].1 - 16.0 / 25.0).abs() < 1e-9);
+    assert_eq!(moves[0].1, images[0].1);
     sandbox.refuses("book build games.jsonl --out games.jsonl", 2, "is no xiangqi book");
     let book = sandbox.read("book.jsonl");
     sandbox.write("twice.jsonl", book.clone() + book.lines().last().unwrap());

@@ -14,8 +14,7 @@ fn fens(labels: &[Value]) -> HashSet<&str> {
 
 #[test]
 fn labelling_resumes_past_a_torn_line_and_takes_no_position_twice() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     assert_eq!(sandbox.json(&format!("{LABEL} --out l.jsonl --max-labels 50"))["added"], 50);
     sandbox.write("l.jsonl", sandbox.read("l.jsonl") + r#"{"format":1,"game":"xia"#);
     assert_eq!(sandbox.json(&format!("{LABEL} --out l.jsonl --max-labels 120"))["added"], 70);
@@ -23,28 +22,21 @@ fn labelling_resumes_past_a_torn_line_and_takes_no_position_twice() {
     let labels: Vec<Value> =
         text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     assert_eq!((labels.len(), fens(&labels).len()), (120, 120));
-    assert_eq!(
-        (&labels[0]["teacher"], &labels[0]["budget"]),
-        (&"xqrl ab".into(), &"depth=2".into())
-    );
+    assert_eq!([&labels[0]["teacher"], &labels[0]["budget"]], ["xqrl ab", "depth=2"]);
     sandbox.run(&format!("{LABEL} --skip l.jsonl --out more.jsonl --max-labels 9"));
     assert!(fens(&json_lines(&sandbox.read("more.jsonl"))).is_disjoint(&fens(&labels)));
     sandbox.copy_golden("book-1.jsonl");
     sandbox.refuses(&format!("{LABEL} --out book-1.jsonl"), 2, "not a label");
     sandbox.write("notes.txt", "mine");
     sandbox.refuses(&format!("{LABEL} --out notes.txt"), 2, "notes.txt");
-    sandbox.refuses(
-        "records label games --teacher greedy --out g.jsonl",
-        2,
-        "no search with a limit",
-    );
+    let greedy = "records label games --teacher greedy --out g.jsonl";
+    sandbox.refuses(greedy, 2, "no search with a limit");
     assert_eq!(sandbox.read("notes.txt"), "mine");
 }
 
 #[test]
 fn shards_share_no_position_and_a_review_takes_only_the_hard_ones() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     let [all, even, odd] = ["0/1", "0/2", "1/2"].map(|shard| {
         let out = format!("{}.jsonl", shard.replace('/', "of"));
         sandbox.run(&format!("{LABEL} --share 0.2 --shard {shard} --out {out}"));
@@ -62,17 +54,7 @@ fn a_students_favourite_is_rated_and_learning_moves_the_policy_to_the_teachers_m
     let sandbox = Sandbox::new();
     // Red can take a chariot.
     let fen = "4k4/4a4/9/9/r8/9/9/9/9/R2K5 w";
-    let view = |net: &str| {
-        json_lines(
-            &sandbox
-                .feed(
-                    &format!("predict --checkpoint {net}"),
-                    format!(r#"{{"fen": "{fen}"}}"#).as_bytes(),
-                )
-                .stdout,
-        )
-        .remove(0)
-    };
+    let view = |net| sandbox.answers(&format!("predict --checkpoint {net}"), fen).remove(0);
     let favourite = |view: &Value| {
         let policy = view["policy"].as_array().unwrap().iter().map(|share| share.as_f64().unwrap());
         view["moves"][policy.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0].clone()
@@ -93,9 +75,8 @@ fn a_students_favourite_is_rated_and_learning_moves_the_policy_to_the_teachers_m
 
 #[test]
 fn labels_of_format_1_train_and_fit() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_games();
     sandbox.copy_golden("labels-1.jsonl");
-    sandbox.write_games();
     sandbox.run(&format!(
         "{TINY_SL} --labels labels-1.jsonl --label-weight 2 --train-ratio 1 --epochs 1"
     ));
@@ -109,9 +90,8 @@ fn labels_of_format_1_train_and_fit() {
 
 #[test]
 fn a_damaged_label_is_a_warning_or_with_strict_an_error() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_games();
     sandbox.copy_golden("labels-1.jsonl");
-    sandbox.write_games();
     sandbox.write("l.jsonl", format!("damaged\n{}", sandbox.read("labels-1.jsonl")));
     for command in [
         format!("{TINY_SL} --epochs 1 --labels l.jsonl"),
@@ -119,8 +99,7 @@ fn a_damaged_label_is_a_warning_or_with_strict_an_error() {
         "fit --self-play 30 --nodes 1 --epochs 0 --labels l.jsonl".to_owned(),
     ] {
         sandbox.refuses(&format!("{command} --strict"), 2, "l.jsonl: malformed: line 1");
-        let log = sandbox.run(&command).stderr;
-        assert!(log.contains("WARN 1 lines of labels were left out"), "{log}");
+        sandbox.logs(&command, "WARN 1 lines of labels were left out");
     }
 }
 
@@ -140,10 +119,8 @@ fn a_label_keeps_the_moves_since_the_last_capture() {
 fn a_position_is_labelled_again_once_a_move_in_it_repeats() {
     let sandbox = Sandbox::new();
     sandbox.write("games/one.jsonl", r#"{"moves": ["b0c2", "b9c7", "c2b0", "c7b9", "h2e2"]}"#);
-    assert_eq!(
-        [(); 2].map(|()| sandbox.json(&format!("{LABEL} --out l.jsonl"))["added"].clone()),
-        [5, 0]
-    );
+    let added = || sandbox.json(&format!("{LABEL} --out l.jsonl"))["added"].clone();
+    assert_eq!([added(), added()], [5, 0]);
     assert_eq!(fens(&json_lines(&sandbox.read("l.jsonl"))).len(), 4);
 }
 
@@ -159,7 +136,7 @@ fn labels_of_format_2_teach_with_their_history() {
     let train = "train sl --device cpu --blocks 1 --filters 8 --train-ratio 1 --epochs 1 --labels";
     let [with, without] = ["labels-2", "bare"].map(|labels| {
         sandbox.run(&format!("{train} {labels}.jsonl"));
-        sandbox.inspect("runs/last")["weights_sha256"].clone()
+        sandbox.weights("runs")
     });
     assert_ne!(with, without);
     sandbox.refuses(&format!("{train} astray.jsonl"), 2, "its history: it leads to");
@@ -167,8 +144,7 @@ fn labels_of_format_2_teach_with_their_history() {
 
 #[test]
 fn best_stays_the_start_until_a_net_beats_it() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     sandbox.run(&format!("{TINY_SL} --epochs 1 --save-dir sl"));
     sandbox.run(&format!("{TINY} --checkpoint sl/last.safetensors --openings games --updates 4 --value-warmup-plies 64"));
     let hash = |name| sandbox.inspect(name)["weights_sha256"].clone();

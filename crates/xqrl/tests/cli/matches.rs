@@ -61,11 +61,8 @@ fn a_faulty_engine_loses_is_reported_and_is_not_left_running() {
 #[test]
 #[ignore = "needs fairy-stockfish"]
 fn fairy_stockfish_plays_through_either_protocol() {
-    for player in [
-        "ucci:fairy-stockfish,depth=4",
-        "uci:fairy-stockfish,nodes=2000,option.Hash=2",
-        "ucci:fairy-stockfish,movetime=5",
-    ] {
+    let limited = "uci:fairy-stockfish,nodes=2000,option.Hash=2";
+    for player in ["ucci:fairy-stockfish,depth=4", limited, "ucci:fairy-stockfish,movetime=5"] {
         let (result, log) = play(&Sandbox::new(), [player, "random"], "--games 2");
         assert_eq!(result["wins"], 2, "{player}: {log}");
     }
@@ -88,8 +85,7 @@ fn a_sequential_test_stops_early_and_openings_come_from_a_file() {
 
 #[test]
 fn held_out_openings_come_from_the_games_that_validate() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     let play = "match random random --games 80 --record-plies 30 --pgn played.pgn";
     let openings = |flags: &str| -> HashSet<Vec<Value>> {
         sandbox.run(&format!("{play} --openings games {flags}"));

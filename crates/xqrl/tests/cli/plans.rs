@@ -1,42 +1,29 @@
 //! Budgets and lengths, ratings, `compare`, and what a run records of itself.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::{Sandbox, TINY, TINY_SL, json_lines};
 
 impl Sandbox {
     #[track_caller]
-    pub fn weights(&self, run: &str) -> Value {
-        self.inspect(&format!("{run}/last"))["weights_sha256"].clone()
-    }
-
-    #[track_caller]
     fn assert_reproduced(&self, kind: &str) {
         self.run(&format!("train {kind} --config runs/config.toml --save-dir again"));
-        assert_eq!(
-            self.weights("again"),
-            self.weights("runs"),
-            "{}",
-            self.read("runs/config.toml")
-        );
+        let config = self.read("runs/config.toml");
+        assert_eq!(self.weights("again"), self.weights("runs"), "{config}");
     }
 }
 
 #[test]
 fn a_budget_finishes_the_schedules_and_its_record_makes_the_same_net() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     for (train, kind) in [(TINY, "ppo"), (&TINY_SL.replace("--warmup-steps 5", ""), "sl")] {
         let log = sandbox.run(&format!("{train} --budget 2s --time-limit 1ns")).stderr;
         assert!(log.contains("plan: ") && log.contains("disk: about"), "{log}");
         sandbox.run(&format!("train {kind} --resume --time-limit 0"));
         let config: toml::Table = sandbox.read("runs/config.toml").parse().unwrap();
-        let planned_end =
-            config["schedule"].as_array().unwrap().last().unwrap()[1].as_integer().unwrap();
-        let reached = sandbox.metrics("runs", if kind == "ppo" { "plies" } else { "samples" });
-        assert!(
-            (planned_end..planned_end + 64).contains(&reached.last().unwrap().as_i64().unwrap())
-        );
+        let end = config["schedule"].as_array().unwrap().last().unwrap()[1].as_integer().unwrap();
+        let reached = sandbox.numbers("runs", if kind == "ppo" { "plies" } else { "samples" });
+        assert!((end..end + 64).contains(&(*reached.last().unwrap() as i64)));
         sandbox.assert_reproduced(kind);
         if kind == "ppo" {
             sandbox.run("train ppo --resume runs/weights/upd_000001.safetensors --save-dir again");
@@ -62,33 +49,23 @@ fn a_run_without_a_limit_ends_with_its_schedules_and_an_extension_restarts_them(
     let train =
         format!("{TINY} --schedule-plies 128 --eval-every 0 --lr 0.0009765625 --lr-decay 0");
     let log = sandbox.run(&train).stderr;
-    assert!(
-        log.contains("plan: 2 updates")
-            && log.contains("100% done, 0s left")
-            && !log.contains("WARN"),
-        "{log}"
-    );
+    assert!(log.contains("plan: 2 updates") && log.contains("100% done, 0s left"), "{log}");
+    assert!(!log.contains("WARN"), "{log}");
     assert!(!sandbox.run("train ppo --resume").stderr.contains("--schedule-plies"));
-    let rates: Vec<_> =
-        sandbox.metrics("runs", "lr").iter().map(|lr| 1024.0 * lr.as_f64().unwrap()).collect();
-    assert_eq!(rates, [1.0, 0.5, 0.5, 0.25]);
+    assert_eq!(sandbox.numbers("runs", "lr"), [1.0, 0.5, 0.5, 0.25].map(|lr| lr / 1024.0));
     // A budget starts them again even if a little of them is left.
     sandbox.run(&format!("{train} --schedule-plies 130 --updates 2"));
     sandbox.run("train ppo --resume --budget 1s --updates 1");
     assert_eq!(sandbox.metrics("runs", "lr")[2], 0.5 / 1024.0);
     for flags in ["--updates 1", "--updates 3", "--time-limit 1ns"] {
-        assert!(
-            sandbox.run(&format!("{train} {flags}")).stderr.contains("--schedule-plies sets"),
-            "{flags}"
-        );
+        sandbox.logs(&format!("{train} {flags}"), "--schedule-plies sets");
     }
 }
 
 #[test]
 fn config_toml_repeats_a_resumed_fine_tune_whose_start_is_gone_and_checkpoints_say_what_made_them()
 {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     sandbox.run(&format!("{TINY_SL} --epochs 1 --time-limit 1ns"));
     sandbox.assert_reproduced("sl");
     sandbox.run(&format!("{TINY} --time-limit 1ns --save-dir timed"));
@@ -106,11 +83,8 @@ fn config_toml_repeats_a_resumed_fine_tune_whose_start_is_gone_and_checkpoints_s
     assert_eq!(made["command"], "xqrl train ppo --resume --updates 3");
     assert_eq!(made["earlier"][0]["command"], format!("xqrl {first}"));
     assert_eq!(made["start"]["weights_sha256"], start["weights_sha256"]);
-    let build = format!(
-        "{} (commit {}",
-        made["version"].as_str().unwrap(),
-        made["commit"].as_str().unwrap()
-    );
+    let [version, commit] = ["version", "commit"].map(|key| made[key].as_str().unwrap());
+    let build = format!("{version} (commit {commit}");
     assert!(sandbox.run("--version").stdout.contains(&build));
 
     std::fs::remove_file(sandbox.path("runs/start.safetensors")).unwrap();
@@ -119,23 +93,18 @@ fn config_toml_repeats_a_resumed_fine_tune_whose_start_is_gone_and_checkpoints_s
 
 #[test]
 fn supervised_runs_report_within_an_epoch_and_a_short_epoch_is_only_a_place_to_stop() {
-    let sandbox = Sandbox::new();
-    sandbox.write_games();
+    let sandbox = Sandbox::with_games();
     let train = format!("{TINY_SL} --log-every 4");
     sandbox.run(&format!("{train} --epochs 2 --save-dir whole"));
     sandbox.run(&format!("{train} --until-samples 300"));
     sandbox.run("train sl --resume --epochs 2");
     assert_eq!(sandbox.weights("runs"), sandbox.weights("whole"));
-    assert_eq!(
-        (sandbox.metrics("whole", "epoch").len(), &sandbox.metrics("runs", "samples")[0]),
-        (2, &json!(320))
-    );
+    assert_eq!(sandbox.metrics("whole", "epoch").len(), 2);
+    assert_eq!(sandbox.metrics("runs", "samples")[0], 320);
     let rows = json_lines(&sandbox.read("runs/progress.jsonl"));
-    assert!(
-        rows.iter()
-            .zip(1..)
-            .all(|(row, number)| row["step"] == 4 * number && row["recent_loss"].is_f64())
-    );
+    for (row, number) in rows.iter().zip(1..) {
+        assert!(row["step"] == 4 * number && row["recent_loss"].is_f64(), "{row}");
+    }
     assert!(rows.len() > 4 && sandbox.metrics("runs", "ladder_elo")[2].is_f64());
 }
 
@@ -148,10 +117,8 @@ fn compare_groups_seeds_and_names_what_differs() {
     }
     let mut groups = sandbox.json("compare a c b")["groups"].as_array().unwrap().clone();
     groups.sort_by_key(|group| group["runs"].to_string());
-    assert_eq!(
-        json!([groups[0]["runs"], groups[1]["differs"]]),
-        json!([["a", "b"], {"lr": 0.001, "rating_share": 0}])
-    );
+    assert_eq!(groups[0]["runs"], json!(["a", "b"]));
+    assert_eq!(groups[1]["differs"], json!({"lr": 0.001, "rating_share": 0}));
     let own = ["a", "b"].map(|run| sandbox.metrics(run, "ladder_elo")[1].as_f64().unwrap());
     assert_eq!(groups[0]["elo"], (own[0] + own[1]) / 2.0);
     assert!(groups[1]["elo_low"].as_f64() < groups[1]["elo_high"].as_f64());
@@ -168,18 +135,13 @@ fn the_rungs_play_as_when_they_were_measured_and_rate_as_they_should() {
     for (game, digest) in [("xiangqi", 1_637_009_531), ("renju", 832_479_694)] {
         sandbox.run(&format!("match rung:11 rung:8 --game {game} --games 4 --save {game}.txt"));
         let moves = sandbox.read(&format!("{game}.txt")).into_bytes();
-        assert_eq!(
-            moves.iter().fold(0u32, |sum, &byte| sum.rotate_left(5) ^ u32::from(byte)),
-            digest,
-            "{game}"
-        );
+        let found = moves.iter().fold(0u32, |sum, &byte| sum.rotate_left(5) ^ u32::from(byte));
+        assert_eq!(found, digest, "{game}");
     }
     let rating = &sandbox.json("rate greedy --ladder --games 200")["ratings"][0];
     let known = <xqrl_games::xiangqi::Xiangqi as xqrl_arena::Searchable>::LADDER[4].elo;
-    assert!(
-        (rating["elo_low"].as_f64()..rating["elo_high"].as_f64()).contains(&Some(known)),
-        "{rating}"
-    );
+    let interval = rating["elo_low"].as_f64()..rating["elo_high"].as_f64();
+    assert!(interval.contains(&Some(known)), "{rating}");
     sandbox.refuses("rate greedy", 2, "--ladder");
     sandbox.refuses("match rung:50 greedy", 2, "rungs go from 0 to 12");
 }

@@ -1,13 +1,13 @@
 //! Training as several processes.
 
+use crate::harness::{Sandbox, TINY, finish};
+
 #[cfg(not(feature = "mpi"))]
 #[test]
 fn a_build_without_mpi_refuses_to_be_one_of_several() {
-    let sandbox = crate::harness::Sandbox::new();
+    let sandbox = Sandbox::new();
     for launcher in ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"] {
-        let done =
-            crate::harness::finish(sandbox.command(crate::harness::TINY).env(launcher, "2"), b"");
-        assert!(done.status == 2 && done.stderr.contains("--features mpi"), "{}", done.stderr);
+        finish(sandbox.command(TINY).env(launcher, "2"), b"").assert_ended(2, "--features mpi");
     }
     assert!(!sandbox.path("runs").exists());
 }
@@ -19,7 +19,8 @@ mod with_mpi {
 
     use safetensors::SafeTensors;
 
-    use crate::harness::{Done, Sandbox, TINY, TINY_SL, finish};
+    use super::*;
+    use crate::harness::{Done, TINY_SL};
 
     fn mpirun(sandbox: &Sandbox, ranks: usize, arguments: &str) -> Command {
         let mut command = Command::new("mpirun");
@@ -49,13 +50,10 @@ mod with_mpi {
 
     #[test]
     fn two_ranks_compute_the_gradient_of_one_process() {
-        let sandbox = Sandbox::new();
-        sandbox.write_games();
+        let sandbox = Sandbox::with_games();
         let ppo = format!("{TINY} --updates 1 --n-env 7 --ppo-batch all --advantage-keep 1");
-        for (step, figure) in [
-            (ppo, "advantage_std"),
-            (format!("{TINY_SL} --epochs 1 --batch-size 9999"), "train_loss"),
-        ] {
+        let sl = format!("{TINY_SL} --epochs 1 --batch-size 9999");
+        for (step, figure) in [(ppo, "advantage_std"), (sl, "train_loss")] {
             let step = format!("{step} --optimizer adam --max-grad-norm 0");
             sandbox.run(&format!("{step} --save-dir one"));
             run(&sandbox, 2, &format!("{step} --save-dir two"));
@@ -63,16 +61,14 @@ mod with_mpi {
             let largest = one.iter().fold(0.0, |largest, part| part.abs().max(largest));
             assert!(largest > 1e-3, "{step}");
             assert!(one.iter().zip(&two).all(|(a, b)| (a - b).abs() <= 1e-5 * largest), "{step}");
-            let [one, two] =
-                ["one", "two"].map(|run| sandbox.metrics(run, figure)[0].as_f64().unwrap());
+            let [one, two] = ["one", "two"].map(|run| sandbox.numbers(run, figure)[0]);
             assert!((one - two).abs() < 1e-5 * one, "{figure}: {one} {two}");
         }
     }
 
     #[test]
     fn ranks_keep_the_same_weights_and_a_run_resumes_with_any_number() {
-        let sandbox = Sandbox::new();
-        sandbox.write_games();
+        let sandbox = Sandbox::with_games();
         // Steps so small that a rank can have no sample, and a KL stop that comes at once.
         let ppo = format!("{TINY} --updates 3 --ppo-batch 1 --target-kl 1e-5");
         let sl = format!("{TINY_SL} --epochs 1 --batch-size 29");
@@ -92,14 +88,10 @@ mod with_mpi {
     #[test]
     fn ranks_fail_together() {
         let sandbox = Sandbox::new();
-        for (flags, status, cause) in
-            [("--lr 1e6 --max-grad-norm 0", 1, "diverged"), ("--n-env 1", 2, "without a game")]
-        {
-            let done =
-                finish(&mut mpirun(&sandbox, 2, &format!("{TINY} --updates 50 {flags}")), b"");
-            assert_eq!(done.status, status, "{}", done.stderr);
-            assert!(done.stderr.contains(cause), "{}", done.stderr);
-        }
+        let train =
+            |flags| finish(&mut mpirun(&sandbox, 2, &format!("{TINY} --updates 50 {flags}")), b"");
+        train("--lr 1e6 --max-grad-norm 0").assert_ended(1, "diverged");
+        train("--n-env 1").assert_ended(2, "without a game");
     }
 
     #[test]
@@ -107,8 +99,7 @@ mod with_mpi {
         let sandbox = Sandbox::new();
         let binary = env!("CARGO_BIN_EXE_xqrl");
         let both = format!("{TINY} : -n 1 {binary} {TINY} --ppo-epochs 3");
-        let done = finish(&mut mpirun(&sandbox, 1, &both), b"");
-        assert!(done.status == 1 && done.stderr.contains("the ranks differ"), "{}", done.stderr);
+        finish(&mut mpirun(&sandbox, 1, &both), b"").assert_ended(1, "the ranks differ");
     }
 
     #[test]

@@ -61,12 +61,8 @@ fn labels_are_added_to() {
 #[test]
 fn a_book_and_experience_read_as_in_the_release() {
     let sandbox = release();
-    assert_eq!(
-        sandbox.json("book show --book release-1/book.jsonl"),
-        stored(&sandbox, "book-shown.json")
-    );
-    assert_eq!(
-        sandbox.json("experience --experience release-1/experience list"),
-        stored(&sandbox, "experience-listed.json")
-    );
+    let book = sandbox.json("book show --book release-1/book.jsonl");
+    assert_eq!(book, stored(&sandbox, "book-shown.json"));
+    let experience = sandbox.json("experience --experience release-1/experience list");
+    assert_eq!(experience, stored(&sandbox, "experience-listed.json"));
 }

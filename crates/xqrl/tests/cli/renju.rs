@@ -20,8 +20,7 @@ fn every_forbidden_point_is_that_of_the_table() {
     let table = std::fs::read_to_string(test_data("rules/renju-forbidden.tsv")).unwrap();
     let rows: Vec<Vec<_>> = table.lines().skip(1).map(|row| row.split('\t').collect()).collect();
     let lines: String = rows.iter().map(|row| line_of(row[1])).collect();
-    let answers =
-        json_lines(&Sandbox::new().feed("position --game renju", lines.as_bytes()).stdout);
+    let answers = Sandbox::new().answers("position --game renju", lines);
     assert_eq!(answers.len(), 1600);
     for (row, answer) in rows.iter().zip(answers) {
         let points = row[2].split(' ').filter_map(|foul| foul.split_once(':'));
@@ -34,9 +33,8 @@ fn fouls_and_overlines_follow_the_setting() {
     let sandbox = Sandbox::new();
     let six = "A8 A1 B8 C1 C8 E1 E8 G1 F8 I1 D8";
     let lines = [DOUBLE_THREE, six, "O15 A8 O13 B8 O11 C8 O9 E8 O7 F8 O5 D8"].map(line_of).concat();
-    let [renju, free] = ["", "--freestyle"].map(|rule| {
-        json_lines(&sandbox.feed(&format!("position --game renju {rule}"), lines.as_bytes()).stdout)
-    });
+    let [renju, free] = ["", "--freestyle"]
+        .map(|rule| sandbox.answers(&format!("position --game renju {rule}"), &lines));
     assert_eq!([&renju[0]["forbidden"], &free[0]["forbidden"]], [&json!({"H8": "33"}), &json!({})]);
     assert!(renju[1]["error"].as_str().unwrap().contains("an overline"));
     assert_eq!(free[1]["result"], "black");
@@ -86,12 +84,9 @@ fn both_trainers_learn_it_and_a_checkpoint_knows_its_game() {
     sandbox.run(&format!("{TINY} --game renju --updates 3 --save-dir whole"));
     sandbox.run(&format!("{TINY} --game renju --updates 2"));
     sandbox.run("train ppo --resume --updates 1");
-    let [resumed, whole] = ["runs/last", "whole/last"].map(|net| sandbox.inspect(net));
-    assert_eq!(resumed["weights_sha256"], whole["weights_sha256"]);
+    assert_eq!(sandbox.weights("runs"), sandbox.weights("whole"));
     assert_eq!(sandbox.inspect("sl/last")["game"], "renju");
-    let line = line_of(DOUBLE_THREE);
-    let done = sandbox.feed("predict --checkpoint sl/last.safetensors", line.as_bytes());
-    let view = json_lines(&done.stdout);
+    let view = sandbox.answers("predict --checkpoint sl/last.safetensors", line_of(DOUBLE_THREE));
     assert_eq!(view[0]["policy"].as_array().unwrap().len(), 225 - 8 - 1);
     sandbox.refuses("predict --game xiangqi --checkpoint sl/last.safetensors", 2, "plays renju");
     sandbox.refuses("match net:sl/last.safetensors random", 2, "renju");
@@ -131,13 +126,8 @@ fn a_record_is_read_as_people_write_it_and_a_slip_is_refused() {
         sandbox.write("game.renju", text);
         sandbox.feed("records convert game.renju --game renju --to jsonl", b"")
     };
-    for text in [
-        "1. h8 2. i9",
-        "1) H8\r\n2) I9",
-        "1、Ｈ８，I9",
-        "h8i9",
-        "# mine\n# Format: 1\nH8 # the centre\nI9",
-    ] {
+    let commented = "# mine\n# Format: 1\nH8 # the centre\nI9";
+    for text in ["1. h8 2. i9", "1) H8\r\n2) I9", "1、Ｈ８，I9", "h8i9", commented] {
         assert_eq!(json_lines(&read(text).stdout)[0]["moves"], json!(["H8", "I9"]), "{text}");
     }
     let foul = json_lines(&read(&format!("{DOUBLE_THREE} H8")).stdout).remove(0);

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::harness::{Sandbox, TINY, devices};
+use crate::harness::{Sandbox, TINY, devices_and_arches};
 
 fn archives(sandbox: &Sandbox) -> Vec<String> {
     let names =
@@ -17,19 +17,11 @@ fn a_run_explains_itself() {
     let sandbox = Sandbox::new();
     let done = sandbox.run(&format!("{TINY} --updates 3 --rollout-log-every 4"));
     assert_eq!((done.stdout.as_str(), &done.stderr), ("", &sandbox.read("runs/train.log")));
-    for part in [
-        "device cpu",
-        "rollout step 4/8",
-        "update 2 | 192 plies",
-        "explained variance",
-        "evaluation at update 2",
-    ] {
-        assert!(
-            done.stderr.contains(part) && !done.stderr.contains('\x1b'),
-            "{part}: {}",
-            done.stderr
-        );
+    let rounds = ["rollout step 4/8", "update 2 | 192 plies", "evaluation at update 2"];
+    for part in ["device cpu", "explained variance"].into_iter().chain(rounds) {
+        done.assert_ended(0, part);
     }
+    assert!(!done.stderr.contains('\x1b'), "{}", done.stderr);
     assert_eq!(sandbox.metrics("runs", "plies"), [64, 128, 192]);
     assert_eq!(sandbox.inspect("runs/last")["update"], 2);
     assert_eq!(sandbox.inspect("runs/weights/upd_000001")["update"], 1);
@@ -40,28 +32,21 @@ fn a_run_explains_itself() {
     assert_eq!(sandbox.files("runs/tensorboard").len(), 1);
 
     sandbox.run("train ppo --config runs/config.toml --save-dir again");
-    assert_eq!(
-        sandbox.inspect("again/last")["weights_sha256"],
-        sandbox.inspect("runs/last")["weights_sha256"]
-    );
+    assert_eq!(sandbox.weights("again"), sandbox.weights("runs"));
 }
 
 #[test]
 fn four_updates_equal_two_and_two_more() {
-    for (device, arch) in
-        devices().iter().flat_map(|device| [(device, "default"), (device, "classic")])
-    {
+    for (device, arch) in devices_and_arches() {
         let sandbox = Sandbox::new();
         let train = format!("{TINY} --device {device} --arch {arch}");
         sandbox.run(&format!("{train} --updates 4 --save-dir whole"));
         sandbox.run(&format!("{train} --updates 2"));
-        let half_way = sandbox.inspect("runs/last")["weights_sha256"].clone();
+        let half_way = sandbox.weights("runs");
         sandbox.run("train ppo --resume");
         let [whole, resumed] = ["whole/last", "runs/last"].map(|name| sandbox.inspect(name));
-        assert_eq!(
-            (&resumed["weights_sha256"], &resumed["best"]),
-            (&whole["weights_sha256"], &whole["best"])
-        );
+        assert_eq!(resumed["weights_sha256"], whole["weights_sha256"]);
+        assert_eq!(resumed["best"], whole["best"]);
         assert_ne!(resumed["weights_sha256"], half_way);
         assert_eq!(sandbox.metrics("runs", "loss"), sandbox.metrics("whole", "loss"));
         assert!(!sandbox.path("runs/archive").exists());
@@ -76,12 +61,8 @@ fn a_new_run_archives_the_old_one_and_can_start_from_its_weights() {
     old.remove(std::path::Path::new(".lock"));
     let trained = sandbox.inspect("runs/best");
     sandbox.write("runs/notes.txt", "mine");
-    let done = sandbox.run("train ppo --checkpoint runs/best.safetensors --updates 0");
-    assert!(
-        done.stderr.contains("moved what this run would replace to runs/archive/"),
-        "{}",
-        done.stderr
-    );
+    let train = "train ppo --checkpoint runs/best.safetensors --updates 0";
+    sandbox.logs(train, "moved what this run would replace to runs/archive/");
     assert_eq!(sandbox.files(&archives(&sandbox)[0]), old);
     assert_eq!(sandbox.read("runs/notes.txt"), "mine");
     let new = sandbox.inspect("runs/last");
@@ -126,7 +107,7 @@ fn past_nets_are_stored_once_and_only_while_a_checkpoint_needs_them() {
     let sandbox = Sandbox::new();
     sandbox.run(&format!("{TINY} --updates 6 --save-every 0 --eval-every 0"));
     assert_eq!(sandbox.files("runs/pool").len(), 2);
-    let newest = sandbox.inspect("runs/last")["weights_sha256"].clone();
+    let newest = sandbox.weights("runs");
     assert!(sandbox.path(&format!("runs/pool/{}.safetensors", newest.as_str().unwrap())).exists());
 }
 
@@ -145,8 +126,7 @@ fn limits_end_a_run_and_resuming_extends_it() {
 fn best_by_loss_keeps_the_lowest_loss() {
     let sandbox = Sandbox::new();
     sandbox.run(&format!("{TINY} --updates 5 --best-by loss"));
-    let losses: Vec<_> =
-        sandbox.metrics("runs", "loss").iter().map(|loss| loss.as_f64().unwrap()).collect();
+    let losses = sandbox.numbers("runs", "loss");
     let lowest = (0..5).min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap();
     assert_eq!(sandbox.inspect("runs/best")["update"], lowest);
 }
@@ -154,10 +134,9 @@ fn best_by_loss_keeps_the_lowest_loss() {
 #[test]
 fn a_flag_beats_the_file_which_beats_the_preset() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "mine.toml",
-        "\u{feff}preset = 'classic'\r\nblocks = 0\r\nfilters = 4\r\nlr = 0.5\r\nn-env = 3\r\n",
-    );
+    let file =
+        "\u{feff}preset = 'classic'\r\nblocks = 0\r\nfilters = 4\r\nlr = 0.5\r\nn-env = 3\r\n";
+    sandbox.write("mine.toml", file);
     sandbox.run("train ppo --config mine.toml --lr 0.25 --updates 0 --no-clip-returns");
     let settings = &sandbox.inspect("runs/last")["settings"];
     let values = ["lr", "n_env", "steps", "clip_returns", "ppo_batch"].map(|key| &settings[key]);
@@ -178,11 +157,8 @@ fn a_command_line_written_for_mycchessrl_works() {
     assert_eq!(sandbox.read("logs/ppo.log"), done.stderr);
     assert!(done.stderr.contains("update 1 |") && !done.stderr.contains("update 0 |"));
     assert!(!sandbox.path("out/train.log").exists() && !sandbox.path("out/weights").exists());
-    let games = xqrl_net::Checkpoint::load(&sandbox.path("out/last.safetensors"))
-        .unwrap()
-        .training
-        .unwrap()
-        .games;
+    let last = xqrl_net::Checkpoint::load(&sandbox.path("out/last.safetensors")).unwrap();
+    let games = last.training.unwrap().games;
     assert!(games.lines().all(|game| game.starts_with(r#"{"moves":["h2e2","h9g7","#)), "{games}");
 }
 
