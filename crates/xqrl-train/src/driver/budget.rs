@@ -12,6 +12,8 @@ use super::{Setup, Workload};
 use crate::settings::NetSettings;
 use crate::{TrainError, bench};
 
+/// A run aims to end after this share of its budget, since its last steps cannot be timed exactly.
+const AIM: f64 = 0.995;
 /// The share of the time that training gets, between the evaluations and ratings.
 const TRAINING_SHARE: f64 = 0.9;
 /// Left for the last rating and the last save: this share of the budget, or else this many seconds.
@@ -72,8 +74,8 @@ impl Budget {
         }
 
         let now = setup.elapsed_s();
-        let left =
-            time.as_secs_f64() - setup.ranks.of_first(setup.launched.elapsed().as_secs_f64());
+        let spent = setup.ranks.of_first(setup.launched.elapsed().as_secs_f64());
+        let left = AIM * time.as_secs_f64() - spent;
         let reserve = (RESERVE.0 * time.as_secs_f64()).min(RESERVE.1);
         let training = left - reserve - work.inferred_at_end / infer_per_s;
         if training * samples_per_s < work.step as f64 {
