@@ -3,13 +3,14 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::ops::Deref;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tracing::{Dispatch, Event, Subscriber, dispatcher};
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::layer::{self, Layer, SubscriberExt};
@@ -134,10 +135,39 @@ impl Write for Terminal {
 }
 
 /// A progress bar that disappears when dropped.
-pub fn progress_bar(label: &'static str, length: u64) -> ProgressBar {
+pub struct Bar(ProgressBar);
+
+/// Adds a [`Bar`] under the others.
+pub fn progress_bar(label: &'static str, length: u64) -> Bar {
     let style =
         ProgressStyle::with_template("{prefix:>9} {wide_bar} {pos}/{len} [{elapsed} < {eta}]");
     let bar = ProgressBar::hidden().with_style(style.expect("a valid template")).with_prefix(label);
     bar.set_length(length);
-    BARS.add(bar.with_finish(ProgressFinish::AndClear))
+    Bar(BARS.add(bar))
+}
+
+impl Deref for Bar {
+    type Target = ProgressBar;
+
+    fn deref(&self) -> &ProgressBar {
+        &self.0
+    }
+}
+
+/// indicatif would keep it, and go through it at each drawing, until the bars above it end.
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+        BARS.remove(&self.0);
+    }
+}
+
+#[test]
+fn bars_under_a_lasting_one_leave_nothing_behind() {
+    let _lasting = progress_bar("run", 1);
+    let sizes = [1, 100].map(|bars| {
+        (0..bars).for_each(|_| drop(progress_bar("round", 1)));
+        format!("{:?}", *BARS).len()
+    });
+    assert!(sizes[1] < 2 * sizes[0], "{sizes:?}");
 }

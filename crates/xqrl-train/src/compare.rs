@@ -16,6 +16,8 @@ use crate::settings::RunSettings;
 
 /// Student's t for a two-sided 95% interval from 2, 3, ... runs; for more, about the last.
 const T_95: [f64; 10] = [12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.2];
+/// A group with a longer label goes by its first run in the plot.
+const LABEL: usize = 80;
 /// The points of a group's line.
 const POINTS: usize = 100;
 
@@ -67,14 +69,17 @@ pub fn groups(runs: &[PathBuf], device: &Device) -> Result<Vec<Group>, TrainErro
             None => groups.push((settings, vec![name], vec![curve])),
         }
     }
-    // A setting that another algorithm lacks is not a difference to name.
-    let varies = |(key, value): &(&String, &Value)| {
-        groups.iter().any(|(other, ..)| other.get(*key).is_some_and(|theirs| theirs != *value))
-    };
     let summarise = |(settings, runs, curves): &(Map<_, _>, Vec<_>, Vec<_>)| {
-        let differs =
-            settings.iter().filter(varies).map(|(key, value)| (key.clone(), value.clone()));
-        Group::of(runs.clone(), differs.collect(), curves.clone())
+        let mut differs = settings.clone();
+        differs.retain(|key, value| {
+            // Another algorithm's settings mean other things.
+            let is_shared = key == "kind" || key == RunSettings::budget.key;
+            let mut others = groups.iter().map(|(other, ..)| other);
+            others.any(|other| {
+                (is_shared || other["kind"] == settings["kind"]) && other.get(key) != Some(value)
+            })
+        });
+        Group::of(runs.clone(), differs, curves.clone())
     };
     let mut groups: Vec<_> = groups.iter().map(summarise).collect();
     groups.sort_by(|a, b| b.elo.total_cmp(&a.elo));
@@ -103,7 +108,7 @@ fn what_was_asked(last: &Checkpoint, state: &RunState) -> Map<String, Value> {
     let has_time_limit = settings.get(RunSettings::time_limit.key).is_some_and(|limit| limit != 0);
     if let Some(key) = crate::algorithm(&last.progress.kind).map(|spec| spec.rounds.key) {
         match state.budgets_s > 0.0 || has_time_limit {
-            true => settings.remove(key),
+            true => settings.shift_remove(key),
             false => settings.insert(key.to_owned(), (last.progress.round + 1).into()),
         };
     }
@@ -197,7 +202,9 @@ fn interpolate(curve: &[Point], time: f64) -> Point {
 
 /// An SVG of each group's strength against time.
 pub fn draw(groups: &[Group]) -> String {
-    let lines = groups.iter().map(|group| (group.label(), group.line())).collect();
+    let fitting = |group: &Group| Some(group.label()).filter(|label| label.len() <= LABEL);
+    let name = |group: &Group| fitting(group).unwrap_or_else(|| group.runs[0].clone());
+    let lines = groups.iter().map(|group| (name(group), group.line())).collect();
     let panel = Panel { title: "Elo on the ladder", axis: "minutes of training", lines };
     plot::draw(&[panel], (800, 480))
 }

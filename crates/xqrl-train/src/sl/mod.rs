@@ -145,7 +145,7 @@ impl<G: Searchable> Supervised<G> {
         };
         let start = self.state.position;
         let len = training.len();
-        let bar = progress_bar("epoch", len).with_position(start);
+        let bar = progress_bar("epoch", len);
         thread::scope(|scope| {
             let (sender, minibatches) = sync_channel(PREFETCHED);
             scope.spawn(move || epoch.batches(start).try_for_each(|batch| sender.send(batch).ok()));
