@@ -5,7 +5,7 @@ use xqrl_env::Evaluator;
 use xqrl_games::Game;
 use xqrl_search::{GreedyPlayer, Mcts, NetPlayer, Player, RandomPlayer};
 
-use crate::{PlayerError, PlayerSpec, Searchable};
+use crate::{PlayerSpec, Result, Searchable};
 
 /// Games at once for a player that gains from batches, or loses nothing by them.
 const MANY_GAMES: usize = 256;
@@ -13,9 +13,9 @@ const MANY_GAMES: usize = 256;
 const SEARCHED_GAMES: usize = 32;
 
 /// Loads a checkpoint's net, or without a path the bundled one.
-pub type NetLoader<'a, G> = &'a dyn Fn(Option<&Path>) -> Result<Arc<dyn Evaluator<G>>, PlayerError>;
+pub type NetLoader<'a, G> = &'a dyn Fn(Option<&Path>) -> Result<Arc<dyn Evaluator<G>>>;
 
-type Made<G> = Result<Box<dyn Player<G>>, PlayerError>;
+type Made<G> = Result<Box<dyn Player<G>>>;
 
 /// A player that is ready: its files are loaded, and any thread can make a [`Player`] of it.
 pub struct Contestant<G> {
@@ -27,7 +27,7 @@ pub struct Contestant<G> {
 impl<G: Game> Contestant<G> {
     pub(crate) fn new<P: Player<G> + 'static>(
         games_at_once: usize,
-        make: impl Fn() -> Result<P, PlayerError> + Send + Sync + 'static,
+        make: impl Fn() -> Result<P> + Send + Sync + 'static,
     ) -> Contestant<G> {
         Contestant { make: Box::new(move || Ok(Box::new(make()?))), games_at_once }
     }
@@ -56,10 +56,7 @@ impl<G: Game> Contestant<G> {
 
 impl PlayerSpec {
     /// Loads what the player needs.
-    pub fn prepare<G: Searchable>(
-        &self,
-        load: NetLoader<'_, G>,
-    ) -> Result<Contestant<G>, PlayerError> {
+    pub fn prepare<G: Searchable>(&self, load: NetLoader<'_, G>) -> Result<Contestant<G>> {
         Ok(match self.clone() {
             PlayerSpec::Random => Contestant::random(),
             PlayerSpec::Greedy => Contestant::greedy(),

@@ -33,3 +33,5 @@ pub use spec::{OutsideSpec, PlayerSpec, Protocol};
 pub use teacher::{Question, Teacher, TeacherError};
 pub use timing::{MoveTimes, time_moves};
 pub use xqrl_search::{AlphaBetaSpec, MctsSpec, Opinion, consult};
+
+type Result<T, E = PlayerError> = std::result::Result<T, E>;

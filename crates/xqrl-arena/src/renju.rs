@@ -9,7 +9,7 @@ use xqrl_search::renju::AlphaBeta;
 
 use crate::engine::{self, Output};
 use crate::outside::PiskvorkClient;
-use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Rung, Searchable};
+use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Result, Rung, Searchable};
 
 impl Searchable for Renju {
     const LADDER: &[Rung] = &[
@@ -27,7 +27,7 @@ impl Searchable for Renju {
         Rung::new(2048, 0.0, 2810.0),
     ];
 
-    fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Renju>, PlayerError> {
+    fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Renju>> {
         if spec.weights.is_some() {
             return Err(PlayerError::Spec("`ab` has no `weights` in renju".to_owned()));
         }
@@ -35,18 +35,14 @@ impl Searchable for Renju {
         Ok(Contestant::new(1, move || Ok(AlphaBeta::new(&spec, Arc::new(()))?)))
     }
 
-    fn outside(spec: OutsideSpec) -> Result<Contestant<Renju>, PlayerError> {
+    fn outside(spec: OutsideSpec) -> Result<Contestant<Renju>> {
         if spec.protocol != Protocol::Piskvork {
             return Err(PlayerError::Spec("a renju engine is named piskvork:COMMAND".to_owned()));
         }
         Ok(Contestant::new(1, move || PiskvorkClient::start(spec.clone())))
     }
 
-    fn speak(
-        setup: engine::Setup<'_, Renju>,
-        input: impl BufRead,
-        output: &Output,
-    ) -> Result<(), PlayerError> {
+    fn speak(setup: engine::Setup<'_, Renju>, input: impl BufRead, output: &Output) -> Result<()> {
         engine::piskvork::run(setup, input, output)
     }
 }

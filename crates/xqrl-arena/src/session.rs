@@ -64,12 +64,9 @@ impl<G: Recorded> Start<G> {
         let record = games.swap_remove(0)?;
         let game = record.replay(rules, |_, _| ());
         let was_given_up = record.result != GameResult::Unknown && game.outcome().is_none();
-        Ok(Start {
-            game,
-            games_in_source,
-            given_result: was_given_up.then_some(record.result),
-            book_seed: record.tag(BOOK_SEED).and_then(|seed| seed.parse().ok()),
-        })
+        let given_result = was_given_up.then_some(record.result);
+        let book_seed = record.tag(BOOK_SEED).and_then(|seed| seed.parse().ok());
+        Ok(Start { game, games_in_source, given_result, book_seed })
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use xqrl_games::{Game, Random, Seed};
 use xqrl_search::{AlphaBetaSpec, Assessment, Limits, Orders, Player, Turn, consult};
 
-use crate::{Contestant, PlayerError, Searchable};
+use crate::{Contestant, PlayerError, Result, Searchable};
 
 /// The games that the positions come from: random plies, then those of a shallow search.
 const RANDOM_PLIES: usize = 3;
@@ -27,7 +27,7 @@ pub fn time_moves<G: Searchable>(
     contestant: &Contestant<G>,
     positions: usize,
     seed: Seed,
-) -> Result<MoveTimes, PlayerError> {
+) -> Result<MoveTimes> {
     let limits = Limits { depth: Some(SHALLOW), ..Limits::default() };
     let mut guide = G::alpha_beta(&AlphaBetaSpec::plain(limits))?.player()?;
     let mut player = contestant.player()?;
@@ -48,12 +48,9 @@ pub fn time_moves<G: Searchable>(
         nodes += opinion.progress.map_or(0, |progress| progress.nodes);
     }
     times.sort_by(f64::total_cmp);
-    Ok(MoveTimes {
-        positions,
-        median_s: f64::midpoint(times[(positions - 1) / 2], times[positions / 2]),
-        longest_s: times[positions - 1],
-        nodes_per_s: nodes as f64 / times.iter().sum::<f64>(),
-    })
+    let median_s = f64::midpoint(times[(positions - 1) / 2], times[positions / 2]);
+    let nodes_per_s = nodes as f64 / times.iter().sum::<f64>();
+    Ok(MoveTimes { positions, median_s, longest_s: times[positions - 1], nodes_per_s })
 }
 
 fn undecided_after<G: Game>(

@@ -94,11 +94,8 @@ impl<'a> Go<'a> {
                 ("movestogo", Some(_)) => moves_to_go = count.filter(|&moves| moves > 0),
                 (_, Some(_)) if word == own_time => left = Some(time(millisecond)),
                 (_, Some(_)) if word == own_increment => increment = time(millisecond),
-                (
-                    "wtime" | "btime" | "winc" | "binc" | "opptime" | "oppincrement"
-                    | "oppmovestogo",
-                    Some(_),
-                ) => {}
+                ("wtime" | "btime" | "winc" | "binc", Some(_)) => {}
+                ("opptime" | "oppincrement" | "oppmovestogo", Some(_)) => {}
                 _ => go.unknown.push(word),
             }
             if number.is_some() {

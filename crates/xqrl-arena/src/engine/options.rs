@@ -8,7 +8,7 @@ use xqrl_search::{AlphaBetaSpec, MctsSpec};
 
 use super::command::Clock;
 use crate::spec::number_in;
-use crate::{PlayerError, PlayerSpec, Protocol};
+use crate::{PlayerError, PlayerSpec, Protocol, Result};
 
 const OVERHEAD_MS: RangeInclusive<u64> = 0..=10_000;
 
@@ -23,7 +23,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub fn new(name: &str) -> Result<Options, PlayerError> {
+    pub fn new(name: &str) -> Result<Options> {
         let clock = Clock { unit: Duration::from_millis(1), overhead: Duration::from_millis(30) };
         Ok(Options { name: name.to_owned(), spec: name.parse()?, clock, ponders: false })
     }
@@ -60,7 +60,7 @@ impl Options {
     }
 
     /// These options with one changed.
-    pub fn with(&self, name: &str, value: &str) -> Result<Options, PlayerError> {
+    pub fn with(&self, name: &str, value: &str) -> Result<Options> {
         let mut options = self.clone();
         match (name, &mut options.spec) {
             ("player", _) => {

@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use xqrl_games::renju::{Board, Point, Renju, Rules};
 use xqrl_games::{Game, Random, Side};
-use xqrl_search::{Cancel, Limits, Orders, Player, Turn};
+use xqrl_search::{Cancel, Limits, Orders, Player, Progress, Turn};
 
 use super::info::info;
 use super::{Output, Setup};
 use crate::knowledge::GameRecorder;
 use crate::outside::{RENJU_RULE, coordinates, point_at};
-use crate::{PlayerError, Protocol};
+use crate::{Protocol, Result};
 
 /// What is kept back for the way to the manager.
 const OVERHEAD: Duration = Duration::from_millis(30);
@@ -22,11 +22,7 @@ const OVERHEAD: Duration = Duration::from_millis(30);
 const OVER: &str = "the game is over, and no point can be played";
 
 /// Answers commands until `END`, which also ends a search, or until the input ends.
-pub(crate) fn run(
-    setup: Setup<'_, Renju>,
-    input: impl BufRead,
-    output: &Output,
-) -> Result<(), PlayerError> {
+pub(crate) fn run(setup: Setup<'_, Renju>, input: impl BufRead, output: &Output) -> Result<()> {
     let contestant = setup.prepare(&setup.player.parse()?)?;
     let rules = setup.rules;
     let seed = setup.seed;
@@ -205,12 +201,8 @@ impl Brain<'_> {
             game.play(stone);
             Some(game)
         };
-        if let Some(game) =
-            is_in_turn.then(|| self.stones.iter().try_fold(Renju::new(rules), play)).flatten()
-        {
-            return Ok(game);
-        }
-        self.position(rules)
+        let replayed = is_in_turn.then(|| self.stones.iter().try_fold(Renju::new(rules), play));
+        replayed.flatten().map_or_else(|| self.position(rules), Ok)
     }
 
     /// The stones with us to move.
@@ -234,14 +226,11 @@ impl Brain<'_> {
             return Err(OVER.to_owned());
         }
         let output = self.output.clone();
-        let orders = &Orders {
-            limits: self.clock.limits(),
-            cancel: self.end.clone(),
-            report: Arc::new(move |progress| {
-                output.say(&info(progress, Protocol::Uci).replacen("info", "MESSAGE", 1));
-            }),
-            ..Orders::default()
-        };
+        let report = Arc::new(move |progress: &Progress<Renju>| {
+            output.say(&info(progress, Protocol::Uci).replacen("info", "MESSAGE", 1));
+        });
+        let limits = self.clock.limits();
+        let orders = &Orders { limits, cancel: self.end.clone(), report, ..Orders::default() };
         let answer = self.player.play(Turn { game, seat: 0, random: &mut self.random, orders });
         let point = answer.map_err(|forfeit| format!("the engine {forfeit}"))?;
         self.stones.push((point, true));

@@ -14,14 +14,14 @@ use super::options::Options;
 use super::worker::{self, Job, Search};
 use super::{Output, Setup};
 use crate::knowledge::{GameRecorder, Knowledge};
-use crate::{PlayerError, Protocol, Searchable};
+use crate::{PlayerError, Protocol, Result, Searchable};
 
 /// Answers commands until `quit`, or until the input ends and its searches have.
 pub(crate) fn run<G: Searchable>(
     setup: Setup<'_, G>,
     input: impl BufRead,
     output: &Output,
-) -> Result<(), PlayerError> {
+) -> Result<()> {
     let options = Options::new(setup.player)?;
     let contestant = setup.prepare(&options.spec)?;
     let rules = setup.rules;
@@ -42,16 +42,9 @@ pub(crate) fn run<G: Searchable>(
         }
         let game = G::new(rules);
         let protocol = Protocol::Uci;
-        let mut engine = Engine {
-            options,
-            setup,
-            output,
-            jobs,
-            protocol,
-            game,
-            banned: Vec::new(),
-            searches: Vec::new(),
-        };
+        let banned = Vec::new();
+        let searches = Vec::new();
+        let mut engine = Engine { options, setup, output, jobs, protocol, game, banned, searches };
         let mut lines = xqrl_games::text::lines(input)
             .map_while(Result::ok)
             .filter_map(|line| line.map_err(|long| output.report_error(long.to_string())).ok());
@@ -144,7 +137,7 @@ impl<G: Searchable> Engine<'_, G> {
         self.output.say(&format!("{greeting}ok"));
     }
 
-    fn set_option(&mut self, words: &[&str]) -> Result<(), PlayerError> {
+    fn set_option(&mut self, words: &[&str]) -> Result<()> {
         let (name, value) = command::option(words);
         if matches!(&*name, "clearhash" | "newgame") {
             self.send(Job::NewGame);
@@ -165,7 +158,7 @@ impl<G: Searchable> Engine<'_, G> {
     }
 
     /// An empty list leaves things as they are.
-    fn set_knowledge(&mut self, parts: &str) -> Result<(), PlayerError> {
+    fn set_knowledge(&mut self, parts: &str) -> Result<()> {
         if !matches!(parts, "" | "<empty>") {
             if parts != "none" && !Knowledge::<G>::suits(&self.options.spec) {
                 return Err(PlayerError::TakesNoAdvice);
@@ -210,17 +203,13 @@ impl<G: Searchable> Engine<'_, G> {
             output.say(&info(progress, protocol));
         });
         let orders = Orders { limits, banned, cancel: cancel.clone(), report, book_seed: None };
-        let search = Search {
-            game: self.game.clone(),
-            orders,
-            protocol,
-            expected_replies,
-            release: release.clone(),
-            answered: answered.clone(),
-        };
-        self.send(Job::Search(Box::new(search)));
         let ponder = (go.is_ponder && !go.is_infinite).then_some(go.limits.soft);
-        self.searches.push(Pending { cancel, release, answered, ponder });
+        let pending =
+            Pending { cancel, release: release.clone(), answered: answered.clone(), ponder };
+        self.searches.push(pending);
+        let game = self.game.clone();
+        let search = Search { game, orders, protocol, expected_replies, release, answered };
+        self.send(Job::Search(Box::new(search)));
     }
 
     fn ponder_hit(&self) {

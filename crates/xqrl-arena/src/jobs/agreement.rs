@@ -6,7 +6,7 @@ use xqrl_games::{Game, Seed};
 use xqrl_records::Record;
 use xqrl_search::{Orders, Turn};
 
-use super::JobError;
+use super::Result;
 use crate::Contestant;
 
 /// A player's agreement with the records so far.
@@ -24,7 +24,7 @@ impl Agreement {
         &mut self,
         contestant: &Contestant<G>,
         records: &[&Record<G>],
-    ) -> Result<(), JobError> {
+    ) -> Result<()> {
         let matched = records.par_iter().map(|record| matched_moves(contestant, record));
         self.matched += matched.sum::<Result<usize, _>>()?;
         self.positions += records.iter().map(|record| record.moves().len()).sum::<usize>();
@@ -33,10 +33,7 @@ impl Agreement {
     }
 }
 
-fn matched_moves<G: Game>(
-    contestant: &Contestant<G>,
-    record: &Record<G>,
-) -> Result<usize, JobError> {
+fn matched_moves<G: Game>(contestant: &Contestant<G>, record: &Record<G>) -> Result<usize> {
     let mut player = contestant.player()?;
     let mut game = record.start(G::Rules::default());
     let random = &mut Seed::new(record.split_key()).random();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Collection, JobError, StartProgress, has_contents};
+use super::{Collection, JobError, Result, StartProgress, has_contents};
 use crate::knowledge::{Book, BookBuilder, BookLimits};
 use crate::{PlayerError, Searchable};
 
@@ -32,7 +32,7 @@ pub struct BookReport {
 
 impl BookJob {
     /// Reads the games and writes the book.
-    pub fn run<G: Searchable>(self, progress: StartProgress<'_>) -> Result<BookReport, JobError> {
+    pub fn run<G: Searchable>(self, progress: StartProgress<'_>) -> Result<BookReport> {
         if has_contents(&self.out) && Book::load::<G>(&self.out).is_err() {
             return Err(JobError::NotABook { path: self.out, game: G::SPEC.name });
         }

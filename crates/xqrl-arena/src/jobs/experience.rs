@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::JobError;
+use super::{JobError, Result};
 use crate::knowledge::{ExperienceBatch, ExperienceError, ExperienceFolder};
 
 /// The experience in `path`, or else the user's own.
@@ -18,7 +18,7 @@ pub fn export_experience(
     contributor: String,
     licence: String,
     out: &Path,
-) -> Result<ExperienceBatch, JobError> {
+) -> Result<ExperienceBatch> {
     let batch = folder.export(contributor, licence)?;
     if batch.game_count() == 0 {
         return Err(JobError::NothingToExport(folder.path().to_owned()));
@@ -29,10 +29,7 @@ pub fn export_experience(
 }
 
 /// Keeps the batches in `files`, or none of them if one is not sound.
-pub fn import_experience(
-    folder: &ExperienceFolder,
-    files: &[PathBuf],
-) -> Result<(), ExperienceError> {
+pub fn import_experience(folder: &ExperienceFolder, files: &[PathBuf]) -> Result<()> {
     let batches =
         files.iter().map(|path| ExperienceBatch::load(path)).collect::<Result<Vec<_>, _>>()?;
     for batch in &batches {

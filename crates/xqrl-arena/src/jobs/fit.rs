@@ -10,7 +10,7 @@ use xqrl_records::LabelSet;
 use xqrl_search::{Cancel, Limits};
 
 use super::collection::report_damage;
-use super::{Collection, JobError, StartProgress, has_contents};
+use super::{Collection, JobError, Result, StartProgress, has_contents};
 use crate::xiangqi::{Fit, FitReport, Weights};
 use crate::{AlphaBetaSpec, Match, MatchOptions, Openings, PlayerError, Searchable};
 
@@ -42,7 +42,7 @@ pub struct FitJob {
 
 impl FitJob {
     /// Gathers the positions, fits, and writes the weights.
-    pub fn run(&self, progress: StartProgress<'_>) -> Result<FitReport, JobError> {
+    pub fn run(&self, progress: StartProgress<'_>) -> Result<FitReport> {
         let start = Weights::load(self.start.as_deref()).map_err(PlayerError::from)?;
         if has_contents(&self.out) && Weights::load(Some(&self.out)).is_err() {
             return Err(JobError::NotWeights(self.out.clone()));
@@ -68,7 +68,7 @@ impl FitJob {
         Ok(report)
     }
 
-    fn add_records(&self, fit: &mut Fit, progress: StartProgress<'_>) -> Result<(), JobError> {
+    fn add_records(&self, fit: &mut Fit, progress: StartProgress<'_>) -> Result<()> {
         self.records.read::<Xiangqi, _>(progress, |games| {
             let records: Vec<_> =
                 games.iter().filter(|found| found.is_new).map(|found| &found.record).collect();
@@ -81,7 +81,7 @@ impl FitJob {
         })
     }
 
-    fn add_self_play(&self, fit: &mut Fit, progress: StartProgress<'_>) -> Result<(), JobError> {
+    fn add_self_play(&self, fit: &mut Fit, progress: StartProgress<'_>) -> Result<()> {
         let player = |nodes| {
             let limits = Limits { nodes: Some(nodes), ..Limits::default() };
             let weights = self.start.clone();

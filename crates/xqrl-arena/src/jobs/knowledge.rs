@@ -8,7 +8,7 @@ use xqrl_env::Evaluator;
 
 use super::{experience_folder, open_book};
 use crate::knowledge::{DEFAULT_MARGIN, Experience, Knowledge};
-use crate::{PlayerError, Searchable};
+use crate::{Result, Searchable};
 
 /// Which kinds of knowledge are on. It is parsed from `all`, `none`, or a list like `book,prior`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,8 +47,7 @@ impl FromStr for KnowledgeKinds {
 }
 
 /// Loads a checkpoint's net, or without a path the bundled prior, if the game has one.
-pub type PriorLoader<'a, G> =
-    &'a dyn Fn(Option<&Path>) -> Result<Option<Arc<dyn Evaluator<G>>>, PlayerError>;
+pub type PriorLoader<'a, G> = &'a dyn Fn(Option<&Path>) -> Result<Option<Arc<dyn Evaluator<G>>>>;
 
 /// Where a search's [`Knowledge`] comes from. A kind is on if it is listed, or has a path.
 #[derive(Clone, Debug, Default)]
@@ -78,13 +77,10 @@ impl KnowledgeSources {
 
     /// The same with exactly these `kinds` on: the paths of the others are dropped.
     pub fn only(self, kinds: KnowledgeKinds) -> KnowledgeSources {
-        KnowledgeSources {
-            kinds,
-            book: self.book.filter(|_| kinds.book),
-            prior: self.prior.filter(|_| kinds.prior),
-            experience: self.experience.filter(|_| kinds.experience),
-            ..self
-        }
+        let book = self.book.filter(|_| kinds.book);
+        let prior = self.prior.filter(|_| kinds.prior);
+        let experience = self.experience.filter(|_| kinds.experience);
+        KnowledgeSources { kinds, book, prior, experience, ..self }
     }
 
     fn kinds_on(&self) -> KnowledgeKinds {
@@ -96,10 +92,7 @@ impl KnowledgeSources {
     }
 
     /// Reads the files.
-    pub fn load<G: Searchable>(
-        &self,
-        load_prior: PriorLoader<'_, G>,
-    ) -> Result<Knowledge<G>, PlayerError> {
+    pub fn load<G: Searchable>(&self, load_prior: PriorLoader<'_, G>) -> Result<Knowledge<G>> {
         let on = self.kinds_on();
         let book = if on.book { open_book::<G>(self.book.as_deref())? } else { None };
         let prior = if on.prior { load_prior(self.prior.as_deref())? } else { None };
@@ -108,11 +101,9 @@ impl KnowledgeSources {
         let has_experience = own.is_some() || !self.shared_experience.is_empty();
         let experience =
             has_experience.then(|| Experience::open(own, &self.shared_experience)).transpose()?;
-        Ok(Knowledge {
-            book: book.map(Arc::new),
-            prior,
-            experience: experience.map(Arc::new),
-            margin: self.margin.unwrap_or(DEFAULT_MARGIN),
-        })
+        let book = book.map(Arc::new);
+        let experience = experience.map(Arc::new);
+        let margin = self.margin.unwrap_or(DEFAULT_MARGIN);
+        Ok(Knowledge { book, prior, experience, margin })
     }
 }

@@ -30,6 +30,8 @@ pub use self::named_player::NamedPlayer;
 pub use self::openings::OpeningOptions;
 pub use self::tournament::{Entrant, Tournament};
 
+type Result<T, E = JobError> = std::result::Result<T, E>;
+
 /// Hears that a step begins, with its unit and how many there are to do. The step tells the
 /// returned function how many more are done, and drops it at its end.
 pub type StartProgress<'a> = &'a dyn Fn(&'static str, u64) -> Box<dyn Fn(u64)>;

@@ -3,7 +3,7 @@ use std::str::FromStr;
 
 use xqrl_search::Limits;
 
-use super::JobError;
+use super::{JobError, Result};
 use crate::{PlayerError, PlayerSpec};
 
 /// A player, and the text that it was parsed from.
@@ -17,7 +17,7 @@ pub struct NamedPlayer {
 
 impl NamedPlayer {
     /// The limits that it was named with. A teacher must have some, since labels record them.
-    pub fn budget(&self) -> Result<Limits, JobError> {
+    pub fn budget(&self) -> Result<Limits> {
         let limits = self.spec.limits().filter(|limits| !limits.is_empty());
         limits.ok_or_else(|| JobError::UnlimitedTeacher(self.name.clone()))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use xqrl_records::{Record, Recorded, holds_records, load_openings_of};
 
-use super::{HeldOut, JobError};
+use super::{HeldOut, JobError, Result};
 use crate::Openings;
 
 /// Where [`Openings`] come from.
@@ -31,7 +31,7 @@ impl OpeningOptions {
         &self,
         rules: G::Rules,
         held_out: Option<HeldOut>,
-    ) -> Result<Openings<G>, JobError> {
+    ) -> Result<Openings<G>> {
         if held_out.is_some() && !self.path.as_deref().is_some_and(holds_records::<G>) {
             return Err(JobError::HeldOutWithoutRecords);
         }

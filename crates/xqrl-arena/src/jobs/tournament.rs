@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use xqrl_games::{Game, Side};
 use xqrl_records::{Record, Recorded};
 
-use super::{JobError, StartProgress};
+use super::{JobError, Result, StartProgress};
 use crate::{
     Contestant, Finished, Match, MatchOptions, MatchResult, Openings, Placement, Rating,
     Searchable, Sprt, rate,
@@ -40,7 +40,7 @@ impl<G: Searchable> Tournament<G> {
         openings: Openings<G>,
         options: MatchOptions,
         save: Option<&Path>,
-    ) -> Result<Tournament<G>, JobError> {
+    ) -> Result<Tournament<G>> {
         if openings.random_plies == 0 && options.games as usize > 2 * openings.starts.len() {
             tracing::warn!(
                 "the openings will be played again; if neither player has chance, so will the games, and the interval is too narrow"
@@ -67,13 +67,13 @@ impl<G: Searchable> Tournament<G> {
         &mut self,
         sprt: Option<Sprt>,
         progress: StartProgress<'_>,
-    ) -> Result<MatchResult, JobError> {
+    ) -> Result<MatchResult> {
         self.play([0, 1], sprt, progress)
     }
 
     /// Plays every entrant against every other, and returns their names and ratings, the
     /// strongest first. The first entrant is rated 0. If cancelled, it rates those that have played.
-    pub fn round_robin(&mut self, progress: StartProgress<'_>) -> Result<Standings, JobError> {
+    pub fn round_robin(&mut self, progress: StartProgress<'_>) -> Result<Standings> {
         let mut results = Vec::new();
         for (a, b) in (0..self.entrants.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
             let score = self.play([a, b], None, progress)?.score;
@@ -93,7 +93,7 @@ impl<G: Searchable> Tournament<G> {
 
     /// Places each entrant on the ladder, and returns their names and ratings, the strongest first.
     /// If cancelled, it rates those that have played.
-    pub fn ladder(&mut self, progress: StartProgress<'_>) -> Result<Standings, JobError> {
+    pub fn ladder(&mut self, progress: StartProgress<'_>) -> Result<Standings> {
         let openings = &self.openings;
         let mut table = Vec::new();
         for Entrant { name, contestant: player } in &self.entrants {
@@ -125,7 +125,7 @@ impl<G: Searchable> Tournament<G> {
         pair: [usize; 2],
         sprt: Option<Sprt>,
         progress: StartProgress<'_>,
-    ) -> Result<MatchResult, JobError> {
+    ) -> Result<MatchResult> {
         let [a, b] = pair.map(|index| &self.entrants[index]);
         let players = [&a.contestant, &b.contestant];
         let games = Match { players, openings: &self.openings, options: self.options.clone() };
@@ -150,7 +150,7 @@ struct GameLog<G: Game> {
 }
 
 impl<G: Recorded> GameLog<G> {
-    fn add(&mut self, finished: &Finished<G>, [a, b]: [&str; 2]) -> Result<(), JobError> {
+    fn add(&mut self, finished: &Finished<G>, [a, b]: [&str; 2]) -> Result<()> {
         let names = if finished.first_player == Side::First { [a, b] } else { [b, a] };
         if let Some(forfeit) = &finished.forfeit {
             let loser = names[finished.game.side_to_move().index()];

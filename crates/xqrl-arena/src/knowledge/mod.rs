@@ -19,7 +19,7 @@ pub use self::experience::{
     Experience, ExperienceBatch, ExperienceError, ExperienceFolder, GameRecorder, MoveStatistics,
 };
 use self::player::KnowledgePlayer;
-use crate::{Contestant, PlayerError, PlayerSpec, Searchable};
+use crate::{Contestant, PlayerSpec, Result, Searchable};
 
 /// The depth of the search that checks a book move.
 const CHECK_DEPTH: u32 = 6;
@@ -58,11 +58,7 @@ impl<G: Searchable> Knowledge<G> {
     }
 
     /// `search`, which `spec` names, with this knowledge if that [suits](Knowledge::suits) it.
-    pub fn advise(
-        &self,
-        spec: &PlayerSpec,
-        search: Contestant<G>,
-    ) -> Result<Contestant<G>, PlayerError> {
+    pub fn advise(&self, spec: &PlayerSpec, search: Contestant<G>) -> Result<Contestant<G>> {
         if self.is_empty() || !Self::suits(spec) {
             return Ok(search);
         }

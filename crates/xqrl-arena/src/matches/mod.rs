@@ -23,7 +23,7 @@ use self::scheduler::{OngoingGame, Scheduler};
 use self::score::performance_rating;
 pub use self::score::{Elo, Score};
 pub use self::sprt::{Sprt, Verdict};
-use crate::{Contestant, PlayerError};
+use crate::{Contestant, Result};
 
 /// How a [`Match`] is played.
 #[derive(Clone, Debug)]
@@ -72,7 +72,7 @@ impl<G: Game> Match<'_, G> {
     pub fn play(
         &self,
         mut watch: impl FnMut(&Finished<G>, &MatchResult) -> ControlFlow<()>,
-    ) -> Result<MatchResult, PlayerError> {
+    ) -> Result<MatchResult> {
         let MatchOptions { games, max_plies, seed, concurrency, ref cancel } = self.options;
         let seats = self.players.iter().map(|player| player.games_at_once).min().unwrap_or(1);
         // Players that batch spread each batch over the threads themselves.
@@ -83,14 +83,11 @@ impl<G: Game> Match<'_, G> {
         };
         let pairs = self.openings.sequence(seed).flat_map(|game| [game.clone(), game]);
         let start = |(number, game)| OngoingGame::new(number, game, seed);
-        let scheduler = Scheduler {
-            players: self.players,
-            seats,
-            max_plies: max_plies.unwrap_or(usize::MAX),
-            waiting: Mutex::new((0..games).zip(pairs).map(start)),
-            cancel,
-            stopped: Cancel::default(),
-        };
+        let players = self.players;
+        let max_plies = max_plies.unwrap_or(usize::MAX);
+        let waiting = Mutex::new((0..games).zip(pairs).map(start));
+        let stopped = Cancel::default();
+        let scheduler = Scheduler { players, seats, max_plies, waiting, cancel, stopped };
         let mut result = MatchResult::default();
         let mut early = BTreeMap::new();
         let mut count = |game: Finished<G>| {
@@ -126,7 +123,7 @@ impl<G: Game> Match<'_, G> {
     }
 
     /// Plays the match to its end, and logs any forfeit.
-    pub fn play_out(&self) -> Result<MatchResult, PlayerError> {
+    pub fn play_out(&self) -> Result<MatchResult> {
         self.play(|finished, _| {
             if let Some(forfeit) = &finished.forfeit {
                 tracing::warn!("game {}: an engine {forfeit}, and loses", finished.number + 1);

@@ -6,7 +6,7 @@ use xqrl_games::{Game, Random, Seed, Side};
 use xqrl_search::{Cancel, Orders, Turn};
 
 use super::Finished;
-use crate::{Contestant, PlayerError};
+use crate::{Contestant, Result};
 
 /// A game in progress.
 pub(super) struct OngoingGame<G> {
@@ -50,7 +50,7 @@ pub(super) struct Scheduler<'a, G, I> {
 
 impl<G: Game, I: Iterator<Item = OngoingGame<G>>> Scheduler<'_, G, I> {
     /// Plays games until there are no more.
-    pub fn work(&self, mut finish: impl FnMut(Finished<G>)) -> Result<(), PlayerError> {
+    pub fn work(&self, mut finish: impl FnMut(Finished<G>)) -> Result<()> {
         let mut players = [self.players[0].player()?, self.players[1].player()?];
         let orders = Orders { cancel: self.cancel.clone(), ..Orders::default() };
         let mut seats: Vec<Option<OngoingGame<G>>> = (0..self.seats).map(|_| None).collect();

@@ -4,7 +4,8 @@
 pub(super) const Z_95: f64 = 1.959_964;
 
 /// One player's results against another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, derive_more::Add, derive_more::Display)]
+#[display("+{wins} ={draws} -{losses}")]
 pub struct Score {
     /// Games won.
     pub wins: u32,
@@ -64,27 +65,9 @@ impl Score {
     }
 }
 
-impl std::ops::Add for Score {
-    type Output = Score;
-
-    fn add(self, other: Score) -> Score {
-        Score {
-            wins: self.wins + other.wins,
-            draws: self.draws + other.draws,
-            losses: self.losses + other.losses,
-        }
-    }
-}
-
 /// The share of the points that a lead of `elo` expects.
 pub(super) fn expected_share(elo: f64) -> f64 {
     1.0 / (1.0 + 10_f64.powf(-elo / 400.0))
-}
-
-impl std::fmt::Display for Score {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "+{} ={} -{}", self.wins, self.draws, self.losses)
-    }
 }
 
 /// The rating that best explains scores against opponents of known ratings: the one at which the

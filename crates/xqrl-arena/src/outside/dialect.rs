@@ -96,13 +96,10 @@ impl Dialect {
             plies => Assessment::LossIn(plies),
         });
         let pv: Vec<_> = after("pv").map_while(|word| self.read_move::<G>(word)).collect();
-        let progress = Progress {
-            depth: number("depth")?.unsigned_abs(),
-            score: mate.or(number("cp").or(number("score")).map(Assessment::Points)),
-            nodes: after("nodes").next().and_then(|nodes| nodes.parse().ok()).unwrap_or(0),
-            time,
-            pv,
-        };
+        let depth = number("depth")?.unsigned_abs();
+        let score = mate.or(number("cp").or(number("score")).map(Assessment::Points));
+        let nodes = after("nodes").next().and_then(|nodes| nodes.parse().ok()).unwrap_or(0);
+        let progress = Progress { depth, score, nodes, time, pv };
         (!progress.pv.is_empty()).then_some(progress)
     }
 }

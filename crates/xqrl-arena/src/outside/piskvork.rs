@@ -8,7 +8,7 @@ use xqrl_search::{Cancel, Forfeit, Limits, Player, Turn};
 
 use super::process::Process;
 use super::{DEFAULT_MOVETIME, OVERTIME, POLL, START_TIMEOUT, UNTIMED_TIMEOUT};
-use crate::{OutsideSpec, PlayerError};
+use crate::{OutsideSpec, PlayerError, Result};
 
 /// The value of `INFO rule` for Renju; 0 is freestyle.
 pub(crate) const RENJU_RULE: u64 = 4;
@@ -32,7 +32,7 @@ pub(crate) struct PiskvorkClient {
 }
 
 impl PiskvorkClient {
-    pub fn start(spec: OutsideSpec) -> Result<PiskvorkClient, PlayerError> {
+    pub fn start(spec: OutsideSpec) -> Result<PiskvorkClient> {
         let process = launch(&spec)
             .map_err(|reason| PlayerError::Engine { command: spec.command.clone(), reason })?;
         Ok(PiskvorkClient { spec, process: Some(process), has_old_game: false, has_moved: false })

@@ -9,6 +9,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+#[cfg(unix)]
+use nix::sys::signal::{SIGKILL, killpg};
 use xqrl_search::Forfeit;
 
 const LONGEST_LINE: u64 = 1 << 16;
@@ -33,10 +35,7 @@ pub fn kill_engines() {
 /// The whole group: the child may be a script that started the engine.
 fn kill_group(_leader: u32) {
     #[cfg(unix)]
-    let _ = nix::sys::signal::killpg(
-        nix::unistd::Pid::from_raw(_leader as i32),
-        nix::sys::signal::SIGKILL,
-    );
+    let _ = killpg(nix::unistd::Pid::from_raw(_leader as i32), SIGKILL);
 }
 
 pub(super) struct Process {
@@ -140,6 +139,6 @@ fn tie_to_this_thread(_command: &mut Command) {
     #[cfg(target_os = "linux")]
     // SAFETY: between fork and exec, the closure makes one system call and allocates nothing.
     unsafe {
-        _command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(nix::sys::signal::SIGKILL)?));
+        _command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(SIGKILL)?));
     }
 }

@@ -8,7 +8,7 @@ use xqrl_search::{Cancel, Forfeit, Limits, Player, Turn};
 use super::dialect::Dialect;
 use super::process::Process;
 use super::{DEFAULT_MOVETIME, OVERTIME, POLL, START_TIMEOUT, UNTIMED_TIMEOUT};
-use crate::{OutsideSpec, PlayerError};
+use crate::{OutsideSpec, PlayerError, Result};
 
 /// UCCI has no `movetime`, so an engine that is this late is sent `stop`.
 const STOP_DELAY: Duration = Duration::from_millis(30);
@@ -27,7 +27,7 @@ struct Running {
 }
 
 impl UciClient {
-    pub fn start(spec: OutsideSpec) -> Result<UciClient, PlayerError> {
+    pub fn start(spec: OutsideSpec) -> Result<UciClient> {
         let running = Running::start(&spec)
             .map_err(|reason| PlayerError::Engine { command: spec.command.clone(), reason })?;
         Ok(UciClient { spec, running: Some(running), is_new_game: true })

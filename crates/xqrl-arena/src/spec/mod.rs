@@ -10,7 +10,7 @@ use xqrl_search::{AlphaBetaSpec, Limits, MctsSpec};
 
 use self::options::Options;
 pub(crate) use self::options::number_in;
-use crate::PlayerError;
+use crate::{PlayerError, Result};
 
 /// A player's name and options.
 ///
@@ -84,7 +84,7 @@ impl PlayerSpec {
 impl FromStr for PlayerSpec {
     type Err = PlayerError;
 
-    fn from_str(text: &str) -> Result<PlayerSpec, PlayerError> {
+    fn from_str(text: &str) -> Result<PlayerSpec> {
         let (name, rest) = text.trim().split_once([':', ',']).unwrap_or((text.trim(), ""));
         let options = |known| Options::parse(name, rest, known);
         let is_path = || name.contains(['/', '\\', '.']) || Path::new(text).exists();
@@ -124,17 +124,16 @@ impl FromStr for PlayerSpec {
                 let own = options.values.iter().filter_map(|&(key, value)| {
                     Some((key.strip_prefix("option.")?.to_owned(), value.to_owned()))
                 });
-                PlayerSpec::UciClient(OutsideSpec {
-                    protocol: match name {
-                        "uci" => Protocol::Uci,
-                        "ucci" => Protocol::Ucci,
-                        _ => Protocol::Piskvork,
-                    },
-                    command: options.subject.to_owned(),
-                    limits: options.limits("nodes")?,
-                    timeout: options.milliseconds("timeout")?,
-                    options: own.collect(),
-                })
+                let protocol = match name {
+                    "uci" => Protocol::Uci,
+                    "ucci" => Protocol::Ucci,
+                    _ => Protocol::Piskvork,
+                };
+                let command = options.subject.to_owned();
+                let limits = options.limits("nodes")?;
+                let timeout = options.milliseconds("timeout")?;
+                let options = own.collect();
+                PlayerSpec::UciClient(OutsideSpec { protocol, command, limits, timeout, options })
             }
             // A checkpoint alone stands for its policy, and loading it says if it is missing.
             _ if name == "bundled" || is_path() => format!("net:{text}").parse()?,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use xqrl_search::{AlphaBetaSpec, Limits};
 
-use crate::PlayerError;
+use crate::{PlayerError, Result};
 
 /// What follows a player's name.
 pub(super) struct Options<'a> {
@@ -23,7 +23,7 @@ impl<'a> Options<'a> {
         player: &'a str,
         text: &'a str,
         known: &'static [&'static str],
-    ) -> Result<Options<'a>, PlayerError> {
+    ) -> Result<Options<'a>> {
         let mut options = Options { player, known, subject: text, values: Vec::new() };
         loop {
             let (before, last) = options.subject.rsplit_once(',').unwrap_or(("", options.subject));
@@ -49,7 +49,7 @@ impl<'a> Options<'a> {
         PlayerError::Spec(format!("`{}` has no option `{option}`; it has {known}", self.player))
     }
 
-    pub fn without_subject(self) -> Result<Self, PlayerError> {
+    pub fn without_subject(self) -> Result<Self> {
         if self.subject.is_empty() { Ok(self) } else { Err(self.refuse(self.subject)) }
     }
 
@@ -65,25 +65,22 @@ impl<'a> Options<'a> {
         &self,
         key: &str,
         range: RangeInclusive<T>,
-    ) -> Result<Option<T>, PlayerError> {
+    ) -> Result<Option<T>> {
         self.get(key).map(|text| number_in(key, text, range)).transpose()
     }
 
-    pub fn milliseconds(&self, key: &str) -> Result<Option<Duration>, PlayerError> {
+    pub fn milliseconds(&self, key: &str) -> Result<Option<Duration>> {
         Ok(self.number(key, 1..=1_000_000_000)?.map(Duration::from_millis))
     }
 
-    pub fn limits(&self, nodes_key: &str) -> Result<Limits, PlayerError> {
+    pub fn limits(&self, nodes_key: &str) -> Result<Limits> {
         let soft = self.milliseconds("soft")?;
         let usual = soft.map(|soft| soft.max(AlphaBetaSpec::DEFAULT_MOVETIME));
         let hard = self.milliseconds("movetime")?.or(usual);
         let timed = hard.map(Limits::movetime).unwrap_or_default();
-        Ok(Limits {
-            depth: self.number("depth", 1..=100)?,
-            nodes: self.number(nodes_key, 1..=1_000_000_000_000)?,
-            soft: soft.or(timed.soft),
-            hard: timed.hard,
-        })
+        let depth = self.number("depth", 1..=100)?;
+        let nodes = self.number(nodes_key, 1..=1_000_000_000_000)?;
+        Ok(Limits { depth, nodes, soft: soft.or(timed.soft), hard: timed.hard })
     }
 }
 
@@ -91,7 +88,7 @@ pub(crate) fn number_in<T: FromStr + PartialOrd + Display>(
     key: &str,
     text: &str,
     range: RangeInclusive<T>,
-) -> Result<T, PlayerError> {
+) -> Result<T> {
     let (low, high) = (range.start(), range.end());
     text.trim().parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
         PlayerError::Spec(format!("{key} must be a number from {low} to {high}, found `{text}`"))

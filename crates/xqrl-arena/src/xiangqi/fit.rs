@@ -158,13 +158,11 @@ impl QuietPosition {
         let mut counts = [0; WEIGHT_COUNT];
         for_each_term(board, |index, count| counts[index] += count as i16);
         let mover = board.side_to_move();
-        QuietPosition {
-            terms: (0..).zip(counts).filter(|&(_, count)| count != 0).collect(),
-            phase: phase(board) as f32 / FULL_PHASE as f32,
-            chances: [mover, !mover]
-                .map(|side| winning_chances(board, side) as f32 / FULL_CHANCES as f32),
-            result,
-        }
+        let terms = (0..).zip(counts).filter(|&(_, count)| count != 0).collect();
+        let phase = phase(board) as f32 / FULL_PHASE as f32;
+        let chances =
+            [mover, !mover].map(|side| winning_chances(board, side) as f32 / FULL_CHANCES as f32);
+        QuietPosition { terms, phase, chances, result }
     }
 
     /// The expected points less the real ones, and how fast the first rise with the raw score.

@@ -13,7 +13,7 @@ pub use xqrl_search::xiangqi::Weights;
 pub use self::fit::{Fit, FitReport};
 use crate::engine::{self, Output, Setup};
 use crate::outside::UciClient;
-use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Rung, Searchable};
+use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Result, Rung, Searchable};
 
 impl Searchable for Xiangqi {
     const BOOK: Option<&str> = Some(include_str!("../../books/xiangqi.jsonl"));
@@ -34,26 +34,22 @@ impl Searchable for Xiangqi {
         Rung::new(4096, 0.0, 2878.0),
     ];
 
-    fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Xiangqi>, PlayerError> {
+    fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Xiangqi>> {
         Ok(alpha_beta(spec.clone(), Weights::load(spec.weights.as_deref())?))
     }
 
-    fn frozen_alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Xiangqi>, PlayerError> {
+    fn frozen_alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Xiangqi>> {
         Ok(alpha_beta(spec.clone(), Weights::frozen()))
     }
 
-    fn outside(spec: OutsideSpec) -> Result<Contestant<Xiangqi>, PlayerError> {
+    fn outside(spec: OutsideSpec) -> Result<Contestant<Xiangqi>> {
         if spec.protocol == Protocol::Piskvork {
             return Err(PlayerError::Spec("a piskvork engine plays --game renju".to_owned()));
         }
         Ok(Contestant::new(1, move || UciClient::start(spec.clone())))
     }
 
-    fn speak(
-        setup: Setup<'_, Xiangqi>,
-        input: impl BufRead,
-        output: &Output,
-    ) -> Result<(), PlayerError> {
+    fn speak(setup: Setup<'_, Xiangqi>, input: impl BufRead, output: &Output) -> Result<()> {
         engine::uci::run(setup, input, output)
     }
 }

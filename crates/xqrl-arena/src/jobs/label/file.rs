@@ -9,8 +9,8 @@ use serde::Serialize;
 use xqrl_games::Game;
 use xqrl_records::{Journal, Label, label_key, read_labels};
 
-use crate::jobs::JobError;
 use crate::jobs::collection::report_damage;
+use crate::jobs::{JobError, Result};
 
 /// The pace is first logged early, so that a budget that is too large shows at once.
 const FIRST_LOG: Duration = Duration::from_secs(3);
@@ -37,7 +37,7 @@ pub(super) struct LabelFile<'a> {
 
 impl<'a> LabelFile<'a> {
     /// Also gives the keys of the positions that the file has.
-    pub fn open<G: Game>(path: &'a Path) -> Result<(Self, HashSet<u64>), JobError> {
+    pub fn open<G: Game>(path: &'a Path) -> Result<(Self, HashSet<u64>)> {
         let journal = Journal::open(path).map_err(JobError::creating(path))?;
         let mut keys = HashSet::new();
         // Never strictly: a job that was killed leaves a torn line, and must be able to go on.
@@ -64,18 +64,14 @@ impl<'a> LabelFile<'a> {
         Ok(())
     }
 
-    pub fn close(self) -> Result<LabelReport, JobError> {
+    pub fn close(self) -> Result<LabelReport> {
         self.journal.sync().map_err(JobError::writing(self.path))?;
         Ok(self.report)
     }
 }
 
 /// Adds the keys of the positions that the labels in `path` are for, and counts the labels.
-pub(super) fn add_keys<G: Game>(
-    path: &Path,
-    strict: bool,
-    keys: &mut HashSet<u64>,
-) -> Result<u64, JobError> {
+pub(super) fn add_keys<G: Game>(path: &Path, strict: bool, keys: &mut HashSet<u64>) -> Result<u64> {
     let count = read_labels::<G, JobError>(path, |labels| {
         keys.extend(labels.iter().map(|checked| label_key(&checked.game)));
         Ok(())

@@ -14,7 +14,7 @@ use self::file::{LabelFile, add_keys};
 use self::filter::PositionFilter;
 pub use self::filter::Shard;
 pub use self::source::{PositionSource, SelfPlay};
-use super::{JobError, NamedPlayer, StartProgress};
+use super::{NamedPlayer, Result, StartProgress};
 use crate::{NetLoader, Searchable, Teacher};
 
 /// Labels positions, each once.
@@ -51,7 +51,7 @@ impl LabelJob {
         rules: G::Rules,
         load: NetLoader<'_, G>,
         progress: StartProgress<'_>,
-    ) -> Result<LabelReport, JobError> {
+    ) -> Result<LabelReport> {
         // All is checked before the file is made, so that a mistake leaves none behind.
         let budget = self.teacher.budget()?;
         let contestant = self.teacher.spec.prepare(load)?;

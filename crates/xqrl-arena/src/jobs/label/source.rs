@@ -9,7 +9,7 @@ use xqrl_search::Cancel;
 
 use super::filter::PositionFilter;
 use crate::jobs::collection::report_damage;
-use crate::jobs::{Collection, JobError, OpeningOptions, StartProgress};
+use crate::jobs::{Collection, JobError, OpeningOptions, Result, StartProgress};
 use crate::{Contestant, Match, MatchOptions, NetLoader, Openings, PlayerSpec, Searchable};
 
 /// The positions that a [`LabelJob`](super::LabelJob) chooses from.
@@ -54,7 +54,7 @@ impl PositionSource {
         out: &Path,
         rules: G::Rules,
         load: NetLoader<'_, G>,
-    ) -> Result<OpenSource<'_, G>, JobError> {
+    ) -> Result<OpenSource<'_, G>> {
         match self {
             PositionSource::Records(collection) => {
                 collection.source.list::<G>()?;
@@ -85,7 +85,7 @@ impl<G: Searchable> OpenSource<'_, G> {
         mut filter: PositionFilter<'_, G>,
         cancel: &Cancel,
         progress: StartProgress<'_>,
-    ) -> Result<(), JobError> {
+    ) -> Result<()> {
         // The readers can be left early only by an error.
         let go_on = |wants_more: bool| wants_more.then_some(()).ok_or(RecordsError::Stopped);
         let read = match self {

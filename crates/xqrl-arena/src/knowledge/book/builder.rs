@@ -61,11 +61,8 @@ impl<G: Encodable> BookBuilder<G> {
         let mut seen = HashSet::new();
         while let Some(game) = waiting.pop_front() {
             let keys = CanonicalKeys::of(&game);
-            let Some(tallies) =
-                self.tallies.get(&keys.position).filter(|_| seen.insert(keys.position))
-            else {
-                continue;
-            };
+            let tallies = self.tallies.get(&keys.position).filter(|_| seen.insert(keys.position));
+            let Some(tallies) = tallies else { continue };
             let total = tallies.values().flatten().sum();
             let mut entry = Entry { fen: game.bare_fen(), moves: Vec::new() };
             for (mv, tally @ [wins, draws, losses]) in self.common_moves(&game, &keys, tallies) {

@@ -12,7 +12,7 @@ use xqrl_games::Seed;
 
 pub use self::builder::{BookBuilder, BookLimits};
 use super::canonical::{CanonicalKeys, MoveKey};
-use crate::PlayerError;
+use crate::{PlayerError, Result};
 
 const FORMAT: u64 = 1;
 
@@ -46,7 +46,7 @@ fn weight([wins, draws, losses]: [f64; 3]) -> f64 {
 
 impl Book {
     /// Reads a file from `book build`.
-    pub fn load<G: Encodable>(path: &Path) -> Result<Book, PlayerError> {
+    pub fn load<G: Encodable>(path: &Path) -> Result<Book> {
         let text = xqrl_games::text::read(path).map_err(|error| error.to_string());
         let book = text.and_then(|text| Book::parse::<G>(&text));
         book.map_err(|reason| PlayerError::Book { path: path.display().to_string(), reason })

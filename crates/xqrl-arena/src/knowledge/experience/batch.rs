@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{ExperienceError, FORMAT, StoredGame};
+use super::{ExperienceError, FORMAT, Result, StoredGame};
 
 /// Someone's finished games, and the terms on which they are given.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,18 +21,14 @@ pub struct ExperienceBatch {
 }
 
 impl ExperienceBatch {
-    pub(super) fn new(
-        contributor: String,
-        licence: String,
-        games: Vec<StoredGame>,
-    ) -> ExperienceBatch {
+    pub(super) fn new(contributor: String, licence: String, games: Vec<StoredGame>) -> Self {
         let batch =
             ExperienceBatch { format: FORMAT, contributor, licence, digest: String::new(), games };
         ExperienceBatch { digest: batch.true_digest(), ..batch }
     }
 
     /// Reads a batch, checks its digest, and replays every game.
-    pub fn load(path: &Path) -> Result<ExperienceBatch, ExperienceError> {
+    pub fn load(path: &Path) -> Result<ExperienceBatch> {
         // A batch is one line, which may be as long as a file.
         let bytes = xqrl_records::read_record_file(path).map_err(|error| error.to_string());
         let batch =

@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use serde::{Deserialize, Serialize};
 use xqrl_records::Journal;
 
-use super::{ExperienceBatch, ExperienceError, FORMAT, MoveStatistics, StoredGame};
+use super::{ExperienceBatch, ExperienceError, FORMAT, MoveStatistics, Result, StoredGame};
 
 const JOURNAL: &str = "games.jsonl";
 const BATCHES: &str = "batches";
@@ -32,7 +32,7 @@ impl ExperienceFolder {
     }
 
     /// The user's own: `experience` in `XQRL_HOME`, or else in the usual place for a program's data.
-    pub fn of_user() -> Result<ExperienceFolder, ExperienceError> {
+    pub fn of_user() -> Result<ExperienceFolder> {
         let named = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let data = named("XDG_DATA_HOME").or_else(|| named("APPDATA"));
         let data = data.or_else(|| Some(env::home_dir()?.join(".local/share")));
@@ -48,7 +48,7 @@ impl ExperienceFolder {
     }
 
     /// What all its games say, and the imported batches among them, by digest.
-    pub fn contents(&self) -> Result<(MoveStatistics, Vec<ExperienceBatch>), ExperienceError> {
+    pub fn contents(&self) -> Result<(MoveStatistics, Vec<ExperienceBatch>)> {
         let mut statistics = MoveStatistics::default();
         self.read_into(&mut statistics, true).map(|batches| (statistics, batches))
     }
@@ -58,7 +58,7 @@ impl ExperienceFolder {
         &self,
         statistics: &mut MoveStatistics,
         is_own: bool,
-    ) -> Result<Vec<ExperienceBatch>, ExperienceError> {
+    ) -> Result<Vec<ExperienceBatch>> {
         for (id, played) in self.own_games()? {
             if is_own {
                 statistics.set_own_game(&id, Some(played))
@@ -76,7 +76,7 @@ impl ExperienceFolder {
     }
 
     /// A line that is damaged, or of a newer format, is reported and passed over.
-    fn own_games(&self) -> Result<BTreeMap<String, StoredGame>, ExperienceError> {
+    fn own_games(&self) -> Result<BTreeMap<String, StoredGame>> {
         let path = self.0.join(JOURNAL);
         let mut games = BTreeMap::new();
         let text = match xqrl_games::text::read(&path) {
@@ -98,48 +98,37 @@ impl ExperienceFolder {
         Ok(games)
     }
 
-    pub(super) fn append(
-        &self,
-        id: &str,
-        played: Option<&StoredGame>,
-    ) -> Result<(), ExperienceError> {
+    pub(super) fn append(&self, id: &str, played: Option<&StoredGame>) -> Result<()> {
         let path = self.0.join(JOURNAL);
         let line = Line { format: FORMAT, id: id.to_owned(), played: played.cloned() };
         let write = |mut journal: Journal| journal.append(&line).and_then(|()| journal.sync());
-        Journal::open_in_turn(&path)
-            .and_then(write)
-            .map_err(|cause| ExperienceError::Write { path, cause })
+        let written = Journal::open_in_turn(&path).and_then(write);
+        written.map_err(|cause| ExperienceError::Write { path, cause })
     }
 
     /// One's own games as a batch. Imported ones are not passed on, since their terms are others'.
-    pub fn export(
-        &self,
-        contributor: String,
-        licence: String,
-    ) -> Result<ExperienceBatch, ExperienceError> {
+    pub fn export(&self, contributor: String, licence: String) -> Result<ExperienceBatch> {
         let games: BTreeSet<_> = self.own_games()?.into_values().collect();
         Ok(ExperienceBatch::new(contributor, licence, games.into_iter().collect()))
     }
 
     /// Keeps a batch, and says whether it is new.
-    pub fn import(&self, batch: &ExperienceBatch) -> Result<bool, ExperienceError> {
+    pub fn import(&self, batch: &ExperienceBatch) -> Result<bool> {
         let path = self.0.join(BATCHES).join(format!("{}.json", batch.digest));
         if ExperienceBatch::load(&path).is_ok() {
             return Ok(false);
         }
         let written = xqrl_run::write_atomically(&path, batch.to_json().as_bytes());
-        written
-            .map(|()| true)
-            .map_err(|cause| ExperienceError::Write { path, cause: io::Error::other(cause) })
+        written.map_err(|cause| ExperienceError::Write { path, cause: io::Error::other(cause) })?;
+        Ok(true)
     }
 
     /// Moves the batch whose digest starts with `prefix` out of use, and says where to.
-    pub fn revoke(&self, prefix: &str) -> Result<PathBuf, ExperienceError> {
+    pub fn revoke(&self, prefix: &str) -> Result<PathBuf> {
         let files = batch_files(&self.0.join(BATCHES));
         let names = files.iter().filter_map(|path| path.file_name()?.to_str());
-        let names: Vec<_> = names
-            .filter(|name| !prefix.is_empty() && name.starts_with(&prefix.to_lowercase()))
-            .collect();
+        let is_meant = |name: &&str| !prefix.is_empty() && name.starts_with(&prefix.to_lowercase());
+        let names: Vec<_> = names.filter(is_meant).collect();
         let [name] = names[..] else {
             let found = names.len();
             return Err(ExperienceError::Request(format!(
@@ -147,13 +136,11 @@ impl ExperienceFolder {
             )));
         };
         let folder = self.0.join(REVOKED);
-        let path = self.0.join(REVOKED).join(name);
-        match fs::create_dir_all(folder)
-            .and_then(|()| fs::rename(self.0.join(BATCHES).join(name), &path))
-        {
-            Ok(()) => Ok(path),
-            Err(cause) => Err(ExperienceError::Write { path, cause }),
-        }
+        let path = folder.join(name);
+        let rename = |()| fs::rename(self.0.join(BATCHES).join(name), &path);
+        let moved = fs::create_dir_all(folder).and_then(rename);
+        moved.map_err(|cause| ExperienceError::Write { path: path.clone(), cause })?;
+        Ok(path)
     }
 }
 

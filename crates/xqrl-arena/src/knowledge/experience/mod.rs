@@ -25,6 +25,8 @@ use self::stored_game::StoredGame;
 /// The version of a journal's lines, and of a batch.
 const FORMAT: u64 = 1;
 
+type Result<T, E = ExperienceError> = std::result::Result<T, E>;
+
 /// Why experience cannot be read or changed.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "each message documents its variant")]
@@ -45,10 +47,7 @@ pub struct Experience {
 
 impl Experience {
     /// Reads everything. A `shared` path is an experience folder or a batch.
-    pub fn open(
-        folder: Option<ExperienceFolder>,
-        shared: &[PathBuf],
-    ) -> Result<Experience, ExperienceError> {
+    pub fn open(folder: Option<ExperienceFolder>, shared: &[PathBuf]) -> Result<Experience> {
         let mut statistics = MoveStatistics::default();
         folder.iter().try_for_each(|folder| folder.read_into(&mut statistics, true).map(drop))?;
         for path in shared {
@@ -64,12 +63,7 @@ impl Experience {
 
     /// Brings the folder up to date with the game known as `id`: a finished game is learned, and
     /// one whose end was undone is forgotten. Says whether the game is now known.
-    pub fn follow<G: Encodable>(
-        &self,
-        id: &str,
-        game: &G,
-        resigned: Option<Side>,
-    ) -> Result<bool, ExperienceError> {
+    pub fn follow<G: Encodable>(&self, id: &str, game: &G, resigned: Option<Side>) -> Result<bool> {
         let Some(folder) = &self.folder else { return Ok(false) };
         let played = StoredGame::of(game, resigned);
         let mut statistics = self.statistics.write().unwrap_or_else(PoisonError::into_inner);
