@@ -53,11 +53,9 @@ impl JointPolicyValueNet {
 
     /// Copies the weights back to main memory.
     pub fn weights(&self) -> Weights {
-        Weights {
-            config: self.config().clone(),
-            parameters: Device::download(self.parameters.clone()),
-            statistics: self.statistics.clone().map(Device::download).unwrap_or_default(),
-        }
+        let parameters = Device::download(self.parameters.clone());
+        let statistics = self.statistics.clone().map(Device::download).unwrap_or_default();
+        Weights { config: self.config().clone(), parameters, statistics }
     }
 
     /// The net's shape.

@@ -70,11 +70,9 @@ impl Device {
 
     /// The worst errors of one net, over both kinds of [`Norm`].
     fn compare(&self, config: NetConfig, batch: &Batch, seed: Seed) -> Deviation {
-        let options = DeviceOptions {
-            device: DeviceChoice::Cpu,
-            precision: Precision::F32,
-            kernels: Kernels::Reference,
-        };
+        let kernels = Kernels::Reference;
+        let options =
+            DeviceOptions { device: DeviceChoice::Cpu, precision: Precision::F32, kernels };
         let reference = Device::open(options).expect("every build has the CPU");
         let layout = Architecture::new(&config).parameters;
         let mut worst = self.tolerances(config.arch);

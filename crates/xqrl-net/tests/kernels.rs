@@ -47,14 +47,10 @@ fn random_batch(net: &NetConfig, positions: usize) -> Batch {
             |(_, _, feature)| (feature * (rows / 3) + random.random_range(0..rows / 3)) as u16;
         Array3::from_shape_fn((positions, items, rows.min(3)), row)
     };
-    Batch {
-        planes,
-        slots: moves,
-        legal,
-        position_features: features(1, tables.position).remove_axis(ndarray::Axis(1)),
-        square_features: features(squares, tables.square),
-        slot_features: features(slots, tables.slot),
-    }
+    let position_features = features(1, tables.position).remove_axis(ndarray::Axis(1));
+    let square_features = features(squares, tables.square);
+    let slot_features = features(slots, tables.slot);
+    Batch { planes, slots: moves, legal, position_features, square_features, slot_features }
 }
 
 /// Takes nets with their numbers of positions. It prints every case's errors before it fails.
@@ -152,11 +148,8 @@ fn adam_takes_the_steps_worked_out_by_hand() {
         let mut step = |gradient: f32, weight_decay, gradient_scale| {
             let gradient: Tensor<1> = net.parameters().ones_like() * gradient;
             let kind = OptimizerKind::Adam;
-            adam.step(
-                &mut net,
-                gradient,
-                OptimizerStep { kind, lr: 0.1, weight_decay, gradient_scale },
-            );
+            let settings = OptimizerStep { kind, lr: 0.1, weight_decay, gradient_scale };
+            adam.step(&mut net, gradient, settings);
             Device::download(net.parameters())[0]
         };
         assert!((step(2.0, 0.0, 1.0) - 0.9).abs() < 1e-5);

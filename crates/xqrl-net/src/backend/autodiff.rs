@@ -1,7 +1,5 @@
 //! Puts a hand-written forward and backward pass into Burn's graph.
 
-use std::fmt;
-
 use burn::Tensor;
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
@@ -11,13 +9,9 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, DispatchKindConversion, DispatchTensor};
 
 /// From the gradient of the output to that of the input.
+#[derive(derive_more::Debug)]
+#[debug("Pullback")]
 struct Pullback<B: Backend>(Box<dyn FnOnce(FloatTensor<B>) -> FloatTensor<B> + Send>);
-
-impl<B: Backend> fmt::Debug for Pullback<B> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Pullback")
-    }
-}
 
 impl<B: Backend> Backward<B, 1> for Pullback<B> {
     type State = ();

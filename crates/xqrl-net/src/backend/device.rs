@@ -14,18 +14,22 @@ use super::nvidia::{self, Card};
 use super::torch;
 
 /// The value of `--device`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, derive_more::Display)]
 #[serde(into = "String")]
 #[non_exhaustive]
 pub enum DeviceChoice {
     /// CUDA if this build and this machine have it, else the CPU.
     #[default]
+    #[display("auto")]
     Auto,
     /// The CPU, through Burn's Flex.
+    #[display("cpu")]
     Cpu,
     /// The CPU, through LibTorch.
+    #[display("tch-cpu")]
     TchCpu,
     /// The CUDA card with this index, through LibTorch.
+    #[display("cuda:{_0}")]
     Cuda(usize),
 }
 
@@ -84,17 +88,6 @@ impl<'de> Deserialize<'de> for DeviceChoice {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<DeviceChoice, D::Error> {
         let value = serde_json::Value::deserialize(input)?;
         value.as_str().unwrap_or(&value.to_string()).parse().map_err(de::Error::custom)
-    }
-}
-
-impl fmt::Display for DeviceChoice {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            DeviceChoice::Auto => f.write_str("auto"),
-            DeviceChoice::Cpu => f.write_str("cpu"),
-            DeviceChoice::TchCpu => f.write_str("tch-cpu"),
-            DeviceChoice::Cuda(index) => write!(f, "cuda:{index}"),
-        }
     }
 }
 
@@ -213,10 +206,8 @@ impl Device {
             #[cfg(not(feature = "tch"))]
             _ => return Err(DeviceError::NotBuilt(choice)),
         };
-        if matches!(choice, DeviceChoice::Cuda(_))
-            && card.is_none()
-            && options.precision == Precision::Auto
-        {
+        let is_unknown_card = choice.cuda_index().is_some() && card.is_none();
+        if is_unknown_card && options.precision == Precision::Auto {
             tracing::warn!(
                 "nvidia-smi does not know {choice}, so it runs in f32; from Ampere on, --precision bf16 is faster"
             );
@@ -319,10 +310,8 @@ pub(crate) fn cuda_devices() -> usize {
 pub fn set_threads(threads: usize) {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
     if pool.build_global().is_err() && threads != 0 && threads != rayon::current_num_threads() {
-        tracing::warn!(
-            "this process already runs {} threads, and keeps them",
-            rayon::current_num_threads()
-        );
+        let running = rayon::current_num_threads();
+        tracing::warn!("this process already runs {running} threads, and keeps them");
     }
 }
 
@@ -332,15 +321,9 @@ mod tests {
 
     #[test]
     fn ranks_take_the_cards_in_turn() {
-        let choices = [
-            (Auto, 2, 4),
-            (Cuda(1), 2, 4),
-            (Auto, 3, 1),
-            (Auto, 1, 0),
-            (Cpu, 1, 4),
-            (Cuda(7), 1, 4),
-        ];
-        let taken = choices.map(|(choice, rank, cards)| choice.among_cards(rank, cards));
-        assert_eq!(taken, [Cuda(2), Cuda(3), Cuda(0), Auto, Cpu, Cuda(7)]);
+        assert_eq!([Auto, Cuda(1)].map(|choice| choice.among_cards(2, 4)), [Cuda(2), Cuda(3)]);
+        assert_eq!([Cpu, Cuda(7)].map(|choice| choice.among_cards(1, 4)), [Cpu, Cuda(7)]);
+        assert_eq!(Auto.among_cards(3, 1), Cuda(0));
+        assert_eq!(Auto.among_cards(1, 0), Auto);
     }
 }

@@ -37,12 +37,9 @@ fn select(listing: &str, visible: Option<&str>, index: usize) -> Option<Card> {
 fn parse(line: &str) -> Option<Card> {
     let fields: Vec<&str> = line.split(',').map(str::trim).collect();
     let [name, free_mebibytes, capability, uuid] = fields[..] else { return None };
-    Some(Card {
-        name: name.to_owned(),
-        free_bytes: free_mebibytes.parse::<u64>().ok().map(|free| free << 20),
-        has_bf16: capability.parse::<f32>().ok()? >= 8.0,
-        uuid: uuid.to_owned(),
-    })
+    let free_bytes = free_mebibytes.parse::<u64>().ok().map(|free| free << 20);
+    let has_bf16 = capability.parse::<f32>().ok()? >= 8.0;
+    Some(Card { name: name.to_owned(), free_bytes, has_bf16, uuid: uuid.to_owned() })
 }
 
 #[cfg(test)]

@@ -57,19 +57,14 @@ pub(super) fn forward(
     (Tensor::cat([pooled].into_iter().chain(logits).collect(), 1), statistics)
 }
 
-fn embed(
-    config: &NetConfig,
-    tables: Embeddings,
-    tensors: &[Tensor<1>],
-    batch: &Batch,
-) -> Tensor<4> {
+fn embed(config: &NetConfig, layer: Embeddings, tensors: &[Tensor<1>], batch: &Batch) -> Tensor<4> {
     let NetConfig { rows, columns, filters, .. } = *config;
-    let mut sum = tables.square_bias.of(tensors).clone().reshape([1, rows, columns, filters]);
-    if let Some(table) = tables.square_features {
+    let mut sum = layer.square_bias.of(tensors).clone().reshape([1, rows, columns, filters]);
+    if let Some(table) = layer.square_features {
         let sums = sum_rows(table.of(tensors), filters, batch.square_features.view());
         sum = sum + sums.reshape([batch.len(), rows, columns, filters]);
     }
-    if let Some(table) = tables.position_features {
+    if let Some(table) = layer.position_features {
         let features = batch.position_features.view().insert_axis(Axis(1));
         let sums = sum_rows(table.of(tensors), filters, features);
         sum = sum + sums.reshape([batch.len(), 1, 1, filters]);

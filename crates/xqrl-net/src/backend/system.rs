@@ -36,15 +36,12 @@ impl SystemInfo {
         let system =
             System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
         let threads = thread::available_parallelism().map_or(1, usize::from);
-        SystemInfo {
-            devices: devices.map(|device| device.to_string()).collect(),
-            cards: (0..).map_while(nvidia::card).map(|card| card.name).collect(),
-            has_libtorch,
-            instruction_set: cpu::simd::instruction_set(),
-            threads,
-            cores: system.cpus().len().max(threads),
-            free_bytes: memory::free_main_memory(),
-        }
+        let devices = devices.map(|device| device.to_string()).collect();
+        let cards = (0..).map_while(nvidia::card).map(|card| card.name).collect();
+        let instruction_set = cpu::simd::instruction_set();
+        let cores = system.cpus().len().max(threads);
+        let free_bytes = memory::free_main_memory();
+        SystemInfo { devices, cards, has_libtorch, instruction_set, threads, cores, free_bytes }
     }
 
     /// The threads for one of `processes` on this machine, whether or not each is bound to cores of its own.

@@ -21,10 +21,9 @@ impl Linear {
         role: Role,
     ) -> Linear {
         let mut declare = |spec| layout.declare(TensorSpec { role, ..spec });
-        Linear {
-            weight: declare(TensorSpec::weight(name, &[outputs, inputs], gain)),
-            bias: declare(TensorSpec::bias(name, outputs)),
-        }
+        let weight = declare(TensorSpec::weight(name, &[outputs, inputs], gain));
+        let bias = declare(TensorSpec::bias(name, outputs));
+        Linear { weight, bias }
     }
 
     /// From `[row, input]` to `[row, output]`.

@@ -46,15 +46,12 @@ pub(crate) struct Trunk {
 impl Trunk {
     pub fn declare(config: &NetConfig, parameters: &mut Layout, statistics: &mut Layout) -> Trunk {
         let is_default = config.arch == Arch::Default;
-        Trunk {
-            convolutions: (0..config.layers())
-                .map(|layer| Convolution::declare(config, layer, parameters, statistics))
-                .collect(),
-            activation: if is_default { Activation::Relu } else { Activation::Elu },
-            embeddings: is_default.then(|| Embeddings::declare(config, parameters)),
-            move_head: is_default.then(|| MoveHead::declare(config, parameters)),
-            tensors: parameters.specs().len(),
-        }
+        let declare = |layer| Convolution::declare(config, layer, parameters, statistics);
+        let convolutions = (0..config.layers()).map(declare).collect();
+        let activation = if is_default { Activation::Relu } else { Activation::Elu };
+        let embeddings = is_default.then(|| Embeddings::declare(config, parameters));
+        let move_head = is_default.then(|| MoveHead::declare(config, parameters));
+        Trunk { convolutions, activation, embeddings, move_head, tensors: parameters.specs().len() }
     }
 
     /// Whether a pass with this `norm` measures its batch's statistics.
@@ -217,15 +214,13 @@ impl MoveHead {
         let query_key = Linear::declare(layout, "query_key", shape, 0.7, Role::General);
         let mut table =
             |name: &str, shape: &[usize], init| layout.declare(TensorSpec::new(name, shape, init));
-        MoveHead {
-            query_key,
-            scale: (size as f32).sqrt().recip(),
-            move_bias: table("move_bias", &[config.distinct_moves()], Init::Constant(0.0)),
-            features: config.tables.map(|rows| SlotFeatures {
-                logits: table("slot_logits", &[rows.slot], Init::Constant(0.0)),
-                hidden: table("slot_features", &[rows.slot, size], Init::Random(0.05)),
-                output: table("slot_output", &[size], Init::Random(0.02)),
-            }),
-        }
+        let scale = (size as f32).sqrt().recip();
+        let move_bias = table("move_bias", &[config.distinct_moves()], Init::Constant(0.0));
+        let features = config.tables.map(|rows| SlotFeatures {
+            logits: table("slot_logits", &[rows.slot], Init::Constant(0.0)),
+            hidden: table("slot_features", &[rows.slot, size], Init::Random(0.05)),
+            output: table("slot_output", &[size], Init::Random(0.02)),
+        });
+        MoveHead { query_key, scale, move_bias, features }
     }
 }

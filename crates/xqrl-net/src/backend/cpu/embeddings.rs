@@ -25,24 +25,19 @@ pub(super) struct PackedEmbeddings<S> {
 impl<S: Simd> PackedEmbeddings<S> {
     pub fn new(simd: S, config: &NetConfig, layer: Embeddings, weights: &[f32]) -> Self {
         let table = |id| Table::new(simd, id, weights, config.filters);
-        PackedEmbeddings {
-            simd,
-            filters: config.filters,
-            layer,
-            square_bias: Buffer::padded(layer.square_bias.slice(weights), config.filters),
-            square_features: layer.square_features.map(table),
-            position_features: layer.position_features.map(table),
-        }
+        let filters = config.filters;
+        let square_bias = Buffer::padded(layer.square_bias.slice(weights), filters);
+        let square_features = layer.square_features.map(table);
+        let position_features = layer.position_features.map(table);
+        PackedEmbeddings { simd, filters, layer, square_bias, square_features, position_features }
     }
 
     /// A gradient of this shape.
     pub fn zeros_like(&self) -> Self {
-        PackedEmbeddings {
-            square_bias: Buffer::zeros(self.square_bias.len()),
-            square_features: self.square_features.as_ref().map(Table::zeros_like),
-            position_features: self.position_features.as_ref().map(Table::zeros_like),
-            ..*self
-        }
+        let square_bias = Buffer::zeros(self.square_bias.len());
+        let square_features = self.square_features.as_ref().map(Table::zeros_like);
+        let position_features = self.position_features.as_ref().map(Table::zeros_like);
+        PackedEmbeddings { square_bias, square_features, position_features, ..*self }
     }
 
     /// Adds this gradient to that of the flat weights.

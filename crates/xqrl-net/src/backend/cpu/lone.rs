@@ -54,14 +54,11 @@ impl<S: Simd> LoneBlocks<S> {
             }
             Layer { kernels, bias: Buffer::padded(convolution.bias.slice(weights), filters) }
         });
-        LoneBlocks {
-            simd,
-            activation: trunk.activation,
-            grid: Grid::new(simd, config, Self::CHANNELS),
-            panels: width / PANEL,
-            factors: std::array::from_fn(|point| KERNEL.leading_factor(point)),
-            layers: layers.collect(),
-        }
+        let grid = Grid::new(simd, config, Self::CHANNELS);
+        let factors = std::array::from_fn(|point| KERNEL.leading_factor(point));
+        let layers = layers.collect();
+        let panels = width / PANEL;
+        LoneBlocks { simd, activation: trunk.activation, grid, panels, factors, layers }
     }
 
     /// Takes the stem's `[square][channel]` board through the blocks.

@@ -36,11 +36,9 @@ pub(super) struct Moves<'a> {
 
 impl<'a> Moves<'a> {
     pub fn of(batch: &'a Batch, position: usize) -> Moves<'a> {
-        Moves {
-            squares: batch.legal_moves(position),
-            features: features_of(&batch.slot_features, position),
-            count: batch.slot_features.dim().2,
-        }
+        let squares = batch.legal_moves(position);
+        let features = features_of(&batch.slot_features, position);
+        Moves { squares, features, count: batch.slot_features.dim().2 }
     }
 
     #[inline(always)]
@@ -76,33 +74,23 @@ impl<S: Simd> PackedHead<S> {
     pub fn new(simd: S, config: &NetConfig, layer: MoveHead, weights: &[f32]) -> PackedHead<S> {
         let filters = config.filters;
         let outputs = 2 * config.key_size();
-        let shape = Shape {
-            filters,
-            outputs,
-            widths: (vectors::<S>(filters), vectors::<S>(outputs)),
-            move_bias_stride: config.move_bias_stride(),
-            scale: layer.scale,
-        };
-        PackedHead {
-            simd,
-            shape,
-            layer,
-            weight: Buffer::padded(layer.query_key.weight.slice(weights), filters),
-            bias: Buffer::padded(layer.query_key.bias.slice(weights), outputs),
-            move_bias: layer.move_bias.slice(weights).to_vec(),
-            features: layer.features.map(|tables| PackedSlotFeatures::new(simd, tables, weights)),
-        }
+        let widths = (vectors::<S>(filters), vectors::<S>(outputs));
+        let move_bias_stride = config.move_bias_stride();
+        let shape = Shape { filters, outputs, widths, move_bias_stride, scale: layer.scale };
+        let weight = Buffer::padded(layer.query_key.weight.slice(weights), filters);
+        let bias = Buffer::padded(layer.query_key.bias.slice(weights), outputs);
+        let move_bias = layer.move_bias.slice(weights).to_vec();
+        let features = layer.features.map(|tables| PackedSlotFeatures::new(simd, tables, weights));
+        PackedHead { simd, shape, layer, weight, bias, move_bias, features }
     }
 
     /// A gradient of this head's shape.
     pub fn zeros_like(&self) -> PackedHead<S> {
-        PackedHead {
-            weight: Buffer::zeros(self.weight.len()),
-            bias: Buffer::zeros(self.bias.len()),
-            move_bias: vec![0.0; self.move_bias.len()],
-            features: self.features.as_ref().map(PackedSlotFeatures::zeros_like),
-            ..*self
-        }
+        let weight = Buffer::zeros(self.weight.len());
+        let bias = Buffer::zeros(self.bias.len());
+        let move_bias = vec![0.0; self.move_bias.len()];
+        let features = self.features.as_ref().map(PackedSlotFeatures::zeros_like);
+        PackedHead { weight, bias, move_bias, features, ..*self }
     }
 
     /// Adds this gradient to that of the flat weights.

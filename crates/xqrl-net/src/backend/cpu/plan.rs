@@ -31,14 +31,9 @@ impl<S: Simd> Plan<S> {
         // Narrow towers keep a slice's spectra in the second-level cache. Wide ones cannot, and
         // take more tiles at a time so that each weight read from memory does more work.
         let tiles: usize = if config.filters < WIDE { 24 } else { 96 };
-        Plan {
-            simd,
-            config: config.clone(),
-            trunk: net.trunk.clone(),
-            planes: Grid::new(simd, config, config.planes),
-            capacity: tiles.div_ceil(features.tiles()),
-            features,
-        }
+        let planes = Grid::new(simd, config, config.planes);
+        let capacity = tiles.div_ceil(features.tiles());
+        Plan { simd, config: config.clone(), trunk: net.trunk.clone(), planes, capacity, features }
     }
 
     pub fn input_grid(&self, layer: usize) -> &Grid<S> {

@@ -26,23 +26,17 @@ pub(super) struct Slot<'a, S: Simd> {
 impl<S: Simd> PackedSlotFeatures<S> {
     pub fn new(simd: S, layer: SlotFeatures, weights: &[f32]) -> Self {
         let output = layer.output.slice(weights);
-        PackedSlotFeatures {
-            simd,
-            layer,
-            logits: layer.logits.slice(weights).to_vec(),
-            hidden: Table::new(simd, layer.hidden, weights, output.len()),
-            output: Buffer::padded(output, output.len()),
-        }
+        let logits = layer.logits.slice(weights).to_vec();
+        let hidden = Table::new(simd, layer.hidden, weights, output.len());
+        let output = Buffer::padded(output, output.len());
+        PackedSlotFeatures { simd, layer, logits, hidden, output }
     }
 
     /// A gradient of this shape.
     pub fn zeros_like(&self) -> Self {
-        PackedSlotFeatures {
-            logits: vec![0.0; self.logits.len()],
-            hidden: self.hidden.zeros_like(),
-            output: Buffer::zeros(self.output.len()),
-            ..*self
-        }
+        let logits = vec![0.0; self.logits.len()];
+        let output = Buffer::zeros(self.output.len());
+        PackedSlotFeatures { logits, hidden: self.hidden.zeros_like(), output, ..*self }
     }
 
     /// Adds this gradient to that of the flat weights.

@@ -110,19 +110,19 @@ pub(super) fn forward(
 fn embed(
     config: &NetConfig,
     target: Target,
-    tables: Embeddings,
+    layer: Embeddings,
     tensors: &[Tensor],
     batch: &Batch,
     padded: i64,
 ) -> Tensor {
-    let mut sum = tables.square_bias.of(tensors).shallow_clone();
+    let mut sum = layer.square_bias.of(tensors).shallow_clone();
 
-    if let Some(table) = tables.square_features.map(|id| id.of(tensors)) {
+    if let Some(table) = layer.square_features.map(|id| id.of(tensors)) {
         let picks = picks(target, batch.square_features.view(), table, padded);
         sum =
             picks.matmul(table).view([padded, config.rows as i64, config.columns as i64, -1]) + sum;
     }
-    if let Some(table) = tables.position_features.map(|id| id.of(tensors)) {
+    if let Some(table) = layer.position_features.map(|id| id.of(tensors)) {
         let picks =
             picks(target, batch.position_features.view().insert_axis(Axis(1)), table, padded);
         sum += picks.matmul(table).view([padded, 1, 1, -1]);
@@ -142,26 +142,14 @@ fn picks(target: Target, rows: ArrayView3<'_, u16>, table: &Tensor, padded: i64)
     picks
 }
 
-fn batch_norm(
-    input: &Tensor,
-    gain: &Tensor,
-    bias: &Tensor,
-    statistics: &mut Vec<Tensor>,
-) -> Tensor {
+fn batch_norm(input: &Tensor, gain: &Tensor, bias: &Tensor, measured: &mut Vec<Tensor>) -> Tensor {
+    let count = (input.numel() / gain.numel()) as f64;
     // With momentum 1 these running statistics become the batch's.
     let [mean, variance] = [(); 2].map(|()| gain.detach().zeros_like());
-    let output = input.batch_norm(
-        Some(gain),
-        Some(bias),
-        Some(&mean),
-        Some(&variance),
-        true,
-        1.0,
-        NORM_EPSILON,
-        true,
-    );
-    let count = (input.numel() / gain.numel()) as f64;
-    statistics.extend([mean.copy(), variance * ((count - 1.0) / count)]);
+    let [gain, bias] = [gain, bias].map(Some);
+    let output =
+        input.batch_norm(gain, bias, Some(&mean), Some(&variance), true, 1.0, NORM_EPSILON, true);
+    measured.extend([mean.copy(), variance * ((count - 1.0) / count)]);
     output
 }
 
