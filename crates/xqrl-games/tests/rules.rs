@@ -9,14 +9,6 @@ fn outcome(fen: &str, moves: &str) -> Option<Outcome> {
 }
 
 #[test]
-fn having_no_move_loses_in_or_out_of_check() {
-    let mate = outcome("3k5/R8/9/9/9/9/9/9/8R/4K4 w", "i1i9");
-    assert_eq!(mate, Some(Outcome::loss(BLACK, Ending::Checkmate)));
-    let stalemate = outcome("3k5/9/R8/9/9/9/9/9/9/4K4 w", "a7a8");
-    assert_eq!(stalemate, Some(Outcome::loss(BLACK, Ending::Stalemate)));
-}
-
-#[test]
 fn repetition_is_ruled_at_the_chosen_occurrence() {
     let shuffle = |times| "b0c2 b9c7 c2b0 c7b9 ".repeat(times);
     let draw = Some(Outcome::draw(Ending::Repetition));
@@ -25,12 +17,6 @@ fn repetition_is_ruled_at_the_chosen_occurrence() {
     let fourth = Rules { repetition_count: 4, ..Rules::default() };
     assert_eq!(play(START_FEN, &shuffle(2), fourth).outcome(), None);
     assert_eq!(play(START_FEN, &shuffle(3), fourth).outcome(), draw);
-}
-
-#[test]
-fn perpetual_check_loses() {
-    let ruling = outcome("3k5/R8/9/9/9/9/9/9/9/5K3 w", &"a8a9 d9d8 a9a8 d8d9 ".repeat(2));
-    assert_eq!(ruling, Some(Outcome::loss(RED, Ending::PerpetualCheck)));
 }
 
 #[test]

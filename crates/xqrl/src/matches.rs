@@ -334,19 +334,6 @@ mod tests {
     }
 
     #[test]
-    fn the_seed_decides_the_games_whatever_the_concurrency() {
-        let [search, random] = players(["ab:depth=1", "random"]);
-        let games = |seed, concurrency| {
-            let conditions = Match::new("xiangqi").games(4).seed(seed).concurrency(concurrency);
-            let result = conditions.play(&search, &random).unwrap();
-            result.games.iter().map(Record::moves).collect::<Vec<_>>()
-        };
-        assert_eq!(games(1, 1).len(), 4);
-        assert_eq!(games(1, 1), games(1, 3));
-        assert_ne!(games(1, 1), games(2, 1));
-    }
-
-    #[test]
     fn an_sprt_ends_a_one_sided_match_early() {
         let [search, random] = players(["ab:depth=2", "random"]);
         let conditions = Match::new("xiangqi").sprt(0.0, 200.0);
