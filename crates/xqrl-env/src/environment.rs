@@ -160,13 +160,9 @@ mod tests {
 
     /// New games are the initial position, and a soldier's capture earns 0.5.
     fn spec(max_plies: usize) -> EnvSpec<Xiangqi> {
-        EnvSpec {
-            starts: Arc::from([Xiangqi::new(Default::default())]),
-            shaping: Shaping { capture: 0.5, ..Shaping::default() },
-            encoding: Encoding::Tactical,
-            max_plies,
-            mirror_share: 0.0,
-        }
+        let starts = Arc::from([Xiangqi::new(Default::default())]);
+        let shaping = Shaping { capture: 0.5, ..Shaping::default() };
+        EnvSpec { starts, shaping, encoding: Encoding::Tactical, max_plies, mirror_share: 0.0 }
     }
 
     /// Plays the last of `moves` through an environment.

@@ -80,10 +80,8 @@ impl PositionLine {
 
     /// The line that leads to `game`.
     pub fn of<G: Game>(game: &G) -> PositionLine {
-        PositionLine {
-            fen: Some(game.start().fen()).filter(|fen| *fen != G::new(G::Rules::default()).fen()),
-            moves: move_texts(game.moves()),
-        }
+        let fen = Some(game.start().fen()).filter(|fen| *fen != G::new(G::Rules::default()).fen());
+        PositionLine { fen, moves: move_texts(game.moves()) }
     }
 
     /// Plays the line.

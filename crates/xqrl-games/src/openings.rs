@@ -25,9 +25,8 @@ fn parse<G: Game>(text: &str, rules: G::Rules) -> Result<Vec<G>, String> {
             continue;
         }
         let refuse = |reason: String| format!("line {}: {reason}", index + 1);
-        let game: G = PositionLine::from_text(line)
-            .and_then(|line| line.replay(rules))
-            .map_err(|error| refuse(error.to_string()))?;
+        let game = PositionLine::from_text(line).and_then(|line| line.replay(rules));
+        let game: G = game.map_err(|error| refuse(error.to_string()))?;
         if let Some(outcome) = game.outcome() {
             return Err(refuse(format!("the game is already over ({})", outcome.ending)));
         }

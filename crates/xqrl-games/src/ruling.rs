@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::{Game, move_texts};
+use crate::{Game, Side, move_texts};
 
 /// The rules' view of a position, as `position` and `serve` print it.
 #[derive(Clone, Debug, Serialize)]
@@ -24,14 +24,11 @@ impl Ruling {
         let outcome = game.outcome();
         let winner = outcome.map(|outcome| outcome.winner);
         let named = |(mv, foul): (G::Move, _)| (mv.to_string(), foul);
-        Ruling {
-            fen: game.fen(),
-            legal: move_texts(game.legal_moves()),
-            in_check: game.in_check(),
-            result: winner
-                .map_or("ongoing", |side| side.map_or("draw", |side| G::SPEC.sides[side.index()])),
-            reason: outcome.map_or("none", |outcome| outcome.ending.name()),
-            forbidden: game.forbidden().map(|fouls| fouls.into_iter().map(named).collect()),
-        }
+        let legal = move_texts(game.legal_moves());
+        let name = |side: Side| G::SPEC.sides[side.index()];
+        let result = winner.map_or("ongoing", |side| side.map_or("draw", name));
+        let reason = outcome.map_or("none", |outcome| outcome.ending.name());
+        let forbidden = game.forbidden().map(|fouls| fouls.into_iter().map(named).collect());
+        Ruling { fen: game.fen(), legal, in_check: game.in_check(), result, reason, forbidden }
     }
 }

@@ -54,10 +54,8 @@ pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     for line in lines(BufReader::new(File::open(path)?)) {
         let line = line?.map_err(io::Error::other)?;
         if (bytes.len() + line.len()) as u64 > FILE_BYTES {
-            let limit = FILE_BYTES >> 20;
-            return Err(io::Error::other(format!(
-                "the file is larger than the limit of {limit} MB"
-            )));
+            let reason = format!("the file is larger than the limit of {} MB", FILE_BYTES >> 20);
+            return Err(io::Error::other(reason));
         }
         bytes.extend(line);
     }

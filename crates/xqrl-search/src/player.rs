@@ -68,13 +68,9 @@ pub struct Orders<G: Game> {
 
 impl<G: Game> Default for Orders<G> {
     fn default() -> Self {
-        Orders {
-            limits: None,
-            banned: Vec::new(),
-            cancel: Cancel::default(),
-            book_seed: None,
-            report: Arc::new(|_| ()),
-        }
+        let cancel = Cancel::default();
+        let report: Listener<G> = Arc::new(|_| ());
+        Orders { limits: None, banned: Vec::new(), cancel, book_seed: None, report }
     }
 }
 

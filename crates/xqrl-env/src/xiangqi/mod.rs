@@ -37,12 +37,9 @@ fn balance(worth: i32) -> Feature {
 
 impl Encodable for Xiangqi {
     fn shape(encoding: Encoding) -> InputShape {
-        let mut shape = InputShape {
-            planes: PLANES,
-            sight: sight::DEPTH as u8,
-            features: Groups { square: sight::PLACES, ..Groups::default() },
-            tables: Groups { square: sight::ROWS, ..Groups::default() },
-        };
+        let features = Groups { square: sight::PLACES, ..Groups::default() };
+        let tables = Groups { square: sight::ROWS, ..Groups::default() };
+        let mut shape = InputShape { planes: PLANES, sight: sight::DEPTH as u8, features, tables };
         let position = PositionFacts::default();
         shape.add(
             encoding,

@@ -43,25 +43,17 @@ pub(super) struct PositionFacts {
 }
 
 impl PositionFacts {
-    pub fn of(
-        board: &Board,
-        tension: Tension,
-        history: &History,
-        moves: &[MoveFacts],
-    ) -> PositionFacts {
+    pub fn of(board: &Board, tension: Tension, history: &History, moves: &[MoveFacts]) -> Self {
         let mover = board.side_to_move();
         let count = |side| Kind::ALL.map(|kind| (board.of_side(side) & board.of_kind(kind)).len());
         let playable = moves.iter().filter(|facts| facts.verdict() != Some(Verdict::Loss));
         let mut verdicts = [Some(Verdict::Win), None, Some(Verdict::Draw)].into_iter();
         let best = verdicts.find(|&verdict| moves.iter().any(|facts| facts.verdict() == verdict));
-        PositionFacts {
-            pieces: [mover, !mover].map(count),
-            lead: board.material_lead(mover),
-            tension,
-            clock: history.clock,
-            best_net_gain: playable.map(MoveFacts::net_gain).max().unwrap_or(0),
-            verdict: best.unwrap_or(Some(Verdict::Loss)),
-        }
+        let pieces = [mover, !mover].map(count);
+        let lead = board.material_lead(mover);
+        let best_net_gain = playable.map(MoveFacts::net_gain).max().unwrap_or(0);
+        let verdict = best.unwrap_or(Some(Verdict::Loss));
+        PositionFacts { pieces, lead, tension, clock: history.clock, best_net_gain, verdict }
     }
 
     pub fn features(&self, table: &mut Table<'_>) {

@@ -215,11 +215,8 @@ fn elephant_leap(from: Square, (columns, rows): (isize, isize)) -> Leap {
 
 fn soldier_steps(side: Side, from: Square) -> Bitboard {
     let forward = (0, if side == RED { -1 } else { 1 });
-    if from.is_across_river(side) {
-        around(from, &[forward, (1, 0), (-1, 0)])
-    } else {
-        around(from, &[forward])
-    }
+    let sideways = if from.is_across_river(side) { &[(1, 0), (-1, 0)][..] } else { &[] };
+    around(from, &[forward]) | around(from, sideways)
 }
 
 fn slide(place: usize, occupied: usize) -> Slide {

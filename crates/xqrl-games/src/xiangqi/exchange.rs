@@ -1,19 +1,13 @@
 //! Static exchanges: what is won and lost on one square, pins aside.
 
+use super::Kind::{Advisor, Cannon, Chariot, Elephant, Horse, King, Soldier};
 use super::{Bitboard, Board, Kind, Move, Square};
 use crate::Side;
 
 impl Kind {
     /// Every kind, in the order in which they are spent in an exchange.
-    pub const CHEAPEST_FIRST: [Kind; 7] = [
-        Kind::Soldier,
-        Kind::Advisor,
-        Kind::Elephant,
-        Kind::Horse,
-        Kind::Cannon,
-        Kind::Chariot,
-        Kind::King,
-    ];
+    pub const CHEAPEST_FIRST: [Kind; 7] =
+        [Soldier, Advisor, Elephant, Horse, Cannon, Chariot, King];
 
     /// What it counts in an exchange, where a soldier is 100.
     #[inline]

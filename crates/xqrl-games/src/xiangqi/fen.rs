@@ -154,9 +154,8 @@ fn parse_placement(placement: &str) -> Result<Vec<(Square, Piece)>, FenError> {
 impl fmt::Display for Fen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for row in 0..Square::ROWS {
-            let pieces: Vec<_> = (0..Square::COLUMNS)
-                .map(|column| self.board.piece_at(Square::new(column, row)?))
-                .collect();
+            let piece_at = |column| self.board.piece_at(Square::new(column, row)?);
+            let pieces: Vec<_> = (0..Square::COLUMNS).map(piece_at).collect();
             for run in pieces.chunk_by(|a, b| a.is_none() && b.is_none()) {
                 match run[0] {
                     Some(piece) => f.write_char(piece.letter())?,

@@ -272,12 +272,9 @@ impl Game for Xiangqi {
 
     fn sample(&self) -> Sample {
         let plies = self.plies_since_capture();
-        let line = QuietLine {
-            rules: self.rules,
-            board: self.board().clone(),
-            moves: self.moves[plies.clone()].to_vec(),
-            keys: self.history[plies].iter().map(|undo| undo.key).collect(),
-        };
+        let moves = self.moves[plies.clone()].to_vec();
+        let keys = self.history[plies].iter().map(|undo| undo.key).collect();
+        let line = QuietLine { rules: self.rules, board: self.board().clone(), moves, keys };
         Sample::of(self.board(), line.history(&self.legal, self.position.quiet_plies))
     }
 

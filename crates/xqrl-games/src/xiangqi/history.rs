@@ -52,11 +52,9 @@ impl History {
     /// The repetition that the move in `slot` is, if it is one.
     pub fn repetition(&self, slot: usize) -> Option<Repetition> {
         let [_, bits] = self.entries().iter().find(|[own, _]| usize::from(*own) == slot)?;
-        Some(Repetition {
-            due: [Due::Now, Due::OnReply, Due::Later][usize::from(bits >> 4)],
-            verdict: [Verdict::Loss, Verdict::Draw, Verdict::Win][usize::from(bits >> 2 & 3)],
-            times: bits & 3,
-        })
+        let due = [Due::Now, Due::OnReply, Due::Later][usize::from(bits >> 4)];
+        let verdict = [Verdict::Loss, Verdict::Draw, Verdict::Win][usize::from(bits >> 2 & 3)];
+        Some(Repetition { due, verdict, times: bits & 3 })
     }
 
     pub(super) fn entries(&self) -> &[[u8; 2]] {
@@ -90,9 +88,8 @@ impl QuietLine {
             }
         }
         found.sort_unstable();
-        for (entry, (Repetition { due, verdict, times }, slot)) in
-            history.entries.iter_mut().zip(found)
-        {
+        for (entry, (repetition, slot)) in history.entries.iter_mut().zip(found) {
+            let Repetition { due, verdict, times } = repetition;
             *entry = [slot, (due as u8) << 4 | (verdict as u8) << 2 | times];
             history.count += 1;
         }

@@ -1,3 +1,4 @@
+use self::Kind::{Advisor, Cannon, Chariot, Elephant, Horse, King, Soldier};
 use super::{BLACK, RED, Square};
 use crate::Side;
 
@@ -22,15 +23,7 @@ pub enum Kind {
 
 impl Kind {
     /// Every kind, in the order of [`Kind::index`].
-    pub const ALL: [Kind; 7] = [
-        Kind::Advisor,
-        Kind::Elephant,
-        Kind::Cannon,
-        Kind::King,
-        Kind::Horse,
-        Kind::Soldier,
-        Kind::Chariot,
-    ];
+    pub const ALL: [Kind; 7] = [Advisor, Elephant, Cannon, King, Horse, Soldier, Chariot];
 
     /// The kind's input plane among its side's seven.
     pub const fn index(self) -> usize {
@@ -45,8 +38,8 @@ impl Kind {
     /// How many of this kind a side starts with.
     pub(super) const fn initial_count(self) -> usize {
         match self {
-            Kind::King => 1,
-            Kind::Soldier => 5,
+            King => 1,
+            Soldier => 5,
             _ => 2,
         }
     }
@@ -65,13 +58,13 @@ impl Piece {
     /// Reads a FEN letter, upper case for Red. `H` and `E` stand for `N` and `B`.
     pub fn from_letter(letter: char) -> Option<Piece> {
         let kind = match letter.to_ascii_lowercase() {
-            'a' => Kind::Advisor,
-            'b' | 'e' => Kind::Elephant,
-            'c' => Kind::Cannon,
-            'k' => Kind::King,
-            'n' | 'h' => Kind::Horse,
-            'p' => Kind::Soldier,
-            'r' => Kind::Chariot,
+            'a' => Advisor,
+            'b' | 'e' => Elephant,
+            'c' => Cannon,
+            'k' => King,
+            'n' | 'h' => Horse,
+            'p' => Soldier,
+            'r' => Chariot,
             _ => return None,
         };
         Some(Piece { side: if letter.is_ascii_uppercase() { RED } else { BLACK }, kind })
@@ -96,13 +89,11 @@ impl Piece {
         let column = square.column();
         let rank = square.rank(self.side);
         match self.kind {
-            Kind::King => square.is_in_palace(self.side),
-            Kind::Advisor => matches!((column, rank), (3 | 5, 0 | 2) | (4, 1)),
-            Kind::Elephant => matches!((column, rank), (2 | 6, 0 | 4) | (0 | 4 | 8, 2)),
-            Kind::Soldier => {
-                square.is_across_river(self.side) || (rank >= 3 && column.is_multiple_of(2))
-            }
-            Kind::Cannon | Kind::Horse | Kind::Chariot => true,
+            King => square.is_in_palace(self.side),
+            Advisor => matches!((column, rank), (3 | 5, 0 | 2) | (4, 1)),
+            Elephant => matches!((column, rank), (2 | 6, 0 | 4) | (0 | 4 | 8, 2)),
+            Soldier => square.is_across_river(self.side) || (rank >= 3 && column.is_multiple_of(2)),
+            Cannon | Horse | Chariot => true,
         }
     }
 }

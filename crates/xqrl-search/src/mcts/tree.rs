@@ -78,14 +78,9 @@ impl<G: Game> SearchTree<G> {
         // A game that has ended by repetition still has moves, and may be asked for one.
         let outcome = game.outcome().filter(|_| game.legal_moves().is_empty());
         let proof = outcome.map(|outcome| Proof::of(outcome, !game.side_to_move()));
-        SearchTree {
-            game,
-            c_puct,
-            banned: Vec::new(),
-            nodes: vec![Node::new(None, proof)],
-            waiting: VecDeque::new(),
-            simulations: 0,
-        }
+        let nodes = vec![Node::new(None, proof)];
+        let waiting = VecDeque::new();
+        SearchTree { game, c_puct, banned: Vec::new(), nodes, waiting, simulations: 0 }
     }
 
     /// A new tree that never chooses one of the `banned` moves.

@@ -123,9 +123,8 @@ impl Patterns {
         for (side, threats) in Side::BOTH.into_iter().zip(&mut self.threats) {
             threats.set(stone, Prospect::default());
             for direction in Direction::ALL {
-                for point in
-                    stone.along(direction, INFLUENCE).filter(|&point| empty.contains(point))
-                {
+                let line = stone.along(direction, INFLUENCE);
+                for point in line.filter(|&point| empty.contains(point)) {
                     let shape = self.board.shape(point, side, direction);
                     let shapes = &mut threats.shapes[point.index()];
                     if std::mem::replace(&mut shapes[direction as usize], shape) != shape {

@@ -166,33 +166,24 @@ impl Weights {
             text.parse().map_err(|error: toml::de::Error| error.to_string())?;
         match table.remove("format") {
             Some(toml::Value::Integer(FORMAT)) => {}
-            Some(format) => {
-                return Err(xqrl_games::text::unknown_format(format, FORMAT));
-            }
+            Some(format) => return Err(xqrl_games::text::unknown_format(format, FORMAT)),
             None => return Err(format!("it has no `format = {FORMAT}`")),
         }
         for (name, phases) in &table {
-            let number = GROUPS
-                .iter()
-                .position(|group| group.name == name)
-                .ok_or(format!("unknown term `{name}`"))?;
+            let number = GROUPS.iter().position(|group| group.name == name);
+            let number = number.ok_or(format!("unknown term `{name}`"))?;
             let Group { len, bounds, .. } = &GROUPS[number];
-            let expected = || {
-                format!(
-                    "{name} needs `opening` and `endgame`, each {len} whole numbers from {} to {}",
-                    bounds.start(),
-                    bounds.end()
-                )
-            };
+            let numbers =
+                format!("{len} whole numbers from {} to {}", bounds.start(), bounds.end());
+            let expected = || format!("{name} needs `opening` and `endgame`, each {numbers}");
             for (phase, key) in PHASES.into_iter().enumerate() {
                 let values =
                     phases.get(key).and_then(|values| values.clone().try_into::<Vec<i32>>().ok());
                 let values = values.filter(|values| {
                     values.len() == *len && values.iter().all(|value| bounds.contains(value))
                 });
-                for (weight, value) in
-                    self.0[STARTS[number]..].iter_mut().zip(values.ok_or_else(expected)?)
-                {
+                let values = values.ok_or_else(expected)?;
+                for (weight, value) in self.0[STARTS[number]..].iter_mut().zip(values) {
                     weight[phase] = value;
                 }
             }

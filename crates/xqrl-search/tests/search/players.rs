@@ -16,15 +16,13 @@ fn wins_in(game: &mut Xiangqi, mv: Move, moves: u32) -> bool {
     game.play(mv);
     let wins = match game.outcome() {
         Some(outcome) => outcome.winner == Some(mover),
-        None => {
-            moves > 1
-                && game.legal_moves().to_vec().into_iter().all(|reply| {
-                    game.play(reply);
-                    let wins = can_win_in(game, moves - 1);
-                    game.undo();
-                    wins
-                })
-        }
+        None if moves <= 1 => false,
+        None => game.legal_moves().to_vec().into_iter().all(|reply| {
+            game.play(reply);
+            let wins = can_win_in(game, moves - 1);
+            game.undo();
+            wins
+        }),
     };
     game.undo();
     wins
