@@ -58,12 +58,8 @@ pub enum GameResult {
 
 impl GameResult {
     /// Every result, by the number that .cbf, XQF and CBR files and our cache give it.
-    pub(crate) const BY_CODE: [GameResult; 4] = [
-        GameResult::Unknown,
-        GameResult::Win(Side::First),
-        GameResult::Win(Side::Second),
-        GameResult::Draw,
-    ];
+    pub(crate) const BY_CODE: [GameResult; 4] =
+        [Self::Unknown, Self::Win(Side::First), Self::Win(Side::Second), Self::Draw];
 
     /// Code 4 is a draw too; any other is unknown.
     pub(crate) fn from_code(code: u8) -> GameResult {
@@ -81,9 +77,8 @@ impl GameResult {
 
     /// The result of a game as it stands.
     pub fn of(game: &impl Game) -> GameResult {
-        game.outcome().map_or(GameResult::Unknown, |outcome| {
-            outcome.winner.map_or(GameResult::Draw, GameResult::Win)
-        })
+        let Some(outcome) = game.outcome() else { return GameResult::Unknown };
+        outcome.winner.map_or(GameResult::Draw, GameResult::Win)
     }
 
     /// The winner's name, `draw` or `unknown`.

@@ -59,21 +59,20 @@ impl Source {
             return Err(RecordsError::Unnamed);
         }
         let unreadable = |path: &Path, cause| RecordsError::Source { path: path.to_owned(), cause };
+        let listed_in = |path| read_manifest(path, usize::MAX).map_err(|io| unreadable(path, io));
         let mut roots = Vec::new();
         for path in &self.paths {
             let metadata = fs::metadata(path).map_err(|cause| unreadable(path, cause))?;
             let may_be_manifest = metadata.is_file() && !G::EXTENSIONS.contains(&&*extension(path));
             let listed = may_be_manifest.then(|| read_manifest(path, 10).ok()).flatten();
             if listed.is_some_and(|first_lines| first_lines.iter().any(|path| path.exists())) {
-                roots.extend(
-                    read_manifest(path, usize::MAX).map_err(|cause| unreadable(path, cause))?,
-                );
+                roots.extend(listed_in(path)?);
             } else {
                 roots.push(path.clone());
             }
         }
         if let Some(path) = &self.manifest {
-            roots.extend(read_manifest(path, usize::MAX).map_err(|cause| unreadable(path, cause))?);
+            roots.extend(listed_in(path)?);
         }
         let mut listing = Listing::default();
         for root in &roots {

@@ -230,14 +230,10 @@ impl CacheWriter {
         let games = std::mem::take(&mut self.games);
         self.digest.update(bytemuck::cast_slice(&games));
         self.write(bytemuck::cast_slice(&games))?;
-        let trailer = Trailer {
-            format: FORMAT,
-            fingerprint,
-            checksum: self.checksum.digest(),
-            digest: self.digest.digest(),
-            table_start,
-            summary,
-        };
+        let checksum = self.checksum.digest();
+        let digest = self.digest.digest();
+        let trailer =
+            Trailer { format: FORMAT, fingerprint, checksum, digest, table_start, summary };
         let json = serde_json::to_vec(&trailer)?;
         self.file.write_all(&json)?;
         self.file.write_all(&(json.len() as u64).to_le_bytes())?;
@@ -247,11 +243,9 @@ impl CacheWriter {
 
 fn pack<G: Game>(found: &Found<'_, G>) -> (GameEntry, Vec<Example<G::Sample>>) {
     let record = &found.record;
-    let entry = GameEntry {
-        split_key: record.split_key(),
-        plies: record.moves.len() as u32,
-        first_mover: record.start(G::Rules::default()).side_to_move().index() as u8,
-        ..Zeroable::zeroed()
-    };
+    let plies = record.moves.len() as u32;
+    let first_mover = record.start(G::Rules::default()).side_to_move().index() as u8;
+    let entry =
+        GameEntry { split_key: record.split_key(), plies, first_mover, ..Zeroable::zeroed() };
     (entry, record.examples())
 }

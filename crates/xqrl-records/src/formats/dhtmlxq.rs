@@ -29,10 +29,8 @@ pub(super) fn read(text: &str) -> Vec<Draft<'static>> {
                 // Games that were pasted without their wrappers only show by a field coming again.
                 let is_filled = |&(known, value): &Field<'_>| known == name && value != Some("");
                 let has_come = |game: &Vec<_>| game.iter().any(is_filled);
-                if matches!(name, "title" | "binit" | "movelist")
-                    && is_filled(&(name, value))
-                    && games.last().is_some_and(has_come)
-                {
+                let is_unique = matches!(name, "title" | "binit" | "movelist");
+                if is_unique && is_filled(&(name, value)) && games.last().is_some_and(has_come) {
                     games.push(Vec::new());
                 }
                 games.last_mut().expect("there is always a game").push((name, value));

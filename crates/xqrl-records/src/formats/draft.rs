@@ -100,9 +100,8 @@ impl<'a> Draft<'a> {
             return Err(fault);
         }
         // Libraries have headings that are records with an empty board.
-        if matches!(&self.start, Start::Pieces(pieces, _) if pieces.is_empty())
-            && self.moves.is_empty()
-        {
+        let is_bare = matches!(&self.start, Start::Pieces(pieces, _) if pieces.is_empty());
+        if is_bare && self.moves.is_empty() {
             return Err(Fault::NoMoves);
         }
         let start = self.start_position().map_err(|error| Fault::Start(error.to_string()))?;
@@ -140,9 +139,8 @@ impl<'a> Draft<'a> {
                     let stuck =
                         furthest.take().filter(|(at, _)| *at >= ply).unwrap_or((ply, board));
                     rereadings += 1;
-                    let Some((ply, before, other)) =
-                        untried.pop().filter(|_| rereadings <= limits::REREADINGS)
-                    else {
+                    let next = untried.pop().filter(|_| rereadings <= limits::REREADINGS);
+                    let Some((ply, before, other)) = next else {
                         return Err(self.illegal(stuck.0, stuck.1));
                     };
                     moves.truncate(ply);

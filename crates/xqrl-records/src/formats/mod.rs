@@ -71,6 +71,7 @@ fn read_text(text: &str) -> Vec<Draft<'_>> {
 
 /// A result in any of the ways that text formats spell one.
 fn result_named(text: &str) -> Option<GameResult> {
+    use GameResult::{Draw, Unknown, Win};
     let plain = |glyph| match half_width(glyph) {
         '紅' => '红',
         '勝' => '胜',
@@ -80,16 +81,10 @@ fn result_named(text: &str) -> Option<GameResult> {
     let word: String =
         text.chars().map(plain).filter(|&glyph| !" 方棋局".contains(glyph)).collect();
     Some(match &*word {
-        "1-0" | "1:0" | "2-0" | "红胜" | "红先胜" | "先胜" | "黑负" => {
-            GameResult::Win(RED)
-        }
-        "0-1" | "0:1" | "0-2" | "黑胜" | "红先负" | "先负" | "红负" => {
-            GameResult::Win(BLACK)
-        }
-        "1/2-1/2" | "½-½" | "0.5-0.5" | "1-1" | "和" | "红先和" | "先和" => {
-            GameResult::Draw
-        }
-        "*" => GameResult::Unknown,
+        "1-0" | "1:0" | "2-0" | "红胜" | "红先胜" | "先胜" | "黑负" => Win(RED),
+        "0-1" | "0:1" | "0-2" | "黑胜" | "红先负" | "先负" | "红负" => Win(BLACK),
+        "1/2-1/2" | "½-½" | "0.5-0.5" | "1-1" | "和" | "红先和" | "先和" => Draw,
+        "*" => Unknown,
         _ => return None,
     })
 }

@@ -27,9 +27,8 @@ impl Recorded for Renju {
             return lines.into_iter().map(|line| read_json(line, rules)).collect();
         }
         let first_move = lines.iter().flat_map(|line| words(line)).next();
-        if !(lines.iter().any(|line| starts_game(line))
-            || first_move.is_some_and(|word| word.parse::<Point>().is_ok()))
-        {
+        let opens_with_move = first_move.is_some_and(|word| word.parse::<Point>().is_ok());
+        if !opens_with_move && !lines.iter().any(|line| starts_game(line)) {
             return vec![Err(Fault::NotARecord)];
         }
         // Comments above the first `Format` belong to its game.

@@ -53,15 +53,10 @@ impl Keys {
         };
         let piece = mix(seeds[1], seeds[1]);
         let from = mix(seeds[2], piece);
-        Keys {
-            piece,
-            from,
-            to: mix(seeds[3], from),
-            comment_length: u32::from(u16::from_be_bytes([seeds[0], seeds[1]])) % 32_000 + 767,
-            stream: std::array::from_fn(|at| {
-                STREAM_SEED[at] & (seeds[at % 4] & mask | extra[at % 4])
-            }),
-        }
+        let comment_length = u32::from(u16::from_be_bytes([seeds[0], seeds[1]])) % 32_000 + 767;
+        let stream =
+            std::array::from_fn(|at| STREAM_SEED[at] & (seeds[at % 4] & mask | extra[at % 4]));
+        Keys { piece, from, to: mix(seeds[3], from), comment_length, stream }
     }
 }
 

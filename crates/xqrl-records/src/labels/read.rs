@@ -50,10 +50,8 @@ impl LabelCount {
     pub fn accept(&self, strict: bool) -> Result<Option<String>, RecordsError> {
         let Some(first) = &self.first_damaged else { return Ok(None) };
         if strict {
-            return Err(RecordsError::StrictLabels {
-                count: self.damaged,
-                first: first.to_string(),
-            });
+            let first = first.to_string();
+            return Err(RecordsError::StrictLabels { count: self.damaged, first });
         }
         Ok(Some(format!("{} lines of labels were left out; the first is {first}", self.damaged)))
     }
