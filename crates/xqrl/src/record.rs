@@ -103,8 +103,8 @@ impl Record {
     /// Writes or replaces a file, in the format that its extension names, and else as `pgn` or
     /// `renju`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        with_typed!(self, record => save_record(record, path.as_ref())).map_err(|error| match error
-        {
+        let saved = with_typed!(self, record => save_record(record, path.as_ref()));
+        saved.map_err(|error| match error {
             SessionError::Write(_) => Error::failed(error),
             _ => Error::bad_input(error),
         })

@@ -65,16 +65,10 @@ pub struct Build {
 impl Build {
     fn run(self) -> Result<(), Failure> {
         self.threads.apply();
-        let job = BookJob {
-            records: self.collection.options(),
-            limits: BookLimits {
-                plies: self.plies.into(),
-                least_games: self.min_games,
-                least_share: self.min_share,
-            },
-            credit: self.credit,
-            out: self.out,
-        };
+        let Build { plies, min_games, min_share, credit, out, .. } = self;
+        let limits =
+            BookLimits { plies: plies.into(), least_games: min_games, least_share: min_share };
+        let job = BookJob { records: self.collection.options(), limits, credit, out };
         self.format.print(&with_game!(self.choice.game, G => job.run::<G>(&progress_bar))?)
     }
 }
@@ -106,7 +100,7 @@ impl Show {
         let game: G = line.replay(Default::default()).map_err(Failure::bad_input)?;
         let mut moves = book.moves(&game);
         moves.sort_by(|a, b| b.1.total_cmp(&a.1));
-        if self.format.is_json() {
+        if self.format.json {
             let row =
                 |&(mv, chance): &(G::Move, f64)| json!({"move": mv.to_string(), "chance": chance});
             return output::json(&json!({"moves": moves.iter().map(row).collect::<Vec<_>>()}));

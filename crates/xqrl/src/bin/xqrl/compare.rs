@@ -28,7 +28,7 @@ pub struct Compare {
 impl Compare {
     pub fn run(self) -> Result<(), Failure> {
         let groups = compare::groups(&self.runs, &self.machine.open(Default::default())?)?;
-        if self.format.is_json() {
+        if self.format.json {
             output::json(&json!({ "groups": groups }))?;
         } else {
             output::line("   Elo    95% minutes  runs: the settings that differ")?;

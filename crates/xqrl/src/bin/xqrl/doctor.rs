@@ -37,7 +37,7 @@ impl Doctor {
             "threads": system.threads,
             "free_memory_gb": system.free_bytes as f64 / 1e9,
         });
-        if self.format.is_json() {
+        if self.format.json {
             report["devices"] = json!(system.devices);
             report["nvidia_cards"] = json!(system.cards);
             report["advice"] = json!(advice);
@@ -95,8 +95,7 @@ mod tests {
             cores: 2,
             free_bytes: 0,
         };
-        assert!(
-            matches!(advice(&system, true)[..], [only] if only.ends_with("scripts/build-torch cuda"))
-        );
+        let advice = advice(&system, true);
+        assert!(matches!(advice[..], [only] if only.ends_with("scripts/build-torch cuda")));
     }
 }

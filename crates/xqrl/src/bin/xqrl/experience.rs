@@ -93,7 +93,7 @@ fn list(folder: &ExperienceFolder, format: &Format) -> Result<(), Failure> {
     let games = statistics.games();
     let moves = statistics.moves();
     let digest = statistics.digest();
-    if format.is_json() {
+    if format.json {
         let library = json!({"games": games, "moves": moves, "digest": digest});
         let batches: Vec<_> = batches.iter().map(describe).collect();
         return output::json(&json!({"library": library, "batches": batches}));
@@ -103,8 +103,7 @@ fn list(folder: &ExperienceFolder, format: &Format) -> Result<(), Failure> {
     batches.iter().try_for_each(|batch| {
         let ExperienceBatch { digest, contributor, licence, .. } = batch;
         let games = batch.game_count();
-        output::line(format!(
-            "{digest:.12}  {games:6} games  by {contributor:?}, under {licence:?}"
-        ))
+        let terms = format!("by {contributor:?}, under {licence:?}");
+        output::line(format!("{digest:.12}  {games:6} games  {terms}"))
     })
 }

@@ -9,6 +9,8 @@ use xqrl_arena::knowledge::Knowledge;
 use xqrl_arena::{PlayerError, PlayerSpec, Searchable};
 use xqrl_net::Device;
 
+type Loaded<G> = Result<Knowledge<G>, PlayerError>;
+
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Knowledge, for ab and mcts")]
 pub struct KnowledgeOptions {
@@ -69,7 +71,7 @@ impl KnowledgeOptions {
         spec: &PlayerSpec,
         default: KnowledgeKinds,
         device: &Device,
-    ) -> Result<Knowledge<G>, PlayerError> {
+    ) -> Loaded<G> {
         if self.is_asked_for() && !Knowledge::<G>::suits(spec) {
             return Err(PlayerError::TakesNoAdvice);
         }
@@ -80,20 +82,12 @@ impl KnowledgeOptions {
         Ok(knowledge)
     }
 
-    pub fn load<G: Searchable>(
-        &self,
-        default: KnowledgeKinds,
-        device: &Device,
-    ) -> Result<Knowledge<G>, PlayerError> {
+    pub fn load<G: Searchable>(&self, default: KnowledgeKinds, device: &Device) -> Loaded<G> {
         self.sources(default).load(&|path| xqrl::load_prior(path, device))
     }
 
     /// Loads the `kinds` that a GUI has chosen, whichever the flags had switched on.
-    pub fn load_only<G: Searchable>(
-        &self,
-        kinds: KnowledgeKinds,
-        device: &Device,
-    ) -> Result<Knowledge<G>, PlayerError> {
+    pub fn load_only<G: Searchable>(&self, kinds: KnowledgeKinds, device: &Device) -> Loaded<G> {
         self.sources(kinds).only(self.allowed(kinds)).load(&|path| xqrl::load_prior(path, device))
     }
 }

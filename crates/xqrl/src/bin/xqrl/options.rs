@@ -142,9 +142,8 @@ impl NetOptions {
     ) -> Result<NetConfig, Failure> {
         let encoding = self.encoding.unwrap_or(self.arch.usual_encoding());
         if !self.arch.reads(encoding) {
-            return Err(Failure::bad_input(anyhow!(
-                "--encoding: the classic arch cannot read `{encoding}`"
-            )));
+            let reason = anyhow!("--encoding: the classic arch cannot read `{encoding}`");
+            return Err(Failure::bad_input(reason));
         }
         Ok(NetConfig::new(game, self.arch, encoding, blocks, filters))
     }

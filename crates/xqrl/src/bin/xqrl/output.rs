@@ -17,11 +17,10 @@ pub fn line(line: impl Display) -> Result<(), Failure> {
 /// Prints text as it is, at once.
 pub fn text(text: &str) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|error| {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Failure::OutputClosed,
-            _ => Failure::failed(anyhow::anyhow!("cannot write the result: {error}")),
-        }
+    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    written.map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::OutputClosed,
+        _ => Failure::failed(anyhow::anyhow!("cannot write the result: {error}")),
     })
 }
 
@@ -34,14 +33,10 @@ pub fn json(value: &impl Serialize) -> Result<(), Failure> {
 pub struct Format {
     /// Print one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 impl Format {
-    pub fn is_json(&self) -> bool {
-        self.json
-    }
-
     /// Prints an object as JSON, or for people a key a line.
     pub fn print(&self, object: &impl Serialize) -> Result<(), Failure> {
         if self.json {

@@ -45,7 +45,7 @@ impl Rate {
     }
 
     fn print(&self, table: &[Rating]) -> Result<(), Failure> {
-        if self.format.is_json() {
+        if self.format.json {
             return output::json(&json!({"ratings": table}));
         }
         output::line("   Elo    95%   wins  draws losses  player")?;

@@ -50,9 +50,8 @@ impl Eval {
 
     fn score_net(&self) -> Result<(), Failure> {
         if self.knowledge.is_asked_for() {
-            return Err(Failure::bad_input(anyhow!(
-                "a book, a prior or experience needs a --player"
-            )));
+            let reason = anyhow!("a book, a prior or experience needs a --player");
+            return Err(Failure::bad_input(reason));
         }
         let net =
             self.machine.net(self.checkpoint.as_deref(), self.choice.game, Precision::Auto)?;

@@ -137,15 +137,11 @@ impl Positions {
         let bundled = PlayerSpec::Net { path: None, temperature: 1.0 };
         let player = self.player.map_or(bundled, |player| player.spec);
         let opponent = self.opponent.map_or_else(|| player.clone(), |opponent| opponent.spec);
-        PositionSource::SelfPlay(Box::new(SelfPlay {
-            games,
-            players: [player, opponent],
-            openings: OpeningOptions {
-                path: self.openings,
-                record_plies: self.record_plies,
-                random_plies: Some(OpeningOptions::DEFAULT_RANDOM_PLIES),
-            },
-            seed: Seed::new(self.seed),
-        }))
+        let players = [player, opponent];
+        let random_plies = Some(OpeningOptions::DEFAULT_RANDOM_PLIES);
+        let openings =
+            OpeningOptions { path: self.openings, record_plies: self.record_plies, random_plies };
+        let seed = Seed::new(self.seed);
+        PositionSource::SelfPlay(Box::new(SelfPlay { games, players, openings, seed }))
     }
 }

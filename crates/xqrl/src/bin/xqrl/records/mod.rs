@@ -60,12 +60,9 @@ pub struct Collection {
 impl Collection {
     /// For a job.
     pub fn options(&self) -> jobs::Collection {
-        let source = Source {
-            paths: [self.paths.as_slice(), &self.records].concat(),
-            manifest: self.manifest.clone(),
-            shallow: self.shallow,
-            player: None,
-        };
+        let paths = [self.paths.as_slice(), &self.records].concat();
+        let manifest = self.manifest.clone();
+        let source = Source { paths, manifest, shallow: self.shallow, player: None };
         jobs::Collection { source, strict: self.strict }
     }
 
@@ -92,13 +89,12 @@ impl Check {
     fn run(self) -> Result<(), Failure> {
         self.threads.apply();
         let summary = self.collection.records(self.choice.game).check()?;
-        if self.format.is_json() {
+        if self.format.json {
             output::json(&summary)?;
         } else {
-            summary
-                .skipped()
-                .iter()
-                .try_for_each(|skipped| output::line(format!("skipped {skipped}")))?;
+            for skipped in summary.skipped() {
+                output::line(format!("skipped {skipped}"))?;
+            }
             output::line(&summary)?;
         }
         Ok(summary.accept()?)
