@@ -4,11 +4,11 @@ use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
 
-use crate::error::ApiError;
+use crate::error::{ApiError, ApiResult};
 
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/ui/assets");
 
-pub(crate) async fn file(uri: Uri) -> Result<Response, ApiError> {
+pub(crate) async fn file(uri: Uri) -> ApiResult<Response> {
     let path = uri.path().trim_start_matches('/');
     let path = if path.is_empty() { "index.html" } else { path };
     let file = ASSETS.get_file(path).ok_or_else(|| ApiError::missing("such page or route"))?;

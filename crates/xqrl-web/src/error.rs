@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 /// What a route answers.
-pub(crate) type ApiResult = Result<Value, ApiError>;
+pub(crate) type ApiResult<T = Value> = Result<T, ApiError>;
 
 /// Why a request was not carried out.
 #[derive(Debug)]

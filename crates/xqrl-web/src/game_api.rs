@@ -36,7 +36,7 @@ pub(crate) struct GameService<G: Encodable> {
 }
 
 impl<G: Encodable> GameService<G> {
-    fn net(&self, choice: &NetChoice) -> Result<Arc<dyn Evaluator<G>>, ApiError> {
+    fn net(&self, choice: &NetChoice) -> ApiResult<Arc<dyn Evaluator<G>>> {
         Ok(self.nets.get(GameName::of::<G>(), choice.checkpoint.as_deref())?)
     }
 }

@@ -67,15 +67,10 @@ impl Server {
         let Settings { game, given, save_dir, workers, queue, simulations, c_puct, device } =
             settings;
         let runs = Runs(save_dir);
-        Server {
-            game,
-            defaults: Defaults { simulations, c_puct },
-            games: HashMap::new(),
-            learns: false,
-            nets: Arc::new(Nets::new(given.map(|weights| (game, weights)), runs.clone(), device)),
-            runs,
-            queue: Queue::new(workers, queue),
-        }
+        let defaults = Defaults { simulations, c_puct };
+        let nets = Arc::new(Nets::new(given.map(|weights| (game, weights)), runs.clone(), device));
+        let queue = Queue::new(workers, queue);
+        Server { game, defaults, games: HashMap::new(), learns: false, nets, runs, queue }
     }
 
     /// Lets visitors play `G`, against searches that have this knowledge.

@@ -10,7 +10,7 @@ use xqrl_games::GameName;
 use xqrl_net::{Checkpoint, Device, JointPolicyValueNet, Weights};
 use xqrl_run::Entry;
 
-use crate::error::ApiError;
+use crate::error::{ApiError, ApiResult};
 use crate::runs::Runs;
 
 const BUNDLED: &str = "bundled";
@@ -82,24 +82,16 @@ impl Nets {
                 let modified = path.metadata().and_then(|file| file.modified()).ok();
                 let modified =
                     modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-                NetEntry {
-                    id: format!("{}/{name}", run.id),
-                    game: run.game,
-                    run: Some(run.id.clone()),
-                    name,
-                    modified: modified.map(|time| time.as_secs_f64()),
-                    path: Some(path),
-                }
+                let id = format!("{}/{name}", run.id);
+                let modified = modified.map(|time| time.as_secs_f64());
+                let path = Some(path);
+                NetEntry { id, game: run.game, run: Some(run.id.clone()), name, modified, path }
             }));
         }
         nets
     }
 
-    pub fn get(
-        &self,
-        game: GameName,
-        id: Option<&str>,
-    ) -> Result<Arc<JointPolicyValueNet>, ApiError> {
+    pub fn get(&self, game: GameName, id: Option<&str>) -> ApiResult<Arc<JointPolicyValueNet>> {
         let id = id.unwrap_or(self.default_id(game));
         let entry = self.list().find(|entry| entry.id == id && entry.game == game);
         let entry = entry.ok_or_else(|| ApiError::missing(format!("{game} checkpoint `{id}`")))?;
@@ -118,7 +110,7 @@ impl Nets {
         Ok(net)
     }
 
-    fn weights(&self, entry: &NetEntry) -> Result<Weights, ApiError> {
+    fn weights(&self, entry: &NetEntry) -> ApiResult<Weights> {
         const LOAD: &str = "load the checkpoint";
         let weights = match (&entry.path, &self.given) {
             (Some(path), _) => {

@@ -25,10 +25,8 @@ impl Drop for CancelOnDrop {
 
 impl Queue {
     pub fn new(workers: usize, waiting: usize) -> Queue {
-        Queue {
-            places: Arc::new(Semaphore::new(workers + waiting)),
-            workers: Arc::new(Semaphore::new(workers)),
-        }
+        let permits = |count| Arc::new(Semaphore::new(count));
+        Queue { places: permits(workers + waiting), workers: permits(workers) }
     }
 
     pub async fn search(

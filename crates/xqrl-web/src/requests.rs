@@ -9,7 +9,7 @@ use xqrl_arena::PlayerSpec;
 use xqrl_games::{Game, GameName, PositionLine, Side};
 use xqrl_search::{AlphaBetaSpec, Limits, MctsSpec};
 
-use crate::error::ApiError;
+use crate::error::{ApiError, ApiResult};
 use crate::limits;
 
 const DEFAULT_THINK_MS: u64 = 1000;
@@ -25,13 +25,13 @@ pub(crate) struct Request<T> {
 }
 
 impl<T> Request<T> {
-    pub fn replay<G: Game>(&self) -> Result<G, ApiError> {
+    pub fn replay<G: Game>(&self) -> ApiResult<G> {
         within("the number of moves", self.line.moves.len(), 0..=limits::PLIES)?;
         self.line.replay(G::Rules::default()).map_err(ApiError::bad)
     }
 
     /// The same for a game that needs a next move.
-    pub fn ongoing<G: Game>(&self) -> Result<G, ApiError> {
+    pub fn ongoing<G: Game>(&self) -> ApiResult<G> {
         let game: G = self.replay()?;
         game.outcome().map_or(Ok(game), |outcome| {
             Err(ApiError::bad(format!("the game is over: {}", outcome.ending)))
@@ -96,7 +96,7 @@ pub(crate) struct Defaults {
 }
 
 impl Player {
-    pub fn spec(&self, defaults: Defaults) -> Result<PlayerSpec, ApiError> {
+    pub fn spec(&self, defaults: Defaults) -> ApiResult<PlayerSpec> {
         let think_ms =
             within("think_ms", self.think_ms.unwrap_or(DEFAULT_THINK_MS), 1..=limits::THINK_MS)?;
         let limits = Limits::movetime(Duration::from_millis(think_ms));
@@ -111,16 +111,13 @@ impl Player {
 }
 
 impl NetChoice {
-    pub fn mcts(&self, defaults: Defaults) -> Result<MctsSpec, ApiError> {
+    pub fn mcts(&self, defaults: Defaults) -> ApiResult<MctsSpec> {
         let simulations = self.simulations.unwrap_or(defaults.simulations);
         let simulations = within("simulations", simulations, 1..=limits::SIMULATIONS)?;
         let longest = Limits::movetime(Duration::from_millis(limits::THINK_MS));
-        Ok(MctsSpec {
-            path: None,
-            limits: Limits { nodes: Some(simulations), ..longest },
-            c_puct: within("c_puct", self.c_puct.unwrap_or(defaults.c_puct), MctsSpec::C_PUCT)?,
-            batch: MctsSpec::DEFAULT_BATCH,
-        })
+        let limits = Limits { nodes: Some(simulations), ..longest };
+        let c_puct = within("c_puct", self.c_puct.unwrap_or(defaults.c_puct), MctsSpec::C_PUCT)?;
+        Ok(MctsSpec { path: None, limits, c_puct, batch: MctsSpec::DEFAULT_BATCH })
     }
 }
 
@@ -128,13 +125,13 @@ pub(crate) fn within<T: PartialOrd + Display>(
     name: &str,
     value: T,
     range: RangeInclusive<T>,
-) -> Result<T, ApiError> {
+) -> ApiResult<T> {
     let (least, most) = (range.start(), range.end());
     let error = ApiError::bad(format!("{name} must be from {least} to {most}, not {value}"));
     if range.contains(&value) { Ok(value) } else { Err(error) }
 }
 
-pub(crate) fn side_named<G: Game>(name: Option<&str>) -> Result<Option<Side>, ApiError> {
+pub(crate) fn side_named<G: Game>(name: Option<&str>) -> ApiResult<Option<Side>> {
     let side = |name| {
         let side = G::SPEC.side_named(name);
         side.ok_or_else(|| ApiError::bad(format!("`{name}` is no side in {}", G::SPEC.name)))

@@ -64,7 +64,7 @@ async fn add_security_headers(mut response: Response) -> Response {
 }
 
 impl Server {
-    fn api(&self, game: Option<GameName>) -> Result<&dyn GameApi, ApiError> {
+    fn api(&self, game: Option<GameName>) -> ApiResult<&dyn GameApi> {
         let game = game.unwrap_or(self.game);
         let api = self.games.get(&game).map(Box::as_ref);
         api.ok_or_else(|| ApiError::missing(format!("{game} here")))
@@ -139,7 +139,7 @@ async fn import(
     State(server): State<Arc<Server>>,
     query: Params<ImportQuery>,
     body: Result<Bytes, BytesRejection>,
-) -> Result<Json<serde_json::Value>, ApiError> {
+) -> ApiResult<Json<serde_json::Value>> {
     let game = query?.game;
     let bytes = body?;
     run_blocking(move || server.api(game)?.import(&bytes)).await.map(Json)

@@ -48,7 +48,7 @@ impl Runs {
         runs
     }
 
-    pub fn find(&self, id: &str) -> Result<Run, ApiError> {
+    pub fn find(&self, id: &str) -> ApiResult<Run> {
         let run = self.list().into_iter().find(|run| run.id == id);
         run.ok_or_else(|| ApiError::missing(format!("run `{id}`")))
     }
@@ -91,7 +91,7 @@ impl Run {
         }))
     }
 
-    fn cursor_at(&self, offset: u64) -> Result<String, ApiError> {
+    fn cursor_at(&self, offset: u64) -> ApiResult<String> {
         let length = offset.min(MARK_BYTES);
         let mut hasher = DefaultHasher::new();
         hasher.write(&self.read(&Entry::Metrics, offset - length, length)?);
@@ -113,7 +113,7 @@ impl Run {
     }
 
     /// A file that is not there yet is empty.
-    fn read(&self, entry: &Entry, start: u64, most: u64) -> Result<Vec<u8>, ApiError> {
+    fn read(&self, entry: &Entry, start: u64, most: u64) -> ApiResult<Vec<u8>> {
         let path = self.folder.path(entry);
         let mut bytes = Vec::new();
         let read = File::open(&path).and_then(|mut file| {
