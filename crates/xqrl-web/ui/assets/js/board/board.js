@@ -96,11 +96,8 @@ export class Board {
     for (const overlay of overlays) overlay.replaceChildren();
     this.#container.dataset.game = game;
     this.element.setAttribute("viewBox", `${-look.margin} ${-look.margin} ${width} ${height}`);
-    this.element.replaceChildren(
-      svg("g", {}, ...look.drawBoard(isFlipped)),
-      svg("g", { class: "squares" }, ...squares),
-      this.pieces.element,
-      ...overlays,
-    );
+    const drawing = svg("g", {}, ...look.drawBoard(isFlipped));
+    const targets = svg("g", { class: "squares" }, ...squares);
+    this.element.replaceChildren(drawing, targets, this.pieces.element, ...overlays);
   }
 }

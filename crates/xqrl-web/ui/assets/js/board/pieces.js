@@ -21,9 +21,8 @@ export class Pieces {
 
   /** @param {Map<string, string>} pieces By square. */
   show(pieces) {
-    const lifted = new Map(
-      [...this.#nodes].filter(([square, node]) => pieces.get(square) !== node.dataset.piece),
-    );
+    const nodes = [...this.#nodes];
+    const lifted = new Map(nodes.filter(([at, node]) => pieces.get(at) !== node.dataset.piece));
     for (const square of lifted.keys()) this.#nodes.delete(square);
 
     for (const [square, piece] of pieces) {

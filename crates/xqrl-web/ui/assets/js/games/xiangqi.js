@@ -28,10 +28,8 @@ function lines() {
       ? `M${column * CELL} 0V${HEIGHT}`
       : `M${column * CELL} 0v${4 * CELL}m0 ${CELL}v${4 * CELL}`,
   );
-  const palaces = [0, 7].map(
-    (row) =>
-      `M${3 * CELL} ${row * CELL}l${2 * CELL} ${2 * CELL}m0 ${-2 * CELL}l${-2 * CELL} ${2 * CELL}`,
-  );
+  const diagonals = `l${2 * CELL} ${2 * CELL}m0 ${-2 * CELL}l${-2 * CELL} ${2 * CELL}`;
+  const palaces = [0, 7].map((row) => `M${3 * CELL} ${row * CELL}${diagonals}`);
   return [...ranks, ...files, ...palaces].join("");
 }
 
@@ -39,12 +37,10 @@ function lines() {
 function positionMark([column, row]) {
   const [gap, arm] = [7, 15];
   const directions = [-1, 1].filter((dx) => column + dx >= 0 && column + dx <= 8);
-  return directions.flatMap((dx) =>
-    [-1, 1].map(
-      (dy) =>
-        `M${column * CELL + dx * (gap + arm)} ${row * CELL + dy * gap}h${-dx * arm}v${dy * arm}`,
-    ),
-  );
+  return directions.flatMap((dx) => {
+    const x = column * CELL + dx * (gap + arm);
+    return [-1, 1].map((dy) => `M${x} ${row * CELL + dy * gap}h${-dx * arm}v${dy * arm}`);
+  });
 }
 
 /**

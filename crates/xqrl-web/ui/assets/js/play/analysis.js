@@ -132,15 +132,12 @@ function mostVisited(moves) {
 function findings({ value, search_value, moves }, side) {
   const allVisits = moves.reduce((sum, { visits }) => sum + visits, 0);
   const titles = [t("analysis.move"), t("analysis.policy"), t("analysis.visits")];
-  const rows = moves.map(({ move, notation, policy, visits }) =>
-    html(
-      "tr",
-      {},
-      html("th", {}, html("button", { value: move }, preferences.iccs.isOn ? move : notation)),
-      barCell(policy, `${(100 * policy).toFixed(1)}%`),
-      allVisits > 0 ? barCell(visits / allVisits, String(visits)) : barCell(0, "–"),
-    ),
-  );
+  const rows = moves.map(({ move, notation, policy, visits }) => {
+    const button = html("button", { value: move }, preferences.iccs.isOn ? move : notation);
+    const chance = barCell(policy, `${(100 * policy).toFixed(1)}%`);
+    const visited = allVisits > 0 ? barCell(visits / allVisits, String(visits)) : barCell(0, "–");
+    return html("tr", {}, html("th", {}, button), chance, visited);
+  });
   const head = html("thead", {}, html("tr", {}, ...titles.map((title) => html("th", {}, title))));
   return [
     gauge(t("analysis.value", { side: term("side", side) }), value),

@@ -31,9 +31,8 @@ export function announceMove(board, { moves, captured, in_check }) {
  * @param {string} result
  */
 export function announceEnding({ game, players }, result) {
-  const hasPersonWon = LOOKS[game].sides.some(
-    (side, seat) => side === result && isPerson(players[seat]),
-  );
+  const { sides } = LOOKS[game];
+  const hasPersonWon = sides.some((side, seat) => side === result && isPerson(players[seat]));
   playSound(hasPersonWon ? "win" : "end");
   if (hasPersonWon) celebrate();
 }

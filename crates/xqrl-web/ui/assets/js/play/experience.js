@@ -35,8 +35,7 @@ export class Experience {
 
   /** @param {Game} game */
   #report(game) {
-    this.#reports = this.#reports
-      .then(() => api.learn(lineOf(game), game.id, game.resigned ?? undefined))
-      .catch(notifyError);
+    const send = () => api.learn(lineOf(game), game.id, game.resigned ?? undefined);
+    this.#reports = this.#reports.then(send).catch(notifyError);
   }
 }

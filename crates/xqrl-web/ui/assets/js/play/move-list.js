@@ -56,9 +56,8 @@ export class MoveList {
   /** @param {number} ply */
   #markShown(ply) {
     const list = this.#list;
-    const [marked, shown] = ["[aria-current]", `[value="${ply}"]`].map((selector) =>
-      list.querySelector(selector),
-    );
+    const marked = list.querySelector("[aria-current]");
+    const shown = list.querySelector(`[value="${ply}"]`);
     if (marked === shown) return;
     marked?.removeAttribute("aria-current");
     shown?.setAttribute("aria-current", "true");

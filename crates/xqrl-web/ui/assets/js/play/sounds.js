@@ -63,10 +63,8 @@ function strike(audio, { hertz, seconds, gain, delay = 0, fall = 1 }) {
   const oscillator = audio.createOscillator();
   oscillator.frequency.setValueAtTime(hertz, start).exponentialRampToValueAtTime(hertz * fall, end);
   const envelope = audio.createGain();
-  envelope.gain
-    .setValueAtTime(0, start)
-    .linearRampToValueAtTime(gain, start + 0.002)
-    .exponentialRampToValueAtTime(0.0001, end);
+  envelope.gain.setValueAtTime(0, start).linearRampToValueAtTime(gain, start + 0.002);
+  envelope.gain.exponentialRampToValueAtTime(0.0001, end);
   oscillator.connect(envelope).connect(audio.destination);
   oscillator.start(start);
   oscillator.stop(end);

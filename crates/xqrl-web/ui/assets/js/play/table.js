@@ -189,10 +189,8 @@ export class Table {
     const { game, engineToMove } = this;
     if (!engineToMove || this.isPaused) return;
     const engine = { ...engineToMove, knowledge: preferences.knowledge.isOn };
-    const [reply] = await Promise.all([
-      api.move(games.lineOf(game), engine, game.seed, signal),
-      sleep(SHORTEST_TURN_MS, signal),
-    ]);
+    const asked = api.move(games.lineOf(game), engine, game.seed, signal);
+    const [reply] = await Promise.all([asked, sleep(SHORTEST_TURN_MS, signal)]);
     signal.throwIfAborted();
     this.#change("move", withMoves(game, [...game.moves, reply.move]), reply);
   }

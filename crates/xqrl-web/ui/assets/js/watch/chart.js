@@ -48,14 +48,12 @@ export class Chart {
     this.element.dataset.chart = plot.id;
     this.#title.textContent = plot.title;
     this.#drawing.setAttribute("aria-label", plot.title);
-    this.#drawing.replaceChildren(
-      ...axes(across, up, formatOf(plot)),
-      ...plot.curves.map((curve) => band(curve, across, up)),
-      ...plot.curves.map((curve) =>
-        svg("polyline", { ...strokeOf(curve), points: pixelsOf(curve.points, across, up) }),
-      ),
-      this.#cursor,
+    const grid = axes(across, up, formatOf(plot));
+    const bands = plot.curves.map((curve) => band(curve, across, up));
+    const lines = plot.curves.map((curve) =>
+      svg("polyline", { ...strokeOf(curve), points: pixelsOf(curve.points, across, up) }),
     );
+    this.#drawing.replaceChildren(...grid, ...bands, ...lines, this.#cursor);
     this.#readOut(this.#pointerX);
   }
 
@@ -75,14 +73,13 @@ export class Chart {
       return svg("circle", { class: colourClass(curve.colour), ...centre, r: 3 });
     });
     this.#cursor.replaceChildren(...dots);
-    this.#legend.replaceChildren(
-      ...readings.map(({ curve, y }) => {
-        const sample = svg("polyline", { ...strokeOf(curve), points: "0,3 18,3" });
-        const figure = html("b", {}, formatOf(plot)(y));
-        const key = svg("svg", { viewBox: "0 0 18 6" }, sample);
-        return html("li", { class: "row" }, key, curve.name, figure);
-      }),
-    );
+    const entries = readings.map(({ curve, y }) => {
+      const sample = svg("polyline", { ...strokeOf(curve), points: "0,3 18,3" });
+      const figure = html("b", {}, formatOf(plot)(y));
+      const key = svg("svg", { viewBox: "0 0 18 6" }, sample);
+      return html("li", { class: "row" }, key, curve.name, figure);
+    });
+    this.#legend.replaceChildren(...entries);
   }
 }
 
@@ -101,9 +98,8 @@ const strokeOf = ({ colour, dash }) => ({
  * @param {Scale} up
  */
 function pixelsOf(points, across, up) {
-  return points
-    .map(({ x, y }) => [across.pixelOf(x), up.pixelOf(y)].map((pixel) => pixel.toFixed(1)))
-    .join(" ");
+  const pixels = points.map(({ x, y }) => [across.pixelOf(x), up.pixelOf(y)]);
+  return pixels.map((pair) => pair.map((pixel) => pixel.toFixed(1))).join(" ");
 }
 
 /**

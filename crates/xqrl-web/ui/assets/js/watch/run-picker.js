@@ -78,12 +78,9 @@ export class RunPicker {
 
   /** @param {Run} run */
   #chip(run) {
-    return html(
-      "label",
-      { class: `row chip ${colourClass(this.#known.get(run.id)?.colour ?? 0)}` },
-      html("input", { type: "checkbox", value: run.id }),
-      html("b", {}, nameOf(run)),
-      html("small", {}, `${t(`game.${run.game}`)} · ${run.kind.toUpperCase()}`),
-    );
+    const colour = colourClass(this.#known.get(run.id)?.colour ?? 0);
+    const box = html("input", { type: "checkbox", value: run.id });
+    const kind = html("small", {}, `${t(`game.${run.game}`)} · ${run.kind.toUpperCase()}`);
+    return html("label", { class: `row chip ${colour}` }, box, html("b", {}, nameOf(run)), kind);
   }
 }
