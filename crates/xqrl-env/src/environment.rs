@@ -122,20 +122,18 @@ impl<G: Encodable> Environment<G> {
         let inputs = self.observation.inputs();
         let games = (&mut self.games, &mut self.finished, &mut self.samples, slots, inputs);
         let games = games.into_par_iter().enumerate().with_min_len(task);
-        games
-            .map(|(index, (game, finished, sample, &slot, input))| {
-                let number = self.first + index;
-                let transition = play(&self.spec, game, slot);
-                if transition.end.is_some() {
-                    let old =
-                        std::mem::replace(game, self.spec.new_game(seed.child(number as u64)));
-                    *finished = (number < SHOWN_GAMES).then_some(old);
-                }
-                *sample = game.sample();
-                input.encode::<G>(self.spec.encoding, sample, self.spec.symmetry(number, game));
-                transition
-            })
-            .collect()
+        let transitions = games.map(|(index, (game, finished, sample, &slot, input))| {
+            let number = self.first + index;
+            let transition = play(&self.spec, game, slot);
+            if transition.end.is_some() {
+                let old = std::mem::replace(game, self.spec.new_game(seed.child(number as u64)));
+                *finished = (number < SHOWN_GAMES).then_some(old);
+            }
+            *sample = game.sample();
+            input.encode::<G>(self.spec.encoding, sample, self.spec.symmetry(number, game));
+            transition
+        });
+        transitions.collect()
     }
 }
 

@@ -71,9 +71,8 @@ impl MoveFacts {
                 |point: Point| points[point.index()].shapes[usize::from(side != mover)];
             let directions = Direction::ALL.into_iter().zip(shapes_before(stone));
             for (direction, _) in directions.filter(|&(_, shape)| shape >= Shape::OpenTwo) {
-                for point in
-                    stone.along(direction, REACH).filter(|&point| board.empty().contains(point))
-                {
+                let line = stone.along(direction, REACH);
+                for point in line.filter(|&point| board.empty().contains(point)) {
                     // The stone is on none of the point's other lines.
                     let mut shapes = shapes_before(point);
                     shapes[direction as usize] = board.shape(point, side, direction);

@@ -115,10 +115,9 @@ impl Play {
             Some(spec) => self.knowledge.for_player(spec, KnowledgeKinds::ALL, &device)?,
             None => self.knowledge.load(KnowledgeKinds::ALL, &device)?,
         };
+        let start = |spec| knowledge.advise(spec, prepare_player(spec, &device)?)?.player();
         let seat = |side: usize| -> Result<Seat<G>, Failure> {
-            let player = specs[side]
-                .as_ref()
-                .map(|spec| knowledge.advise(spec, prepare_player(spec, &device)?)?.player());
+            let player = specs[side].as_ref().map(start);
             Ok(Seat { name: names[side].to_owned(), player: player.transpose()? })
         };
         Ok(([seat(0)?, seat(1)?], GameRecorder::new(knowledge.experience.clone())))
@@ -128,9 +127,8 @@ impl Play {
     fn names(&self, game: GameSpec) -> anyhow::Result<[&str; 2]> {
         let side = |colour: &str| {
             let side = game.side_named(colour);
-            side.ok_or_else(|| {
-                anyhow!("the sides in {} are {}, not {colour}", game.name, game.sides.join(" and "))
-            })
+            let sides = game.sides.join(" and ");
+            side.ok_or_else(|| anyhow!("the sides in {} are {sides}, not {colour}", game.name))
         };
         let mut named = [None; 2];
         for (colour, player) in [("red", &self.red), ("black", &self.black), ("white", &self.white)]
