@@ -95,7 +95,7 @@ def torment(xqrl: Xqrl, kind: str, flags: str, early: str, signals: int) -> Coun
             if before:
                 shutil.copytree(before, run, ignore=shutil.ignore_patterns("archive"))
             unbegun = newest(xqrl, run)
-            while newest(xqrl, run) == unbegun:
+            while newest(xqrl, run) == unbegun and not (run / "archive").exists():
                 sent.update(disturb(xqrl, f"train {kind} {start} --save-dir run", 1.5 * start_up))
             while newest(xqrl, run) != newest(xqrl, calm):
                 sent.update(disturb(xqrl, f"train {kind} --resume --save-dir run", whole / 2))
@@ -103,7 +103,7 @@ def torment(xqrl: Xqrl, kind: str, flags: str, early: str, signals: int) -> Coun
             xqrl.run(f"train {kind} --resume --save-dir run {no_rounds}")
             assert outcome(xqrl, run) == outcome(xqrl, calm)
             archived = [outcome(xqrl, old) for old in run.glob("archive/*")]
-            assert archived == ([outcome(xqrl, Path(before))] if before else [])
+            assert archived == ([outcome(xqrl, Path(before))] if before else []), (start, archived)
     return sent
 
 

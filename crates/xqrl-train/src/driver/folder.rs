@@ -103,7 +103,7 @@ pub(super) fn open<G, T: Serialize>(
         output.thin()?;
     }
     run.saves.writer = Some(Writer::start(output, run.stop.clone()));
-    run.saves.interval = plan.saving.interval;
+    run.saves.plan = plan.saving;
     Ok(())
 }
 

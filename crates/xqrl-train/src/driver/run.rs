@@ -13,7 +13,7 @@ use super::budget::Budget;
 use super::evaluation::Baselines;
 use super::provenance::Provenance;
 use super::recent::RecentGames;
-use super::save::{Output, Save};
+use super::save::{Output, Save, Saving};
 use super::state::{Best, RunState, StoredBaselines};
 use super::{AlgorithmSpec, Finish, Learner, Length, PastNet, Plan, Snapshot};
 use crate::TrainError;
@@ -50,7 +50,7 @@ pub(crate) struct Run {
 pub(super) struct Saves {
     /// Only the first rank has one.
     pub writer: Option<Writer<Output>>,
-    pub interval: Option<Duration>,
+    pub plan: Saving,
     /// When `last` was saved, since this invocation's start.
     at: Duration,
     /// The newest round, if it was too soon to save it. An orderly end saves it.
@@ -113,11 +113,11 @@ impl Run {
         self.submit(move |output| output.metrics.append(&Entry::Progress, row))
     }
 
-    /// Whether the algorithm's [`Saving::interval`](super::Saving::interval) has passed since the
+    /// Whether the algorithm's [`Saving::interval`] has passed since the
     /// last save.
     pub fn is_save_due(&self) -> bool {
-        let Saves { interval, at, .. } = self.saves;
-        interval.is_some_and(|interval| self.started.elapsed() - at >= interval)
+        let Saves { plan, at, .. } = self.saves;
+        plan.interval.is_some_and(|interval| self.started.elapsed() - at >= interval)
     }
 
     /// Saves `last` in the background, part way through a round.
@@ -149,7 +149,7 @@ impl Run {
         metrics.insert("elapsed_s".to_owned(), elapsed.into());
         self.ranks.report_traffic(metrics);
         let row = metrics.clone();
-        let can_wait = self.saves.interval.is_some() && !self.is_save_due() && copies.is_empty();
+        let can_wait = self.saves.plan.skips_rounds && !self.is_save_due() && copies.is_empty();
         let save = self.prepare_save(snapshot, elapsed, copies)?;
         let checkpoint = Arc::clone(&save.checkpoint);
         // The row goes first. If the checkpoint never follows, resuming drops the row and plays

@@ -12,8 +12,9 @@ use super::state::RunState;
 /// When an algorithm's checkpoints are written, and which are kept.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Saving {
-    /// The least time between two saves of `last`; without one, every round is saved.
+    /// The time between two saves of `last`, and whether rounds that end sooner go unsaved.
     pub interval: Option<Duration>,
+    pub skips_rounds: bool,
     /// Rounds between snapshots; 0 is none.
     pub snapshot_every: i64,
     /// The most snapshots, and the most bytes of them and their past nets; 0 is no limit.

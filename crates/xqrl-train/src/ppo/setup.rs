@@ -72,6 +72,7 @@ pub(super) fn start<G: Searchable>(
         log_every: progress.log_every,
         saving: Saving {
             interval: progress.save_interval.0,
+            skips_rounds: progress.save_interval.0.is_some(),
             snapshot_every: progress.save_every,
             most_snapshots: progress.keep_snapshots,
             most_bytes: (progress.snapshots_gb * 1e9).ceil() as u64,

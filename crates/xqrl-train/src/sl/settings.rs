@@ -108,7 +108,7 @@ group! {
         epochs: i64 where 0.0..=1e9,
         /// Cut the epoch short, and stop, once the run has learned from this many positions; 0 is never.
         until_samples: u64 where 0.0..=1e18,
-        /// Time between saves of `last`: seconds, or 15m, 2h; 0 saves at the end of each epoch only.
+        /// Time between saves inside an epoch: seconds, or 15m, 2h; 0 is none.
         save_interval: TimeLimit,
         /// Steps between reports inside an epoch, in the log and in progress.jsonl; 0 is none.
         log_every: u64 where 0.0..=1e15,

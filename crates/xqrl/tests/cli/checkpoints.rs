@@ -57,6 +57,20 @@ fn tactical_nets_of_format_2_are_told_what_they_learned() {
 }
 
 #[test]
+fn a_budgets_stored_plan_gives_the_rows_that_it_gave() {
+    let sandbox = with_goldens(&["budget-1", "sl-1.pgn"]);
+    sandbox.run("train sl --config budget-1/config.toml");
+    let [stored, new] = ["budget-1", "runs"].map(|run| {
+        let rows = crate::harness::json_lines(&sandbox.read(&format!("{run}/progress.jsonl")));
+        let place = |row: &serde_json::Value| {
+            format!("{} {:.9}", row["samples"], row["lr"].as_f64().unwrap())
+        };
+        rows.iter().map(place).collect::<Vec<_>>()
+    });
+    assert_eq!(new, stored);
+}
+
+#[test]
 fn a_supervised_checkpoint_of_format_1_resumes_inside_its_epoch() {
     let sandbox = with_goldens(&["sl-1", "sl-1.pgn"]);
     sandbox.run("train sl --config sl-1/config.toml --records sl-1.pgn --epochs 0");
