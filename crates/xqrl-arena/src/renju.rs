@@ -14,17 +14,17 @@ use crate::{Contestant, OutsideSpec, PlayerError, Protocol, Result, Rung, Search
 impl Searchable for Renju {
     const LADDER: &[Rung] = &[
         Rung::new(0, 1.0, 0.0),
-        Rung::new(0, 0.93, 387.0),
-        Rung::new(0, 0.84, 657.0),
-        Rung::new(0, 0.72, 921.0),
-        Rung::new(0, 0.58, 1165.0),
-        Rung::new(0, 0.44, 1388.0),
-        Rung::new(0, 0.3, 1613.0),
-        Rung::new(0, 0.18, 1804.0),
-        Rung::new(0, 0.08, 2005.0),
-        Rung::new(0, 0.0, 2337.0),
-        Rung::new(512, 0.0, 2625.0),
-        Rung::new(2048, 0.0, 2810.0),
+        Rung::new(0, 0.93, 409.0),
+        Rung::new(0, 0.84, 675.0),
+        Rung::new(0, 0.72, 930.0),
+        Rung::new(0, 0.58, 1170.0),
+        Rung::new(0, 0.44, 1372.0),
+        Rung::new(0, 0.3, 1570.0),
+        Rung::new(0, 0.18, 1756.0),
+        Rung::new(0, 0.08, 1961.0),
+        Rung::new(0, 0.0, 2279.0),
+        Rung::new(512, 0.0, 2567.0),
+        Rung::new(2048, 0.0, 2752.0),
     ];
 
     fn alpha_beta(spec: &AlphaBetaSpec) -> Result<Contestant<Renju>> {
