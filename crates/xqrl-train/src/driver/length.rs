@@ -123,7 +123,7 @@ impl Length {
         let fault = match (has_time_limit, overruns) {
             (true, _) => format!("{ends}, wherever --time-limit stops the run"),
             (_, true) => format!("{ends}, long before the run does at {end}"),
-            _ if done < NEARLY_DONE => {
+            _ if end < first_end && done < NEARLY_DONE => {
                 format!("the run ends with {:.0}% of its schedules done", 100.0 * done)
             }
             _ => return None,

@@ -53,6 +53,7 @@ fn a_run_without_a_limit_ends_with_its_schedules_and_an_extension_restarts_them(
     assert!(!log.contains("WARN"), "{log}");
     assert!(!sandbox.run("train ppo --resume").stderr.contains("--schedule-plies"));
     assert_eq!(sandbox.numbers("runs", "lr"), [1.0, 0.5, 0.5, 0.25].map(|lr| lr / 1024.0));
+    assert!(!sandbox.run(&format!("{train} --schedule-plies 120")).stderr.contains("WARN"));
     // A budget starts them again even if a little of them is left.
     sandbox.run(&format!("{train} --schedule-plies 130 --updates 2"));
     sandbox.run("train ppo --resume --budget 1s --updates 1");
