@@ -93,7 +93,7 @@ impl Entry {
             stem.strip_prefix(EVENTS).and_then(|time| time.parse().ok()).map(Entry::Events),
             is_hash.then(|| Entry::PoolNet(stem.to_owned())),
         ];
-        let mut guesses = Entry::SINGLE.into_iter().chain(numbered.into_iter().flatten());
+        let mut guesses = numbered.into_iter().flatten().chain(Entry::SINGLE);
         guesses.find(|entry| entry.relative_path() == relative)
     }
 
