@@ -23,6 +23,8 @@ pub const COMMON: &str = include_str!("common.toml");
 pub const PPO: Presets = presets!("ppo": "cpu", "a100", "classic");
 /// Those of `train sl`.
 pub const SL: Presets = presets!("sl": "cpu", "a100", "classic");
+/// Those of `train zero`.
+pub const ZERO: Presets = presets!("zero": "cpu", "a100");
 /// The weights of alpha-beta's evaluation.
 pub const EVALUATION: &str = include_str!("evaluation.toml");
 /// The same for the ladder's rungs.

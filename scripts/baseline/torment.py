@@ -19,15 +19,15 @@ from .xqrl import Xqrl
 
 NET = "--device cpu --threads 1 --blocks 1 --filters 8"
 # About half of its time goes on evaluations.
-PPO = (
-    f"{NET} --n-env 8 --steps 8 --pool-every 2 --pool-size 2 --eval-every 5 --eval-games 8 "
-    "--save-every 8 --updates 24"
-)
+SELF_PLAY = f"{NET} --n-env 8 --steps 8 --eval-every 5 --eval-games 8 --save-every 8 --updates 24"
+PPO = f"{SELF_PLAY} --pool-every 2 --pool-size 2"
+ZERO = f"{SELF_PLAY} --sims 4 --window 100 --save-interval 50ms"
 SL = f"{NET} --records games.pgn --train-ratio 0.7 --batch-size 32 --log-every 5 --epochs 3"
 # Each kind of run, its flags, and an early checkpoint of it.
 RUNS = [
     ("ppo", PPO, "weights/upd_000007.safetensors"),
     ("ppo", f"{PPO} --save-interval 50ms", "weights/upd_000007.safetensors"),
+    ("zero", ZERO, "weights/upd_000007.safetensors"),
     ("sl", f"{SL} --save-interval 50ms", "bootstrap.safetensors"),
 ]
 SIGNALS = [signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal.SIGTERM]
@@ -78,7 +78,7 @@ def torment(xqrl: Xqrl, kind: str, flags: str, early: str, signals: int) -> Coun
         xqrl.run(f"train {kind} {flags} {arguments}")
         return time.monotonic() - started
 
-    no_rounds = "--updates 0" if kind == "ppo" else "--epochs 0"
+    no_rounds = "--epochs 0" if kind == "sl" else "--updates 0"
     whole = timed("--seed 1 --save-dir calm")
     start_up = timed(f"--seed 2 --save-dir other {no_rounds}")
     timed("--seed 2 --save-dir other")
@@ -110,7 +110,7 @@ def torment(xqrl: Xqrl, kind: str, flags: str, early: str, signals: int) -> Coun
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/torment", description=__doc__)
     parser.add_argument("xqrl", type=Path, help="the binary")
-    parser.add_argument("--signals", type=int, default=100, help="for each of three kinds of run")
+    parser.add_argument("--signals", type=int, default=100, help="for each of four kinds of run")
     options = parser.parse_args()
     xqrl = Xqrl(options.xqrl.resolve())
     for kind, flags, early in RUNS:

@@ -38,6 +38,15 @@ impl Evaluation {
     }
 }
 
+/// Turns logits into probabilities.
+pub fn softmax(mut logits: Vec<f32>) -> Vec<f32> {
+    let highest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    logits.iter_mut().for_each(|logit| *logit = (*logit - highest).exp());
+    let total: f32 = logits.iter().sum();
+    logits.iter_mut().for_each(|weight| *weight /= total);
+    logits
+}
+
 /// Anything that gives positions a policy and a value.
 pub trait Evaluator<G: Game>: Send + Sync {
     /// Evaluates positions together, and answers in the same order.

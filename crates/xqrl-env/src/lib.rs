@@ -15,5 +15,5 @@ mod xiangqi;
 pub use batch::{Batch, Input, MoveSquares};
 pub use encoding::{Encodable, Encoding, Groups, InputShape};
 pub use environment::{End, EnvSpec, Environment, SHOWN_GAMES, Transition};
-pub use evaluator::{Evaluation, Evaluator};
+pub use evaluator::{Evaluation, Evaluator, softmax};
 pub use workers::Workers;

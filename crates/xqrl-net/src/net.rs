@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use burn::Tensor;
 use burn::tensor::Bool;
-use xqrl_env::{Batch, Encodable, Evaluation, Evaluator};
+use xqrl_env::{Batch, Encodable, Evaluation, Evaluator, softmax};
 use xqrl_games::MoverValue;
 
 use crate::backend::device::Device;
@@ -109,7 +109,7 @@ impl JointPolicyValueNet {
         let [_, width] = logits.dims();
         let rows = Device::download(Tensor::cat(vec![values, logits], 1));
         let evaluation = |(row, &legal): (&[f32], &usize)| Evaluation {
-            policy: softmax(&row[1..=legal]),
+            policy: softmax(row[1..=legal].to_vec()),
             value: MoverValue(row[0]),
         };
         rows.chunks_exact(1 + width).zip(&batch.legal).map(evaluation).collect()
@@ -193,12 +193,4 @@ impl<G: Encodable> Evaluator<G> for JointPolicyValueNet {
     fn win_value(&self) -> f32 {
         self.config().win_value
     }
-}
-
-fn softmax(logits: &[f32]) -> Vec<f32> {
-    let highest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    let mut policy: Vec<f32> = logits.iter().map(|logit| (logit - highest).exp()).collect();
-    let total: f32 = policy.iter().sum();
-    policy.iter_mut().for_each(|weight| *weight /= total);
-    policy
 }

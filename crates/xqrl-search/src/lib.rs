@@ -25,7 +25,9 @@ pub use assessment::Assessment;
 pub use cancel::Cancel;
 pub use error::SearchError;
 pub use limits::Limits;
-pub use mcts::{Mcts, MctsSpec, RootMove, SearchTree, root_visits};
+pub use mcts::{
+    GumbelSearch, GumbelSpec, Improvement, Mcts, MctsSpec, RootMove, SearchTree, root_visits,
+};
 pub use opinion::{Opinion, consult};
 pub use player::{Forfeit, Orders, Player, Progress, Turn};
 pub use simple::{GreedyPlayer, NetPlayer, RandomPlayer};

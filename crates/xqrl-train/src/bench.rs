@@ -128,8 +128,8 @@ pub fn ppo(choices: &Choices, time: Duration) -> Result<PpoSpeed, TrainError> {
 
 fn time_updates<G: Searchable>(mut setup: Setup, time: Duration) -> Result<PpoSpeed, TrainError> {
     let (mut ppo, _, mut run) = setup.start::<Ppo<G>>()?;
-    ppo.settings.progress.rollout_log_every = 0;
-    let plies = ppo.settings.plies_per_update();
+    ppo.settings.rollout.rollout_log_every = 0;
+    let plies = ppo.settings.play.plies_per_update();
     let mut update = || {
         let report = ppo.round(&mut run);
         run.round += 1;

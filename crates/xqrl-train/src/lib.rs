@@ -10,8 +10,10 @@ mod misplaced;
 mod players;
 pub mod ppo;
 pub mod ranks;
+mod self_play;
 pub mod settings;
 pub mod sl;
+pub mod zero;
 
 pub use driver::{AlgorithmSpec, Finish, FinishedRound, Invocation, Request};
 pub use error::TrainError;
@@ -19,7 +21,7 @@ pub use misplaced::misplaced_setting;
 pub use players::{load_evaluator, prepare_player};
 
 /// Every algorithm. Each is a subcommand of `xqrl train`.
-pub const ALGORITHMS: &[&AlgorithmSpec] = &[&ppo::SPEC, &sl::SPEC];
+pub const ALGORITHMS: &[&AlgorithmSpec] = &[&ppo::SPEC, &sl::SPEC, &zero::SPEC];
 
 /// The one of [`ALGORITHMS`] that has this name.
 pub fn algorithm(name: &str) -> Option<&'static AlgorithmSpec> {

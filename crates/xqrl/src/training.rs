@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use xqrl_run::logging::{self, RunLog};
-use xqrl_train::{ALGORITHMS, AlgorithmSpec, Finish, FinishedRound, Invocation, Request, ppo, sl};
+use xqrl_train::{
+    ALGORITHMS, AlgorithmSpec, Finish, FinishedRound, Invocation, Request, ppo, sl, zero,
+};
 
 use crate::{Checkpoint, DeviceChoice, Error, Net, Precision};
 
@@ -79,6 +81,11 @@ impl Training {
     /// Self-play with PPO.
     pub fn ppo() -> Training {
         Training::of(&ppo::SPEC)
+    }
+
+    /// Self-play with search: Gumbel AlphaZero.
+    pub fn zero() -> Training {
+        Training::of(&zero::SPEC)
     }
 
     /// Supervised learning on the game records in a folder or a file.
@@ -284,7 +291,7 @@ mod tests {
 
     #[test]
     fn unknown_algorithms_and_bad_settings_are_refused() {
-        assert_refused(Training::new("dqn"), "there are ppo, sl");
+        assert_refused(Training::new("dqn"), "there are ppo, sl, zero");
         assert_refused(Training::new("ppo").unwrap().set("n_env", 0).run(), "--n-env");
     }
 }

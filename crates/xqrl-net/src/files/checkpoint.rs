@@ -1,5 +1,7 @@
 //! What a checkpoint holds.
 
+use std::sync::Arc;
+
 use super::progress::Progress;
 use crate::model::weights::Weights;
 use crate::optimizer::OptimizerState;
@@ -27,6 +29,8 @@ pub struct TrainingState {
     pub state: serde_json::Value,
     /// Games in progress, as position lines.
     pub games: String,
+    /// A replay window, in parts that the trainer alone interprets and that checkpoints share.
+    pub replay: Vec<Arc<[u8]>>,
 }
 
 /// A network, and perhaps the run that it belongs to.

@@ -9,6 +9,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::checkpoint::{Checkpoint, FORMAT, Origin, TrainingState};
 use super::error::Fault;
@@ -28,6 +29,7 @@ const LIVE: &str = "live.";
 const ADAM_MEAN: &str = "optimizer.exp_avg.";
 const ADAM_SQUARE: &str = "optimizer.exp_avg_sq.";
 const GAMES: &str = "games";
+const REPLAY: &str = "replay.";
 /// A file starts with the length of its JSON header, in this many bytes.
 const LENGTH_BYTES: usize = 8;
 
@@ -49,6 +51,8 @@ struct TrainingHeader {
     optimizer_steps: u64,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_averaged: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    replay_sha256: Vec<String>,
     state: Value,
 }
 
@@ -58,7 +62,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
         |dtype, shape, bytes| TensorView::new(dtype, shape, bytes).expect("bytes of this shape");
     let mut floats: Vec<_> = weights.tensors().into_iter().map(|tensor| (MODEL, tensor)).collect();
     let mut tensors = Vec::new();
-    if let Some(TrainingState { optimizer, live, games, .. }) = training {
+    if let Some(TrainingState { optimizer, live, games, replay, .. }) = training {
         floats.extend(live.iter().flat_map(Weights::tensors).map(|tensor| (LIVE, tensor)));
         let layout = Architecture::new(&weights.config).parameters;
         for (prefix, moments) in [(ADAM_MEAN, &optimizer.mean), (ADAM_SQUARE, &optimizer.square)] {
@@ -66,6 +70,9 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
             floats.extend(parts.map(|(spec, values)| (prefix, (spec.clone(), values))));
         }
         tensors.push((GAMES.to_owned(), view(Dtype::U8, vec![games.len()], games.as_bytes())));
+        for (index, part) in replay.iter().enumerate() {
+            tensors.push((format!("{REPLAY}{index}"), view(Dtype::U8, vec![part.len()], part)));
+        }
     }
     for (prefix, (spec, values)) in floats {
         let tensor = view(Dtype::F32, spec.shape, bytemuck::cast_slice(values));
@@ -80,6 +87,7 @@ pub(super) fn write(checkpoint: &Checkpoint) -> Vec<u8> {
         training: training.as_ref().map(|training| TrainingHeader {
             optimizer_steps: training.optimizer.steps,
             is_averaged: training.live.is_some(),
+            replay_sha256: training.replay.iter().map(|part| sha256(part)).collect(),
             state: training.state.clone(),
         }),
     };
@@ -100,7 +108,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Checkpoint, Fault> {
     if weights.sha256() != weights_sha256 {
         return Err(Fault::Damaged("the weights do not match their SHA-256".to_owned()));
     }
-    let training = training.map(|TrainingHeader { optimizer_steps, is_averaged, state }| {
+    let training = training.map(|header| {
+        let TrainingHeader { optimizer_steps, is_averaged, replay_sha256, state } = header;
         let layout = Architecture::new(&weights.config).parameters;
         let mean = tensors.gather(ADAM_MEAN, &layout)?;
         let square = tensors.gather(ADAM_SQUARE, &layout)?;
@@ -109,10 +118,20 @@ pub(super) fn read(bytes: &[u8]) -> Result<Checkpoint, Fault> {
         let live =
             is_averaged.then(|| tensors.weights(LIVE, weights.config.clone())).transpose()?;
         let optimizer = OptimizerState { steps: optimizer_steps, mean, square };
-        Ok::<_, Fault>(TrainingState { optimizer, live, state, games })
+        let part = |(index, hash): (usize, &String)| {
+            let bytes = tensors.tensor(&format!("{REPLAY}{index}")).map_err(damaged)?.data();
+            let mismatch = || damaged("the replay window does not match its SHA-256");
+            (sha256(bytes) == *hash).then(|| bytes.into()).ok_or_else(mismatch)
+        };
+        let replay = replay_sha256.iter().enumerate().map(part).collect::<Result<_, _>>()?;
+        Ok::<_, Fault>(TrainingState { optimizer, live, state, games, replay })
     });
     let training = training.transpose()?;
     Ok(Checkpoint { weights, progress, provenance, training, origin: Origin::Native(format) })
+}
+
+fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
 }
 
 pub(super) fn read_summary(path: &Path) -> Result<(Progress, Option<Value>), Fault> {

@@ -1,10 +1,12 @@
-//! Monte Carlo tree search with PUCT, on a net's priors and values.
+//! Monte Carlo tree search on a net's priors and values: PUCT for play, Gumbel for self-play.
 
+mod gumbel;
 mod node;
 mod player;
 mod spec;
 mod tree;
 
+pub use self::gumbel::{GumbelSearch, GumbelSpec, Improvement};
 pub use self::player::{Mcts, root_visits};
 pub use self::spec::MctsSpec;
 pub use self::tree::{RootMove, SearchTree};

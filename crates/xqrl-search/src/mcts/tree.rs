@@ -8,7 +8,7 @@ use crate::Assessment;
 
 /// How far below its parent an unvisited move is assumed to be, once the whole policy is tried.
 const FIRST_PLAY_REDUCTION: f32 = 0.25;
-const ROOT: usize = 0;
+pub(super) const ROOT: usize = 0;
 
 /// One game's PUCT search. It never calls a net: [`gather`](SearchTree::gather) hands out the
 /// positions that it wants evaluated, and [`apply`](SearchTree::apply) takes the answers. So one
@@ -52,7 +52,7 @@ pub struct SearchTree<G: Game> {
     c_puct: f32,
     /// Moves of the root that count as lost.
     banned: Vec<G::Move>,
-    nodes: Vec<Node<G::Move>>,
+    pub(super) nodes: Vec<Node<G::Move>>,
     /// The path to each leaf that waits for its evaluation, oldest first.
     waiting: VecDeque<Vec<usize>>,
     simulations: u64,
@@ -101,26 +101,37 @@ impl<G: Game> SearchTree<G> {
     /// A simulation that ends in a certain result needs no evaluation, and is backed up at once.
     /// One that reaches a leaf which is already waiting is not counted, and ends the gathering.
     pub fn gather(&mut self, simulations: usize) -> Vec<G::Sample> {
-        let mut samples = Vec::new();
-        for _ in 0..simulations {
-            let (path, leaf) = self.descend();
-            if self.nodes[leaf].proof.is_none() {
-                if self.nodes[leaf].waiting > 0 {
-                    break;
-                }
-                samples.extend(self.expand(&path, leaf));
-            }
-            self.simulations += 1;
-            path.iter().for_each(|&node| self.nodes[node].waiting += 1);
-            match self.nodes[leaf].proof {
-                Some(proof) => {
-                    path.iter().rev().skip(1).for_each(|&node| self.try_to_prove(node));
-                    self.back_up(&path, proof.value());
-                }
-                None => self.waiting.push_back(path),
-            }
+        let simulations = (0..simulations).map_while(|_| self.simulate(SearchTree::puct));
+        simulations.flatten().collect()
+    }
+
+    /// One simulation, in which `select` picks a child of each visited node. It gives the position
+    /// of its leaf, if that needs an evaluation, or `None` if the leaf is already waiting for one.
+    pub(super) fn simulate(
+        &mut self,
+        select: impl Fn(&Self, usize) -> usize,
+    ) -> Option<Option<G::Sample>> {
+        let mut path = vec![ROOT];
+        let mut leaf = ROOT;
+        while self.nodes[leaf].proof.is_none() && self.nodes[leaf].visits > 0 {
+            leaf = select(self, leaf);
+            path.push(leaf);
         }
-        samples
+        let sample = match self.nodes[leaf] {
+            Node { proof: Some(_), .. } => None,
+            Node { waiting: 0, .. } => self.expand(&path, leaf),
+            _ => return None,
+        };
+        self.simulations += 1;
+        path.iter().for_each(|&node| self.nodes[node].waiting += 1);
+        match self.nodes[leaf].proof {
+            Some(proof) => {
+                path.iter().rev().skip(1).for_each(|&node| self.try_to_prove(node));
+                self.back_up(&path, proof.value());
+            }
+            None => self.waiting.push_back(path),
+        }
+        Some(sample)
     }
 
     /// Backs up an evaluation for each position that [`gather`](SearchTree::gather) has handed out,
@@ -190,18 +201,8 @@ impl<G: Game> SearchTree<G> {
         Some((line.filter_map(|node| self.nodes[node].mv).collect(), assessment))
     }
 
-    /// Follows PUCT to a node that is proved or unvisited. Returns the path, and that last node.
-    fn descend(&self) -> (Vec<usize>, usize) {
-        let mut path = vec![ROOT];
-        let mut node = ROOT;
-        while self.nodes[node].proof.is_none() && self.nodes[node].visits > 0 {
-            node = self.select(node);
-            path.push(node);
-        }
-        (path, node)
-    }
-
-    fn select(&self, node: usize) -> usize {
+    /// The child that PUCT selects.
+    fn puct(&self, node: usize) -> usize {
         let parent = &self.nodes[node];
         let children = &self.nodes[parent.children()];
         let tried: f32 =
@@ -264,7 +265,7 @@ impl<G: Game> SearchTree<G> {
     }
 
     /// The move to play from a node: a proven win, else the most visited that is no proven loss.
-    fn best_child(&self, node: usize) -> Option<usize> {
+    pub(super) fn best_child(&self, node: usize) -> Option<usize> {
         let rank = |&child: &usize| {
             let Node { proof, visits, prior, .. } = self.nodes[child];
             (proof.map_or(0, Proof::merit), visits, prior.to_bits())

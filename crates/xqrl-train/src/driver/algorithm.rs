@@ -1,6 +1,7 @@
 //! What the driver asks of an algorithm.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -130,6 +131,8 @@ pub(crate) struct Snapshot<T> {
     pub state: T,
     /// Games in progress, as position lines, for [`Setup::resumed_games`].
     pub games: String,
+    /// Samples that are still to be learned from, for [`Setup::resumed_replay`].
+    pub replay: Vec<Arc<[u8]>>,
     /// Nets that `state` names by their hashes, for [`Setup::past_net`].
     pub nets: Vec<PastNet>,
     /// Whether the net has learned since the last round ended.
@@ -139,6 +142,12 @@ pub(crate) struct Snapshot<T> {
 impl<T> Snapshot<T> {
     /// A state alone, between rounds.
     pub fn of(state: T) -> Snapshot<T> {
-        Snapshot { state, games: String::new(), nets: Vec::new(), is_mid_round: false }
+        Snapshot {
+            state,
+            games: String::new(),
+            replay: Vec::new(),
+            nets: Vec::new(),
+            is_mid_round: false,
+        }
     }
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use xqrl_env::SHOWN_GAMES;
-use xqrl_games::{Game, move_texts};
-use xqrl_records::GameResult;
+use xqrl_games::{Game, Side, move_texts};
+use xqrl_records::Record;
 
 /// The version of a line, in its key `format`.
 const FORMAT: u64 = 1;
@@ -21,15 +21,16 @@ pub(super) struct RecentGames {
 }
 
 impl RecentGames {
-    pub fn add<G: Game>(&mut self, game: &G, round: i64) {
+    pub fn add<G: Game>(&mut self, game: &G, resigned: Option<Side>, round: i64) {
+        let unfinished = if resigned.is_some() { "resignation" } else { "truncated" };
         let line = json!({
             "format": FORMAT,
             "game": G::SPEC.name,
             "update": round,
             "fen": game.start().fen(),
             "moves": move_texts(game.moves()),
-            "result": GameResult::of(game).name(G::SPEC),
-            "reason": game.outcome().map_or("truncated", |outcome| outcome.ending.name()),
+            "result": Record::given_up(game, resigned).result.name(G::SPEC),
+            "reason": game.outcome().map_or(unfinished, |outcome| outcome.ending.name()),
         });
         self.lines.push_front(format!("{line}\n"));
         self.lines.truncate(SHOWN_GAMES);

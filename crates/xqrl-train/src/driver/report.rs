@@ -34,7 +34,8 @@ pub(super) fn describe_plan<G>(run: &Run, plan: &Plan<G>, checkpoint_bytes: u64)
     let saving = plan.saving;
     let or_no_limit = |most: f64| if most > 0.0 { most } else { f64::INFINITY };
     let net_bytes = 4.0 * run.learner.net.parameters().dims()[0] as f64;
-    let each = checkpoint_bytes as f64 + saving.nets_per_snapshot as f64 * net_bytes;
+    let each = (checkpoint_bytes + saving.replay_bytes) as f64
+        + saving.nets_per_snapshot as f64 * net_bytes;
     let snapshots = (run.round + rounds).checked_div(saving.snapshot_every).unwrap_or(0) as f64;
     let snapshots = snapshots.min(or_no_limit(saving.most_snapshots as f64));
     let snapshots = (snapshots * each).min(or_no_limit(saving.most_bytes as f64));

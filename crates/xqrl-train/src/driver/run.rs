@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use xqrl_arena::Searchable;
-use xqrl_games::{Game, Seed};
+use xqrl_games::{Game, Seed, Side};
 use xqrl_net::{Checkpoint, JointPolicyValueNet, TrainingState};
 use xqrl_run::{Entry, Mark, Row, RunError, RunFolder, Stop, Writer};
 
@@ -86,7 +86,12 @@ impl Run {
 
     /// Offers finished games for people to replay.
     pub fn show_games<G: Game>(&mut self, games: impl IntoIterator<Item = G>) {
-        games.into_iter().for_each(|game| self.recent.add(&game, self.round));
+        games.into_iter().for_each(|game| self.recent.add(&game, None, self.round));
+    }
+
+    /// The same for a game that `loser` has resigned.
+    pub fn show_resigned<G: Game>(&mut self, game: &G, loser: Side) {
+        self.recent.add(game, Some(loser), self.round);
     }
 
     /// Counts a step's samples; all ranks must call it together.
@@ -191,6 +196,7 @@ impl Run {
             live: self.average.as_ref().map(|_| self.learner.net.weights()),
             state: serde_json::json!(state),
             games: snapshot.games,
+            replay: snapshot.replay,
         };
         let checkpoint = Checkpoint {
             training: Some(training),

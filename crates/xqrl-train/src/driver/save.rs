@@ -22,6 +22,8 @@ pub(crate) struct Saving {
     pub most_bytes: u64,
     /// About how many past nets a snapshot needs that the one before it does not.
     pub nets_per_snapshot: u64,
+    /// About how much a checkpoint's replay window has still to grow.
+    pub replay_bytes: u64,
 }
 
 /// A checkpoint on its way to `last`.

@@ -1,6 +1,7 @@
 //! From a request to the settings, the device and the net of a run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use xqrl_games::{Game, GameName, PositionLine, Seed};
@@ -170,6 +171,11 @@ impl Setup {
             path: path.clone(),
             reason: format!("a game in it is damaged: {error}"),
         })
+    }
+
+    /// The resumed run's [`Snapshot::replay`](super::Snapshot::replay).
+    pub fn resumed_replay(&self) -> &[Arc<[u8]>] {
+        self.resumed.as_ref().map_or(&[], |resumed| &resumed.training.replay)
     }
 
     /// One of the resumed run's past nets, unless its file is lost.

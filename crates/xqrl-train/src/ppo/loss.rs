@@ -157,9 +157,8 @@ mod tests {
     fn the_loss_rewards_entropy_and_punishes_the_rest() {
         let zero = Terms::default();
         let terms = Terms { policy: 1.0, value: 10.0, entropy: 100.0, start_kl: 1000.0, ..zero };
-        let schedule =
-            Schedule { entropy_weight: 3.0, start_kl_weight: 4.0, ..Schedule::default() };
-        assert_eq!(terms.loss(&settings("value_loss_weight=2").learn, schedule), 3721.0);
+        let settings = settings("value_loss_weight=2 entropy_weight=3 start_kl_weight=4");
+        assert_eq!(terms.loss(&settings.learn, settings.scheduled(0, 0.0)), 3721.0);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::advantages::Experience;
 use super::loss::{self, TERMS, Terms};
 use super::settings::{LearnSettings, Schedule};
 use crate::TrainError;
-use crate::driver::{Backward, Gradient, Run, StepSettings, Trained};
+use crate::driver::{Backward, Gradient, Run};
 
 /// What an update's steps measured, over all ranks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,10 +42,7 @@ impl Minibatches<'_> {
         run: &mut Run,
         samples: &mut [Experience<G::Sample>],
     ) -> Result<Option<StepStats>, TrainError> {
-        let LearnSettings { ppo_epochs, ppo_batch, target_kl, optimizer, max_grad_norm, .. } =
-            *self.settings;
-        let step =
-            StepSettings { optimizer, lr: self.schedule.lr, weight_decay: 0.0, max_grad_norm };
+        let LearnSettings { ppo_epochs, ppo_batch, target_kl, .. } = *self.settings;
         let total = run.ranks.sum([samples.len() as f64])[0] as usize;
         let size = ppo_batch.0.min(total).max(1);
         let bar = progress_bar("optimise", (ppo_epochs * total) as u64);
@@ -78,7 +75,7 @@ impl Minibatches<'_> {
                 stats.steps += 1;
                 stats.gradient_norm +=
                     (f64::from(gradient.norm) - stats.gradient_norm) / f64::from(stats.steps);
-                run.learner.step(gradient, step);
+                run.learner.step(gradient, self.schedule.step);
                 bar.inc(count as u64);
             }
         }
@@ -115,7 +112,6 @@ impl Minibatches<'_> {
         if run.ranks.agree_to_stop(&run.stop) {
             return Ok(None);
         }
-        let trained = if self.schedule.is_value_warmup { Trained::ValueHead } else { Trained::All };
-        run.learner.reduce(own, trained).map(Some)
+        run.learner.reduce(own, self.schedule.trained).map(Some)
     }
 }

@@ -18,17 +18,18 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 use xqrl_arena::Searchable;
 use xqrl_env::{Environment, Workers};
-use xqrl_games::{Game, PositionLine, Seed, with_game};
+use xqrl_games::{Game, Seed, with_game};
 
 use self::alarm::Alarm;
 use self::minibatches::Minibatches;
 use self::pool::Pool;
 use self::report::UpdateStats;
 use self::rollout::SelfPlay;
-use self::settings::{LearnSettings, ProgressSettings, Settings};
+use self::settings::{LearnSettings, RolloutSettings, Settings};
 pub(crate) use self::setup::bytes_per_ply;
 use crate::driver::{Algorithm, Plan, Report, Run, Setup, Snapshot, is_due};
 use crate::ranks::Ranks;
+use crate::self_play::{OptimizerSettings, ProgressSettings, game_lines};
 use crate::{AlgorithmSpec, TrainError};
 
 /// `xqrl train ppo`
@@ -40,7 +41,7 @@ pub const SPEC: AlgorithmSpec = AlgorithmSpec {
     chart: report::CHART,
     rounds: ProgressSettings::updates,
     until: Some(ProgressSettings::until_plies),
-    schedule: Some(LearnSettings::schedule_plies),
+    schedule: Some(OptimizerSettings::schedule_plies),
     batch: LearnSettings::ppo_mini_batch,
     checkpoint_continues: false,
     run: |launch| with_game!(launch.game(), G => launch.run::<Ppo<G>>()),
@@ -96,27 +97,28 @@ impl<G: Searchable> Algorithm for Ppo<G> {
     }
 
     fn round(&mut self, run: &mut Run) -> Result<Option<Report>, TrainError> {
-        let Settings { play, learn, progress, pipeline, .. } = &self.settings;
+        let Settings { play, learn, pipeline, .. } = &self.settings;
+        let RolloutSettings { pool_share, pool_size, pool_every, .. } = self.settings.rollout;
         let Run { round: update, seed, ranks, .. } = *run;
         let seed = |stream: Stream| stream.of(seed).child(update as u64);
-        let schedule = learn.scheduled(self.plies, run.length.schedule.done(self.plies));
+        let schedule = self.settings.scheduled(self.plies, run.length.schedule.done(self.plies));
         let started = Instant::now();
 
         // Rollout: `steps` plies of each game, some of the games against a past net.
-        let opponent = self.pool.draw(seed(Stream::Opponent)).filter(|_| play.pool_share > 0.0);
+        let opponent = self.pool.draw(seed(Stream::Opponent)).filter(|_| pool_share > 0.0);
         let self_play = SelfPlay {
             net: &run.learner.net,
-            opponent: opponent.map(|net| (net, play.pool_share)),
+            opponent: opponent.map(|net| (net, pool_share)),
             steps: play.steps,
-            random_action_prob: play.random_action_prob,
-            log_every: progress.rollout_log_every,
+            random_action_prob: self.settings.rollout.random_action_prob,
+            log_every: self.settings.rollout.rollout_log_every,
             workers: &self.workers,
             seed: seed(Stream::Rollout),
         };
         let rollout = self_play.play(&mut self.envs, &run.stop);
         let stops = ranks.agree_to_stop(&run.stop);
-        let Some(mut rollout) = rollout.filter(|_| !stops) else { return Ok(None) };
-        rollout.count_endings_of_all(G::SPEC, ranks);
+        let Some(rollout) = rollout.filter(|_| !stops) else { return Ok(None) };
+        let endings = rollout.endings.of_all(G::SPEC, ranks);
         let rollout_time = started.elapsed();
 
         // Advantages and returns, by GAE.
@@ -129,37 +131,34 @@ impl<G: Searchable> Algorithm for Ppo<G> {
         let minibatches = Minibatches { settings: learn, schedule, seed: seed(Stream::Shuffle) };
         let Some(steps) = minibatches.learn::<G>(run, &mut samples)? else { return Ok(None) };
 
-        self.plies += self.settings.plies_per_update();
-        run.advance(self.settings.plies_per_update());
+        self.plies += play.plies_per_update();
+        run.advance(play.plies_per_update());
         run.update_average();
-        if play.pool_share > 0.0 && is_due(play.pool_every, update) {
-            self.pool.add(run.to_past_net(), play.pool_size);
+        if pool_share > 0.0 && is_due(pool_every, update) {
+            self.pool.add(run.to_past_net(), pool_size);
         }
         if pipeline.cuda_empty_cache_each_update {
             run.learner.net.device().empty_cache();
         }
         let stats = UpdateStats {
             plies: self.plies,
-            new_plies: self.settings.plies_per_update(),
+            new_plies: play.plies_per_update(),
             rollout_time,
             env_time: rollout.env_time,
             optimise_time: started.elapsed() - rollout_time,
             schedule,
             gae,
             steps,
-            endings: rollout.endings,
-            truncated: rollout.truncated,
+            endings,
         };
         run.show_games(self.envs.iter_mut().flat_map(Environment::take_finished));
         Ok(Some(stats.report(G::SPEC, &mut self.alarm)))
     }
 
     fn snapshot(&self) -> Snapshot<State> {
-        let line = |game| serde_json::json!(PositionLine::of::<G>(game)).to_string() + "\n";
-        let games = self.envs.iter().flat_map(Environment::games).map(line);
         let pool = self.pool.nets.iter().map(|past| past.sha256.clone()).collect();
         Snapshot {
-            games: self.ranks.collect(games.collect()),
+            games: game_lines(self.envs.iter().flat_map(Environment::games), self.ranks),
             nets: self.pool.nets.iter().cloned().collect(),
             ..Snapshot::of(State { plies: self.plies, pool })
         }

@@ -1,9 +1,8 @@
 //! An update's figures, as a row of metrics and as lines of the log.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use xqrl_games::{Ending, GameSpec};
+use xqrl_games::GameSpec;
 use xqrl_run::{Chart, Row};
 
 use super::advantages::{GaeStats, MeanStd};
@@ -11,7 +10,8 @@ use super::alarm::Alarm;
 use super::loss::Terms;
 use super::minibatches::StepStats;
 use super::settings::Schedule;
-use crate::driver::Report;
+use crate::driver::{Report, Trained};
+use crate::self_play::Endings;
 
 pub(super) const CHART: Chart = Chart {
     counter: "update",
@@ -43,32 +43,23 @@ pub(super) struct UpdateStats {
     pub schedule: Schedule,
     pub gae: GaeStats,
     pub steps: StepStats,
-    pub endings: BTreeMap<Ending, u32>,
-    pub truncated: u32,
+    pub endings: Endings,
 }
 
 impl UpdateStats {
     pub fn report(&self, game: GameSpec, alarm: &mut Alarm) -> Report {
-        let undecided = self.draws() + self.truncated;
+        let undecided = self.endings.draws() + self.endings.truncated;
         Report {
             loss: self.steps.loss,
             metrics: self.metrics(game),
             headline: self.headline(),
             details: vec![self.describe_losses(), self.describe_games()],
-            warnings: alarm.warnings(self.steps.means.entropy, self.games(), undecided),
+            warnings: alarm.warnings(self.steps.means.entropy, self.endings.games(), undecided),
         }
     }
 
     fn plies_per_s(&self) -> f64 {
         self.new_plies as f64 / (self.rollout_time + self.optimise_time).as_secs_f64()
-    }
-
-    fn draws(&self) -> u32 {
-        self.endings.iter().filter(|(ending, _)| ending.is_draw()).map(|(_, games)| games).sum()
-    }
-
-    fn games(&self) -> u32 {
-        self.endings.values().sum::<u32>() + self.truncated
     }
 
     fn metrics(&self, game: GameSpec) -> Row {
@@ -82,7 +73,7 @@ impl UpdateStats {
             "samples": self.steps.samples,
             "optimiser_steps": self.steps.steps,
             "stopped_by_kl": self.steps.stopped_by_kl,
-            "lr": self.schedule.lr,
+            "lr": self.schedule.step.lr,
             "entropy_weight": self.schedule.entropy_weight,
             "start_kl_weight": self.schedule.start_kl_weight,
             "advantage_mean": gae.advantage.mean,
@@ -99,16 +90,8 @@ impl UpdateStats {
             "clip_fraction": means.clipped,
             "kl": means.kl,
             "grad_norm": self.steps.gradient_norm,
-            "games": self.games(),
-            "ended_truncated": self.truncated,
         };
-        let games = |ending| self.endings.get(&ending).copied().unwrap_or(0);
-        let key = |ending: Ending| format!("ended_{}", ending.name().replace(' ', "_"));
-        row.extend(game.endings.iter().map(|&ending| (key(ending), games(ending).into())));
-        if self.games() > 0 {
-            let share = f64::from(self.draws()) / f64::from(self.games());
-            row.insert("draw_share".to_owned(), share.into());
-        }
+        row.extend(self.endings.metrics(game));
         if means.start_kl != 0.0 {
             row.insert("start_kl".to_owned(), means.start_kl.into());
         }
@@ -117,16 +100,16 @@ impl UpdateStats {
 
     fn headline(&self) -> String {
         let StepStats { samples, steps, stopped_by_kl, .. } = self.steps;
-        let remark = match (stopped_by_kl, self.schedule.is_value_warmup) {
+        let remark = match (stopped_by_kl, self.schedule.trained) {
             (true, _) => " (KL stop)",
-            (_, true) => " (value warm-up)",
+            (_, Trained::ValueHead) => " (value warm-up)",
             _ => "",
         };
         let rollout = self.rollout_time.as_secs_f64();
         let optimise = self.optimise_time.as_secs_f64();
         let times = format!("rollout {rollout:.2} s, optimise {optimise:.2} s");
         let work =
-            format!("{samples} samples, {steps} steps{remark} | lr {:.2e}", self.schedule.lr);
+            format!("{samples} samples, {steps} steps{remark} | lr {:.2e}", self.schedule.step.lr);
         format!("{} plies, {:.0}/s | {times} | {work}", self.plies, self.plies_per_s())
     }
 
@@ -140,18 +123,12 @@ impl UpdateStats {
     }
 
     fn describe_games(&self) -> String {
-        let endings = self.endings.iter().map(|(ending, &games)| (ending.name(), games));
-        let causes: String = endings
-            .chain([("truncated", self.truncated)])
-            .filter(|&(_, games)| games > 0)
-            .map(|(cause, games)| format!(", {games} {cause}"))
-            .collect();
         let GaeStats { advantage, returns, explained_variance, .. } = self.gae;
         let [advantage, returns] =
             [advantage, returns].map(|MeanStd { mean, std }| format!("{mean:.3} ± {std:.3}"));
         format!(
-            "advantage {advantage}, return {returns}, explained variance {explained_variance:.3} | {} games ended{causes}",
-            self.games()
+            "advantage {advantage}, return {returns}, explained variance {explained_variance:.3} | {}",
+            self.endings
         )
     }
 }

@@ -1,17 +1,16 @@
 //! Self-play: one forward pass per ply gives the move, its log-probability and the value.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use rand::RngExt;
 use xqrl_env::{Encodable, End, Environment, Evaluation, Evaluator, Workers};
-use xqrl_games::{Ending, Game, GameSpec, Random, Seed, Side, Symmetry};
+use xqrl_games::{Game, Random, Seed, Side, Symmetry};
 use xqrl_net::JointPolicyValueNet;
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
 
 use super::gae::{Next, Step};
-use crate::ranks::Ranks;
+use crate::self_play::Endings;
 
 /// Who chose a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,8 +36,7 @@ pub(super) struct Ply<S> {
 pub(super) struct Rollout<S> {
     /// Each environment's plies, in order.
     pub trajectories: Vec<Vec<Ply<S>>>,
-    pub endings: BTreeMap<Ending, u32>,
-    pub truncated: u32,
+    pub endings: Endings,
     /// Time spent stepping and encoding games, whether or not the net ran meanwhile.
     pub env_time: Duration,
 }
@@ -108,8 +106,8 @@ impl SelfPlay<'_> {
         let randoms =
             env.numbers().map(|number| self.seed.child(0).child(number as u64).random()).collect();
         let trajectories = env.numbers().map(|_| Vec::with_capacity(self.steps)).collect();
-        let endings = BTreeMap::new();
-        let rollout = Rollout { trajectories, endings, truncated: 0, env_time: Duration::ZERO };
+        let rollout =
+            Rollout { trajectories, endings: Endings::default(), env_time: Duration::ZERO };
         Group { env, randoms, evaluations: Vec::new(), rollout, cuts: Vec::new() }
     }
 
@@ -163,11 +161,11 @@ impl SelfPlay<'_> {
             match transition.end {
                 Some(End::Terminal(ending)) => {
                     outcome.next = Next::Terminal;
-                    *rollout.endings.entry(ending).or_default() += 1;
+                    rollout.endings.add(ending);
                 }
                 Some(End::Truncated(reached)) => {
                     cuts.push((index, step, reached));
-                    rollout.truncated += 1;
+                    rollout.endings.truncated += 1;
                 }
                 None if step + 1 == self.steps => cuts.push((index, step, env.samples()[index])),
                 None => {}
@@ -199,22 +197,9 @@ impl SelfPlay<'_> {
 }
 
 impl<S> Rollout<S> {
-    /// Makes the counts of games those of all ranks.
-    pub fn count_endings_of_all(&mut self, game: GameSpec, ranks: Ranks) {
-        let own = game.endings.iter().map(|ending| self.endings.get(ending).copied().unwrap_or(0));
-        let mut counts: Vec<_> = own.chain([self.truncated]).map(f64::from).collect();
-        ranks.sum_in_place(&mut counts);
-        self.truncated = counts[game.endings.len()] as u32;
-        let counts = counts.into_iter().map(|games| games as u32);
-        self.endings = game.endings.iter().copied().zip(counts).collect();
-    }
-
     fn join(mut self, other: Rollout<S>) -> Rollout<S> {
         self.trajectories.extend(other.trajectories);
-        for (ending, games) in other.endings {
-            *self.endings.entry(ending).or_default() += games;
-        }
-        self.truncated += other.truncated;
+        self.endings += other.endings;
         self.env_time += other.env_time;
         self
     }

@@ -11,17 +11,19 @@ use super::rollout::{Actor, Rollout};
 use super::*;
 use crate::settings::{Choices, Layers};
 
-/// Preset `cpu` with a tiny net, and `flags` (`key=value`, separated by spaces) over it.
+/// Preset `cpu` with a tiny net, and `flags` over it.
 fn choices(flags: &str) -> Choices {
-    let flags =
-        format!("device=cpu blocks=1 filters=8 n_env=6 steps=8 random_action_prob=0 {flags}");
-    let flags = flags.split_whitespace().filter_map(|flag| flag.split_once('='));
-    let flags = flags.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-    Choices { flags, ..Choices::default() }
+    Choices::of(&format!(
+        "device=cpu blocks=1 filters=8 n_env=6 steps=8 random_action_prob=0 {flags}"
+    ))
 }
 
 pub(super) fn settings(flags: &str) -> Settings {
     Layers::new(&SPEC.schema, &choices(flags)).unwrap().get()
+}
+
+fn minibatches(all: &Settings) -> Minibatches<'_> {
+    Minibatches { settings: &all.learn, schedule: all.scheduled(0, 0.0), seed: Seed::new(0) }
 }
 
 /// A run without a folder.
@@ -49,7 +51,7 @@ impl Training {
             net: &self.run.learner.net,
             opponent,
             steps: self.ppo.settings.play.steps,
-            random_action_prob: self.ppo.settings.play.random_action_prob,
+            random_action_prob: self.ppo.settings.rollout.random_action_prob,
             log_every: 0,
             workers: &self.ppo.workers,
             seed: Seed::new(1),
@@ -97,7 +99,7 @@ fn the_ratio_is_one_before_the_first_step_in_both_arches() {
 fn a_cut_is_valued_at_the_position_reached_and_not_at_the_new_board() {
     let mut training = Training::new("max_game_plies=3 steps=5");
     let rollout = training.roll_out(None);
-    assert_eq!(rollout.truncated, 6);
+    assert_eq!(rollout.endings.truncated, 6);
     for plies in &rollout.trajectories {
         assert_eq!(plies[3].sample, plies[0].sample);
         let mut game = Xiangqi::new(Default::default());
@@ -118,7 +120,7 @@ fn a_cut_is_valued_at_the_position_reached_and_not_at_the_new_board() {
 
 #[test]
 fn each_ply_records_the_view_of_the_net_that_played_it() {
-    let mut training = Training::new("random_action_prob=0.5");
+    let mut training = Training::new("random_action_prob=0.5 mirror_share=0");
     let past = Training::new("seed=9").run.learner.net;
     let rollout = training.roll_out(Some((&past, 0.34)));
     let plies = || rollout.trajectories.iter().flatten();
@@ -170,9 +172,7 @@ fn the_mini_batch_does_not_change_the_gradient() {
         let flags = format!("ppo_mini_batch={mini_batch} advantage_keep=1 random_action_prob=0.2");
         let mut training = Training::new(&flags);
         let samples = training.samples();
-        let settings = &training.ppo.settings.learn;
-        let minibatches =
-            Minibatches { settings, schedule: settings.scheduled(0, 0.0), seed: Seed::new(0) };
+        let minibatches = minibatches(&training.ppo.settings);
         let gradient =
             minibatches.gradient::<Xiangqi>(&mut training.run, &samples, 48).unwrap().unwrap();
         (Device::download(gradient.tensor), gradient.norm)
@@ -205,9 +205,7 @@ fn a_step_makes_an_advantaged_move_likelier_and_the_value_nearer_its_target() {
             [view.policy[usize::from(first.slot)], view.value.0]
         };
         let before = view(training.net());
-        let settings = &training.ppo.settings.learn;
-        let minibatches =
-            Minibatches { settings, schedule: settings.scheduled(0, 0.0), seed: Seed::new(0) };
+        let minibatches = minibatches(&training.ppo.settings);
         let samples = &mut [Experience { advantage: sign, value_target: -sign, ..first }];
         minibatches.learn::<Xiangqi>(&mut training.run, samples).unwrap();
         let after = view(training.net());

@@ -7,7 +7,7 @@ use mpi::Threading;
 use mpi::collective::SystemOperation;
 use mpi::environment::Universe;
 use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalence, Source};
+use mpi::traits::{Communicator, CommunicatorCollectives, Equivalence, Root};
 
 use super::Ranks;
 use crate::TrainError;
@@ -52,14 +52,14 @@ pub fn sum_f64(values: &mut [f64]) {
     sum(values);
 }
 
-pub fn collect(mut text: String, ranks: Ranks) -> String {
+pub fn concat(own: Vec<u8>, ranks: Ranks) -> Vec<u8> {
     let world = SimpleCommunicator::world();
-    if ranks.is_first() {
-        for other in 1..world.size() {
-            text += &String::from_utf8_lossy(&world.process_at_rank(other).receive_vec::<u8>().0);
-        }
-    } else {
-        world.process_at_rank(0).send(text.as_bytes());
-    }
-    text
+    let mut lengths = vec![0; ranks.size];
+    world.all_gather_into(&own.len(), &mut lengths[..]);
+    let part = |(rank, length): (usize, usize)| {
+        let mut bytes = if rank == ranks.rank { own.clone() } else { vec![0; length] };
+        world.process_at_rank(rank as i32).broadcast_into(&mut bytes[..]);
+        bytes
+    };
+    lengths.into_iter().enumerate().flat_map(part).collect()
 }

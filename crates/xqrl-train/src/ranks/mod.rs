@@ -146,9 +146,9 @@ impl Ranks {
         device.upload(values, shape)
     }
 
-    /// The ranks' texts end to end on the first rank; the others get their own back.
-    pub fn collect(self, text: String) -> String {
-        if self.size > 1 { link::collect(text, self) } else { text }
+    /// The ranks' bytes, end to end.
+    pub fn concat(self, own: Vec<u8>) -> Vec<u8> {
+        if self.size > 1 { link::concat(own, self) } else { own }
     }
 
     /// Fails on every rank unless all have the same `value`.

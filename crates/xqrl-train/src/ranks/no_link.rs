@@ -13,6 +13,6 @@ pub fn sum_f32(_: &mut [f32]) {}
 
 pub fn sum_f64(_: &mut [f64]) {}
 
-pub fn collect(text: String, _: Ranks) -> String {
-    text
+pub fn concat(own: Vec<u8>, _: Ranks) -> Vec<u8> {
+    own
 }

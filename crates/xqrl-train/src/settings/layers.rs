@@ -21,6 +21,16 @@ pub struct Choices {
     pub flags: Vec<(String, String)>,
 }
 
+#[cfg(test)]
+impl Choices {
+    /// From `key=value`s, separated by spaces.
+    pub(crate) fn of(flags: &str) -> Choices {
+        let flags = flags.split_whitespace().filter_map(|flag| flag.split_once('='));
+        let flags = flags.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
+        Choices { flags, ..Choices::default() }
+    }
+}
+
 /// Every source of settings, checked.
 pub(crate) struct Layers {
     schema: &'static Schema,
@@ -224,9 +234,7 @@ mod tests {
 
     #[test]
     fn only_changed_settings_are_adopted() {
-        let flags = vec![("blocks".to_owned(), "5".to_owned())];
-        let mut layers =
-            Layers::new(&ppo::SPEC.schema, &Choices { flags, ..Choices::default() }).unwrap();
+        let mut layers = Layers::new(&ppo::SPEC.schema, &Choices::of("blocks=5")).unwrap();
         layers.adopt(&layers.get(), &NetSettings { filters: 7, ..layers.get() });
         assert_eq!(layers.explicit, "blocks = 5\nfilters = 7".parse().unwrap());
     }

@@ -7,7 +7,7 @@ use crate::harness::{Sandbox, TINY};
 #[test]
 fn bad_requests_are_refused_before_the_run_folder_changes() {
     let sandbox = Sandbox::new();
-    sandbox.run(&format!("{TINY} --updates 1"));
+    sandbox.run(&format!("{TINY} --updates 1 --average-updates 1"));
     let good = fs::read(sandbox.path("runs/last.safetensors")).unwrap();
     let with = |from: &[u8], to: &[u8]| {
         let at = good.windows(from.len()).position(|window| window == from).unwrap();

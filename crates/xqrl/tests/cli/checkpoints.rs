@@ -81,6 +81,20 @@ fn a_supervised_checkpoint_of_format_1_resumes_inside_its_epoch() {
 }
 
 #[test]
+fn a_zero_run_resumes_with_its_replay_window_unless_that_is_damaged() {
+    let sandbox = with_goldens(&["zero-2"]);
+    let mut bytes = std::fs::read(sandbox.path("zero-2/last.safetensors")).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    sandbox.write("flipped", bytes);
+    sandbox.refuses("train zero --resume flipped", 2, "the replay window does not match");
+
+    sandbox.run("train zero --resume --save-dir zero-2 --updates 1");
+    assert_eq!(sandbox.metrics("zero-2", "window"), [24]);
+    assert!((sandbox.numbers("zero-2", "loss")[0] - 4.2307).abs() < 1e-3);
+    assert!(sandbox.read("zero-2/games.jsonl").contains(r#""reason":"resignation""#));
+}
+
+#[test]
 fn an_export_is_the_weights_alone() {
     let sandbox = with_goldens(&["ppo-1"]);
     sandbox.run("export ppo-1/last.safetensors net.safetensors");

@@ -15,6 +15,11 @@ pub const TINY: &str = "train ppo --device cpu --threads 2 --blocks 1 --filters 
     --max-game-plies 20 --ppo-batch 8 --pool-every 1 --pool-size 2 --pool-share 0.5 --eval-every 2 \
     --eval-games 2 --save-every 2 --random-action-prob 0.1";
 
+/// The same with search. Every second game that is behind resigns.
+pub const TINY_ZERO: &str = "train zero --device cpu --threads 2 --blocks 1 --filters 8 --n-env 7 --steps 4 \
+    --max-game-plies 10 --sims 4 --window 20 --batch-size 8 --resign-value 0 --resign-check-share 0.5 \
+    --eval-every 2 --eval-games 2 --save-every 2";
+
 /// The same for supervised learning, on the games of [`Sandbox::with_games`].
 pub const TINY_SL: &str = "train sl --cbf-root games --device cpu --threads 2 --blocks 1 --filters 8 \
     --batch-size 64 --train-ratio 0.8 --warmup-steps 5";

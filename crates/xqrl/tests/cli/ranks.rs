@@ -20,7 +20,7 @@ mod with_mpi {
     use safetensors::SafeTensors;
 
     use super::*;
-    use crate::harness::{Done, TINY_SL};
+    use crate::harness::{Done, TINY_SL, TINY_ZERO};
 
     fn mpirun(sandbox: &Sandbox, ranks: usize, arguments: &str) -> Command {
         let mut command = Command::new("mpirun");
@@ -53,7 +53,8 @@ mod with_mpi {
         let sandbox = Sandbox::with_games();
         let ppo = format!("{TINY} --updates 1 --n-env 7 --ppo-batch all --advantage-keep 1");
         let sl = format!("{TINY_SL} --epochs 1 --batch-size 9999");
-        for (step, figure) in [(ppo, "advantage_std"), (sl, "train_loss")] {
+        let zero = format!("{TINY_ZERO} --updates 1 --batch-size 99");
+        for (step, figure) in [(ppo, "advantage_std"), (sl, "train_loss"), (zero, "loss")] {
             let step = format!("{step} --optimizer adam --max-grad-norm 0");
             sandbox.run(&format!("{step} --save-dir one"));
             run(&sandbox, 2, &format!("{step} --save-dir two"));
@@ -72,9 +73,12 @@ mod with_mpi {
         // Steps so small that a rank can have no sample, and a KL stop that comes at once.
         let ppo = format!("{TINY} --updates 3 --ppo-batch 1 --target-kl 1e-5");
         let sl = format!("{TINY_SL} --epochs 1 --batch-size 29");
-        for (first, more, rows) in
-            [(ppo, "train ppo --updates 1", 5), (sl, "train sl --epochs 1", 3)]
-        {
+        let zero = format!("{TINY_ZERO} --updates 2 --batch-size 1");
+        for (first, more, rows) in [
+            (ppo, "train ppo --updates 1", 5),
+            (zero, "train zero --updates 1", 4),
+            (sl, "train sl --epochs 1", 3),
+        ] {
             let done = run(&sandbox, 2, &first);
             assert_eq!(done.stderr.matches("all 2 ranks hold the same weights").count(), 2);
             run(&sandbox, 3, &format!("{more} --resume"));

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::harness::{Sandbox, TINY, devices_and_arches};
+use crate::harness::{Sandbox, TINY, TINY_ZERO, devices_and_arches};
 
 fn archives(sandbox: &Sandbox) -> Vec<String> {
     let names =
@@ -37,13 +37,16 @@ fn a_run_explains_itself() {
 
 #[test]
 fn four_updates_equal_two_and_two_more() {
-    for (device, arch) in devices_and_arches() {
+    let on_each = |(device, arch)| {
+        [TINY, TINY_ZERO].map(|tiny| format!("{tiny} --device {device} --arch {arch}"))
+    };
+    let runs = devices_and_arches().flat_map(on_each);
+    for train in runs.chain([format!("{TINY_ZERO} --game renju")]) {
         let sandbox = Sandbox::new();
-        let train = format!("{TINY} --device {device} --arch {arch}");
         sandbox.run(&format!("{train} --updates 4 --save-dir whole"));
         sandbox.run(&format!("{train} --updates 2"));
         let half_way = sandbox.weights("runs");
-        sandbox.run("train ppo --resume");
+        sandbox.run(&format!("train {} --resume", train.split(' ').nth(1).unwrap()));
         let [whole, resumed] = ["whole/last", "runs/last"].map(|name| sandbox.inspect(name));
         assert_eq!(resumed["weights_sha256"], whole["weights_sha256"]);
         assert_eq!(resumed["best"], whole["best"]);

@@ -137,6 +137,7 @@ export const english = {
   "axis.positions": "Positions",
   "axis.minutes": "Minutes",
 
+  "chart.ladder": "Rating on the ladder",
   "chart.strength": "Strength, in Elo",
   "chart.greedy": "Score against greedy",
   "chart.random": "Score against random",
@@ -147,6 +148,8 @@ export const english = {
   "chart.valueLoss": "Value loss",
   "chart.entropy": "Entropy",
   "chart.kl": "KL divergence",
+  "chart.searchKl": "KL divergence from the search",
+  "chart.resignError": "Wrong resignations",
   "chart.explained": "Explained variance",
   "chart.loss": "Loss",
   "chart.accuracy": "Moves matched",

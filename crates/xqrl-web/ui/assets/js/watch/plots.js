@@ -14,6 +14,7 @@ import { pooledShares, thinned } from "./series.js";
 
 /** @type {Panel[]} */
 const MAIN_PANELS = [
+  { title: "chart.ladder", keys: ["ladder_elo"] },
   { title: "chart.strength", keys: ["elo"] },
   { title: "chart.greedy", keys: ["score_greedy"], isShare: true },
   { title: "chart.random", keys: ["score_random"], isShare: true },
@@ -34,6 +35,8 @@ const MAIN_PANELS = [
 /** @type {Panel[]} */
 const FURTHER_PANELS = [
   { title: "chart.explained", keys: ["explained_variance"] },
+  { title: "chart.searchKl", keys: ["search_kl"] },
+  { title: "chart.resignError", keys: ["resign_error"], isShare: true },
   { title: "chart.anchor", keys: ["score_anchor"], isShare: true },
   { title: "chart.opponent", keys: ["score_opponent"], isShare: true },
   { title: "chart.start", keys: ["score_start"], isShare: true },
