@@ -55,7 +55,7 @@ def newest(xqrl: Xqrl, run: Path) -> tuple[int, int] | None:
     if not (run / "last.safetensors").exists():
         return None
     found = xqrl.json(f"inspect {run}/last.safetensors")
-    return found["settings"]["seed"], found.get("update", found.get("epoch"))
+    return found["settings"]["seed"], found["update" if "update" in found else "epoch"]
 
 
 def disturb(xqrl: Xqrl, arguments: str, seconds: float) -> list[str]:
