@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use xqrl_games::{Ending, Game, Seed, Shaping, Symmetry};
+use xqrl_games::{Ending, Game, Random, Seed, Shaping, Symmetry};
 
 use crate::{Batch, Encodable, Encoding};
 
@@ -31,13 +31,18 @@ pub struct EnvSpec<G> {
 impl<G: Game> EnvSpec<G> {
     /// One of the starts.
     pub fn new_game(&self, seed: Seed) -> G {
-        self.starts.choose(&mut seed.random()).expect("there is a start").clone()
+        draw_start(&self.starts, &mut seed.random())
     }
 
     /// It follows from the game's number and length, so that a resumed run sees the same.
     fn symmetry(&self, number: usize, game: &G) -> Symmetry {
         Symmetry::in_turn(G::SPEC, self.mirror_share, number as u64, game.moves().len() as u64)
     }
+}
+
+/// A copy of one of `starts`, which is not empty.
+pub fn draw_start<G: Game>(starts: &[G], random: &mut Random) -> G {
+    starts.choose(random).expect("there is a start").clone()
 }
 
 /// How a game stopped.

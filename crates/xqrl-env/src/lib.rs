@@ -14,6 +14,6 @@ mod xiangqi;
 
 pub use batch::{Batch, Input, MoveSquares};
 pub use encoding::{Encodable, Encoding, Groups, InputShape};
-pub use environment::{End, EnvSpec, Environment, SHOWN_GAMES, Transition};
+pub use environment::{End, EnvSpec, Environment, SHOWN_GAMES, Transition, draw_start};
 pub use evaluator::{Evaluation, Evaluator, softmax};
 pub use workers::Workers;

@@ -84,14 +84,9 @@ impl Run {
         }
     }
 
-    /// Offers finished games for people to replay.
-    pub fn show_games<G: Game>(&mut self, games: impl IntoIterator<Item = G>) {
-        games.into_iter().for_each(|game| self.recent.add(&game, None, self.round));
-    }
-
-    /// The same for a game that `loser` has resigned.
-    pub fn show_resigned<G: Game>(&mut self, game: &G, loser: Side) {
-        self.recent.add(game, Some(loser), self.round);
+    /// Offers a finished game for people to replay, with the side that resigned it, if one did.
+    pub fn show_game<G: Game>(&mut self, game: &G, resigned: Option<Side>) {
+        self.recent.add(game, resigned, self.round);
     }
 
     /// Counts a step's samples; all ranks must call it together.

@@ -151,7 +151,8 @@ impl<G: Searchable> Algorithm for Ppo<G> {
             steps,
             endings,
         };
-        run.show_games(self.envs.iter_mut().flat_map(Environment::take_finished));
+        let finished = self.envs.iter_mut().flat_map(Environment::take_finished);
+        finished.for_each(|game| run.show_game(&game, None));
         Ok(Some(stats.report(G::SPEC, &mut self.alarm)))
     }
 

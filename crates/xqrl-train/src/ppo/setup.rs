@@ -25,8 +25,8 @@ pub(super) fn start<G: Searchable>(
     if !G::SPEC.has_shaping {
         switch_off_shaping(&mut settings.shaping, setup)?;
     }
-    let starts = settings.play.starts::<G>(rules, setup)?;
     check_memory::<G>(settings, setup)?;
+    let starts = settings.play.starts::<G>(rules, setup)?;
     let plies = resumed.as_ref().map_or(0, |state| state.plies);
 
     let Settings { play, rollout, optimizer, learn, evaluation, progress, .. } = settings;

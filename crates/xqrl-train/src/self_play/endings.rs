@@ -22,12 +22,17 @@ impl Endings {
 
     /// The counts of all ranks.
     pub fn of_all(&self, game: GameSpec, ranks: Ranks) -> Endings {
-        let mut counts: Vec<_> = game.endings.iter().map(|&rule| self.by(rule).into()).collect();
+        let by_rule = game.endings.iter().map(|&rule| self.by(rule));
+        let own = [self.truncated, self.resigned].into_iter().chain(by_rule);
+        let mut counts: Vec<_> = own.map(f64::from).collect();
         ranks.sum_in_place(&mut counts);
-        let counts = counts.into_iter().map(|games| games as u32);
-        let others = ranks.sum([self.truncated, self.resigned].map(f64::from));
-        let [truncated, resigned] = others.map(|games| games as u32);
-        Endings { by_rule: game.endings.iter().copied().zip(counts).collect(), truncated, resigned }
+        let by_rule =
+            game.endings.iter().copied().zip(counts[2..].iter().map(|&games| games as u32));
+        Endings {
+            by_rule: by_rule.collect(),
+            truncated: counts[0] as u32,
+            resigned: counts[1] as u32,
+        }
     }
 
     pub fn games(&self) -> u32 {

@@ -5,8 +5,8 @@ mod settings;
 
 use std::sync::Arc;
 
-use rand::seq::IndexedRandom;
 use xqrl_arena::Searchable;
+use xqrl_env::draw_start;
 use xqrl_games::{Game, PositionLine, Seed};
 use xqrl_records::{load_openings, position_key};
 
@@ -69,10 +69,10 @@ impl PlaySettings {
         let own = setup.ranks.share(self.n_env);
         let mut resumed = setup.resumed_games::<G>(starts[0].rules())?.into_iter().skip(own.start);
         let game = |number: usize| {
-            let new = || starts.choose(&mut seed.child(number as u64).random()).cloned();
-            resumed.next().filter(|game| game.outcome().is_none()).or_else(new)
+            let new = || draw_start(starts, &mut seed.child(number as u64).random());
+            resumed.next().filter(|game| game.outcome().is_none()).unwrap_or_else(new)
         };
-        Ok(own.filter_map(game).collect())
+        Ok(own.map(game).collect())
     }
 }
 

@@ -1,9 +1,9 @@
 //! Self-play with search. Each game goes at its own pace, and all share the net's batches.
 
 use rand::RngExt;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use xqrl_env::{Evaluator, SHOWN_GAMES};
+use xqrl_env::{Evaluator, SHOWN_GAMES, draw_start};
 use xqrl_games::{Game, Random, Seed, Side};
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
@@ -14,7 +14,6 @@ use super::window::Ply;
 use crate::self_play::Endings;
 
 /// A game in progress.
-#[derive(Clone)]
 pub(super) struct Table<G> {
     /// Among the run's `n_env`.
     pub number: usize,
@@ -152,8 +151,7 @@ impl<'a, G: Game> Actor<'a, G> {
             let winner = game.outcome().and_then(|outcome| outcome.winner);
             checks[0] += u32::from(spared.is_some());
             checks[1] += u32::from(spared.is_some_and(|side| winner != Some(!side)));
-            let start = self.starts.choose(&mut self.random).expect("there is a start");
-            let finished = std::mem::replace(game, start.clone());
+            let finished = std::mem::replace(game, draw_start(self.starts, &mut self.random));
             shown.extend((*number < SHOWN_GAMES).then_some((finished, resigned)));
             *spared = None;
         }

@@ -73,7 +73,7 @@ pub(super) fn learn<G: Encodable>(
 
 /// The loss is the policy's cross-entropy plus the value's weighted squared error, over `size`.
 /// The figures are the sums of [`Learned`]'s first four.
-pub(super) fn backward<G: Encodable>(
+fn backward<G: Encodable>(
     net: &mut JointPolicyValueNet,
     examples: &[(Example<G::Sample>, Symmetry)],
     value_weight: f64,

@@ -136,12 +136,7 @@ impl<G: Searchable> Algorithm for Zero<G> {
         state.plies = run.samples;
         let checks = ranks.sum(played.checks.map(f64::from));
         state.checks = [0, 1].map(|count| state.checks[count] + checks[count] as u32);
-        for (game, resigned) in played.shown {
-            match resigned {
-                Some(loser) => run.show_resigned(&game, loser),
-                None => run.show_games([game]),
-            }
-        }
+        played.shown.iter().for_each(|(game, resigned)| run.show_game(game, *resigned));
         let stats = UpdateStats {
             plies: state.plies,
             rollout_s,
