@@ -1,5 +1,6 @@
 //! Monte Carlo tree search on a net's priors and values: PUCT for play, Gumbel for self-play.
 
+mod cache;
 mod gumbel;
 mod node;
 mod player;

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use xqrl_env::Evaluator;
 use xqrl_games::Game;
 
+use super::cache::CachedNet;
 use super::{MctsSpec, SearchTree};
 use crate::{Assessment, Forfeit, Limits, Orders, Player, Progress, Turn};
 
@@ -15,7 +16,7 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The player that drives a [`SearchTree`] for each of its games, all from one batch.
 pub struct Mcts<G: Game> {
-    net: Arc<dyn Evaluator<G>>,
+    net: CachedNet<G>,
     spec: MctsSpec,
     /// Each seat's last tree.
     trees: HashMap<usize, SearchTree<G>>,
@@ -32,7 +33,7 @@ struct Search<'a, G: Game> {
 impl<G: Game> Mcts<G> {
     /// A player that has searched nothing. The caller has loaded the `net` that `spec` names.
     pub fn new(net: Arc<dyn Evaluator<G>>, spec: &MctsSpec) -> Mcts<G> {
-        Mcts { net, spec: spec.clone(), trees: HashMap::new() }
+        Mcts { net: CachedNet::new(net), spec: spec.clone(), trees: HashMap::new() }
     }
 
     fn begin<'a>(&mut self, turn: Turn<'a, G>) -> Search<'a, G> {
@@ -49,7 +50,7 @@ impl<G: Game> Mcts<G> {
     }
 
     /// Gathers, evaluates and applies until every search is over.
-    fn run(&self, searches: &mut [Search<'_, G>], started: Instant) {
+    fn run(&mut self, searches: &mut [Search<'_, G>], started: Instant) {
         let batch = self.spec.batch;
         let mut last_round = Duration::ZERO;
         let mut next_report = REPORT_INTERVAL;
@@ -67,7 +68,8 @@ impl<G: Game> Mcts<G> {
             for search in &mut active {
                 search.tree.apply(&mut evaluations, self.net.win_value());
             }
-            last_round = started.elapsed() - time;
+            // A round that the cache answered says little about the next.
+            last_round = (started.elapsed() - time).max(last_round * 3 / 4);
             if time >= next_report {
                 next_report = time + REPORT_INTERVAL;
                 active.iter().for_each(|search| _ = search.report(time));
@@ -116,7 +118,7 @@ impl<G: Game> Search<'_, G> {
         let done = self.tree.simulations();
         let left = self.limits.nodes.map_or(u64::MAX, |limit| limit.saturating_sub(done));
         // While the tree is small, each answer changes where the next simulation should go.
-        let simulations = (batch as u64).min(left).min(1 + done / 4).max(1);
+        let simulations = (batch as u64).min(left).min(1 + done / 32).max(1);
         self.tree.gather(simulations as usize)
     }
 

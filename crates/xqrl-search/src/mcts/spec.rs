@@ -20,7 +20,7 @@ impl MctsSpec {
     /// The values that `c_puct` may have.
     pub const C_PUCT: RangeInclusive<f32> = 0.0..=100.0;
     /// Its default.
-    pub const DEFAULT_C_PUCT: f32 = 1.5;
+    pub const DEFAULT_C_PUCT: f32 = 0.8;
     /// The default of `batch`.
     pub const DEFAULT_BATCH: usize = 8;
     /// The simulations of a search that has no other limit.
