@@ -1,7 +1,7 @@
 //! A search with a book, a prior or experience.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rand::Rng;
 use xqrl_env::Encodable;
@@ -16,6 +16,8 @@ use crate::PlayerSpec;
 const BOOK_TOLERANCE: i32 = 100;
 /// Searches for a preferred move, after the first.
 const MAX_RESEARCHES: usize = 3;
+/// With less time than this for a move, a preference costs too much of the search.
+const TIGHT_CLOCK: Duration = Duration::from_millis(200);
 /// The search keeps its tree of the game at one seat, and searches again at the other.
 const GAME_SEAT: usize = 0;
 const SPARE_SEAT: usize = 1;
@@ -156,7 +158,9 @@ impl<G: Encodable> Player<G> for KnowledgePlayer<G> {
         if let Some(mv) = book_move {
             return Ok(mv);
         }
-        let has_preference = self.knowledge.prior.is_some() || self.knowledge.experience.is_some();
+        let has_time = limits.soft.or(limits.hard).is_none_or(|time| time >= TIGHT_CLOCK);
+        let Knowledge { prior, experience, .. } = &self.knowledge;
+        let has_preference = has_time && (prior.is_some() || experience.is_some());
         // A depth begun in the second half of the time is seldom finished, so that half is spared.
         let soft = limits.soft.map(|time| if has_preference { time / 2 } else { time });
         let hard = limits.hard.map(|time| time.saturating_sub(started.elapsed()));

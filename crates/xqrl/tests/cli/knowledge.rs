@@ -122,6 +122,9 @@ fn a_style_chooses_among_equal_moves_but_never_misses_a_gain() {
     assert_ne!(best("", "startpos"), "a3a4");
     assert_eq!(best(style, "startpos"), "a3a4");
     assert_eq!(best(style, &format!("fen {gain}")), "a0a5");
+    let within =
+        |ms| best_move(&sandbox, style, &format!("position startpos\ngo depth 4 movetime {ms}\n"));
+    assert_eq!([150, 600_000].map(|ms| within(ms) == "a3a4"), [false, true]);
     sandbox.refuses("match greedy random --knowledge prior", 2, "only `ab` and `mcts`");
 }
 
