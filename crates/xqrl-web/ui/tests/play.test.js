@@ -87,6 +87,7 @@ scenario("the book's seed survives undo, and is drawn anew on restart", async (m
     await me.page.keyboard.press(key);
     await eventually(() => me.moves(), []);
   }
+  assert.equal(searches[0].player.kind, "ab");
   const [first, afterUndo, afterRestart] = searches.map(({ seed }) => seed);
   assert.equal(afterUndo, first);
   assert.notEqual(afterRestart, first);

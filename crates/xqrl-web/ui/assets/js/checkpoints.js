@@ -4,7 +4,7 @@ import { t } from "./text/language.js";
 
 /** @import { Checkpoint, GameName } from "./types.js" */
 
-const BUNDLED = "bundled";
+export const BUNDLED = "bundled";
 
 /** The nets that the server offers. Training adds to them, so they can be fetched again. */
 export class Checkpoints {

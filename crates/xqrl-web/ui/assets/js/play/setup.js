@@ -1,3 +1,4 @@
+import { BUNDLED } from "../checkpoints.js";
 import { find, setText } from "../dom.js";
 import { LOOKS } from "../games/index.js";
 import { preferences } from "../preferences.js";
@@ -26,7 +27,7 @@ const SEATINGS = {
 };
 
 /**
- * A person who moves first, against MCTS with the server's settings.
+ * A person who moves first, against an engine with the server's settings.
  * @param {Info} info
  * @param {string} [checkpoint]
  * @returns {Player[]}
@@ -35,10 +36,16 @@ export function defaultPlayers({ defaults, limits }, checkpoint = defaults.check
   const { simulations, c_puct } = defaults;
   const think_ms = Math.min(DEFAULT_THINK_MS, limits.think_ms);
   const settings = { checkpoint, simulations, c_puct, think_ms };
-  return [
-    { kind: "person", ...settings },
-    { kind: "mcts", ...settings },
-  ];
+  return [{ kind: "person", ...settings }, asEngine({ kind: "person", ...settings })];
+}
+
+/**
+ * Alpha-beta is the strongest player, but whoever names a net wants to play it.
+ * @param {Player} player
+ * @returns {Player}
+ */
+function asEngine(player) {
+  return { ...player, kind: player.checkpoint === BUNDLED ? "ab" : "mcts" };
 }
 
 /** The choice of game and players. Another game starts anew; other players take over this one. */
@@ -121,6 +128,6 @@ function reseat(players, people) {
   const engine = players.find((player) => !isPerson(player));
   return players.map((player, seat) => {
     if (people[seat]) return { ...player, kind: "person" };
-    return isPerson(player) ? (engine ?? { ...player, kind: "mcts" }) : player;
+    return isPerson(player) ? (engine ?? asEngine(player)) : player;
   });
 }
