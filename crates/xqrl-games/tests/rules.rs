@@ -84,6 +84,17 @@ fn a_misspelt_key_does_not_pass_for_the_initial_position() {
 }
 
 #[test]
+fn shaping_pays_the_side_that_is_ahead_on_both_sides_plies() {
+    let reward = |moves| {
+        let game = play("3k5/9/9/9/9/r8/9/9/R8/5K3 w", moves, Rules::default());
+        game.shaping_reward(Shaping { lead: 0.5, ..Shaping::default() })
+    };
+    let chariot = 0.5 * 1_f32.tanh();
+    let lines = ["a1a2", "a1a4", "a1a4 d9d8", "a1a4 d9d8 a4a5", "a1a2 a4a2"];
+    assert_eq!(lines.map(reward), [0.0, chariot, -chariot, chariot, chariot]);
+}
+
+#[test]
 fn shaping_pays_either_mover_for_proximity_and_checks() {
     // The first move checks from 5 squares away, and the second lands 11 squares away.
     let near = 12.0 / 17.0;

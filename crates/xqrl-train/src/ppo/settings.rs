@@ -47,6 +47,9 @@ group! {
     pub struct ShapingSettings as "Rewards" {
         /// Weight of the reward for nearing and checking the enemy king.
         reward_shaping_king: f64 where 0.0..=100.0,
+        /// Weight of the reward, on every ply, for being ahead in material. Keep it below
+        /// 1 - gamma, or a lasting lead is worth more than a win.
+        reward_shaping_lead: f64 where 0.0..=100.0,
         /// Weight of the reward for captures.
         reward_shaping_capture: f64 where 0.0..=100.0,
         /// Weight of the reward for captures by their worth in an exchange, where a chariot is 1.
@@ -57,6 +60,7 @@ group! {
 impl ShapingSettings {
     pub(super) fn weights(&self) -> Shaping {
         Shaping {
+            lead: self.reward_shaping_lead as f32,
             king: self.reward_shaping_king as f32,
             capture: self.reward_shaping_capture as f32,
             material: self.reward_shaping_material as f32,

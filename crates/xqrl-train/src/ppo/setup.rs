@@ -14,7 +14,7 @@ use super::settings::{EncodeBackend, LearnSettings, PipelineSettings, Settings, 
 use super::{Ppo, State, Stream};
 use crate::TrainError;
 use crate::driver::{self, Plan, Setup, Workload};
-use crate::self_play::{BYTES_PER_GAME, Planner};
+use crate::self_play::{BYTES_PER_GAME, Planner, with_random_plies};
 
 pub(super) fn start<G: Searchable>(
     settings: &mut Settings,
@@ -24,6 +24,11 @@ pub(super) fn start<G: Searchable>(
     let rules = settings.rules.book().of::<G>()?;
     if !G::SPEC.has_shaping {
         switch_off_shaping(&mut settings.shaping, setup)?;
+    }
+    if setup.is_preset(ShapingSettings::reward_shaping_lead) {
+        // Whatever the --gamma, a lasting lead must be worth less than a win.
+        let lead = &mut settings.shaping.reward_shaping_lead;
+        *lead = lead.min(0.8 * (1.0 - settings.learn.gamma));
     }
     check_memory::<G>(settings, setup)?;
     let starts = settings.play.starts::<G>(rules, setup)?;
@@ -57,6 +62,7 @@ pub(super) fn start<G: Searchable>(
     let mut pool = Pool::default();
     opponents.into_iter().for_each(|net| pool.add(net, rollout.pool_size));
 
+    let starts = with_random_plies(starts, settings.play.opening_plies);
     let ppo = Ppo {
         settings: settings.clone(),
         envs: environments(starts, settings, setup)?,

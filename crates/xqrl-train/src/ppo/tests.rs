@@ -150,6 +150,17 @@ fn rewards_are_in_units_of_the_nets_win_value() {
 }
 
 #[test]
+fn random_openings_vary_the_first_games() {
+    let openings = |flags| {
+        let rollout = Training::new(flags).roll_out(None);
+        rollout.trajectories.iter().map(|plies| plies[0].sample).collect::<Vec<_>>()
+    };
+    let initial = openings("opening_plies=0")[0];
+    assert!(openings("opening_plies=0").iter().all(|&sample| sample == initial));
+    assert!(openings("opening_plies=4").iter().any(|&sample| sample != initial));
+}
+
+#[test]
 fn groups_and_workers_do_not_change_the_games() {
     let moves = |flags: &str| {
         let rollout = Training::new(&format!("n_env=40 max_game_plies=5 {flags}")).roll_out(None);

@@ -1,6 +1,7 @@
 //! What the algorithms that learn by self-play share: settings, games, and a plan in updates.
 
 mod endings;
+mod openings;
 mod settings;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use xqrl_games::{Game, PositionLine, Seed};
 use xqrl_records::{load_openings, position_key};
 
 pub(crate) use self::endings::Endings;
+pub(crate) use self::openings::with_random_plies;
 pub(crate) use self::settings::{OptimizerSettings, PlaySettings, ProgressSettings, fallen};
 use crate::TrainError;
 use crate::driver::{Evaluation, Plan, Saving, Setup, Workload};

@@ -19,6 +19,8 @@ group! {
         openings: PathBuf,
         /// Plies of a record that make an opening.
         record_plies: usize where 0.0..=1e4,
+        /// Up to this many random plies are added to each opening, or to the initial position.
+        opening_plies: usize where 0.0..=100.0,
         /// The share of the positions that the net sees mirrored, or in Renju turned too.
         mirror_share: f64 where 0.0..=1.0,
     }

@@ -11,6 +11,7 @@ use super::{
 };
 
 use crate::driver::Revision;
+use crate::self_play::PlaySettings;
 
 /// The version of settings files, in their optional key `format`.
 const FORMAT: i64 = 1;
@@ -22,6 +23,8 @@ const BEFORE_ENCODINGS: &str =
 /// The same for those that came with budgets.
 const BEFORE_BUDGETS: &str =
     "restart_share = 0.0\nkeep_snapshots = 0\nsnapshots_gb = 0.0\nsave_interval = 0";
+/// And for those that came with random openings.
+const BEFORE_OPENING_PLIES: &str = "opening_plies = 0\nreward_shaping_lead = 0.0";
 
 /// What a run's settings file records besides its settings.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -39,11 +42,14 @@ pub(crate) struct History {
 
 /// A built-in file's settings, with those of its `sections` over them.
 fn with_sections(text: &str, sections: &[&str]) -> Table {
-    let file: Table = text.parse().expect("built-in presets are TOML");
-    let sections = sections.iter().filter_map(|&section| file.get(section)?.as_table());
-    let settings = [&file].into_iter().chain(sections).flatten();
-    let settings = settings.filter(|(_, value)| !value.is_table());
-    settings.map(|(key, value)| (key.clone(), value.clone())).collect()
+    flattened(&text.parse().expect("built-in presets are TOML"), sections)
+}
+
+/// A section may have sections too, as in `[from_checkpoint.renju]`.
+fn flattened(table: &Table, sections: &[&str]) -> Table {
+    let own = table.clone().into_iter().filter(|(_, value)| !value.is_table());
+    let inner = sections.iter().filter_map(|&section| table.get(section)?.as_table());
+    own.chain(inner.flat_map(|section| flattened(section, sections))).collect()
 }
 
 /// An algorithm's settings and presets.
@@ -123,8 +129,11 @@ impl Schema {
     pub(super) fn migrate(&self, run: &mut Table) {
         // A run stores them all; a file that names a few is a person's, and follows the presets.
         let is_whole = 2 * run.len() > self.fields().count();
-        let ages =
-            [(NetSettings::encoding, BEFORE_ENCODINGS), (RunSettings::budget, BEFORE_BUDGETS)];
+        let ages = [
+            (NetSettings::encoding, BEFORE_ENCODINGS),
+            (RunSettings::budget, BEFORE_BUDGETS),
+            (PlaySettings::opening_plies, BEFORE_OPENING_PLIES),
+        ];
         for (sign, before) in ages {
             if is_whole && !run.contains_key(sign.key) {
                 let mut before = with_sections(before, &[]);
@@ -203,10 +212,26 @@ mod tests {
             for name in names.chain(["cpu", "a100"]) {
                 let preset = schema.check(name, schema.preset(name).unwrap()).unwrap();
                 assert_eq!(preset.len(), schema.fields().count(), "{name}");
-                for section in ["renju", FROM_CHECKPOINT] {
-                    schema.check(name, schema.own_settings(name, &[section]).unwrap()).unwrap();
+                for sections in [&["renju"][..], &[FROM_CHECKPOINT], &["renju", FROM_CHECKPOINT]] {
+                    schema.check(name, schema.own_settings(name, sections).unwrap()).unwrap();
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_section_within_another_needs_both_and_overrides_both() {
+        let value = |sections| with_sections("x=0\n[a]\nx=1\n[b]\nx=2\n[b.a]\nx=3", sections);
+        let values = [&[][..], &["a"], &["b"], &["a", "b"]].map(value);
+        assert_eq!(values.map(|table| table["x"].as_integer().unwrap()), [0, 1, 2, 3]);
+    }
+
+    #[test]
+    fn a_run_from_before_random_openings_gets_neither_them_nor_a_reward_for_its_lead() {
+        let schema = &crate::ppo::SPEC.schema;
+        let mut run = schema.preset("cpu").unwrap();
+        run.retain(|key, _| !["opening_plies", "reward_shaping_lead"].contains(&key));
+        schema.migrate(&mut run);
+        assert_eq!([&run["opening_plies"], &run["reward_shaping_lead"]], [&0.into(), &0.0.into()]);
     }
 }

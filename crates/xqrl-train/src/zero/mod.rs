@@ -23,7 +23,9 @@ use self::settings::{LearnSettings, Settings};
 use self::window::{Ply, Window};
 use crate::driver::{Algorithm, Plan, Report, Run, Setup, Snapshot, Workload, check_memory};
 use crate::ranks::Ranks;
-use crate::self_play::{BYTES_PER_GAME, OptimizerSettings, Planner, ProgressSettings, game_lines};
+use crate::self_play::{
+    BYTES_PER_GAME, OptimizerSettings, Planner, ProgressSettings, game_lines, with_random_plies,
+};
 use crate::{AlgorithmSpec, TrainError};
 
 /// `xqrl train zero`
@@ -93,6 +95,7 @@ impl<G: Searchable> Algorithm for Zero<G> {
         let starts = settings.play.starts::<G>(settings.rules.book().of::<G>()?, setup)?;
         let mut plan = plan(settings, state.plies, Arc::clone(&starts), setup)?;
 
+        let starts = with_random_plies(starts, settings.play.opening_plies);
         let games = settings.play.first_games(&starts, Stream::FirstGames.of(setup.seed), setup)?;
         let table = |(number, game)| {
             let side = state.spared.get(number).and_then(|side: &u8| side.checked_sub(1));

@@ -31,6 +31,16 @@ fn a_run_folder_of_format_1_opens_whole() {
 }
 
 #[test]
+fn a_fine_tunes_reward_for_a_lead_is_worth_less_than_a_win_whatever_its_gamma() {
+    let sandbox = Sandbox::new();
+    for (flags, weight) in [("", "0.016"), ("--gamma 1", "0.0")] {
+        sandbox.run(&format!("train ppo --checkpoint bundled:xiangqi --updates 0 {flags}"));
+        let line = format!("\nreward_shaping_lead = {weight}\n");
+        assert!(sandbox.read("runs/config.toml").contains(&line), "{flags}");
+    }
+}
+
+#[test]
 fn a_net_of_format_1_keeps_its_sight() {
     let sandbox = with_goldens(&["ppo-1", "sight-1.safetensors", "sight-1.jsonl"]);
     assert_eq!(["ppo-1/last", "sight-1"].map(|net| sandbox.inspect(net)["sight"].clone()), [0, 2]);
