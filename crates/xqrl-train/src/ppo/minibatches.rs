@@ -102,7 +102,9 @@ impl Minibatches<'_> {
             // Batch statistics would make this another function than the one that played.
             let pass = net.forward(&batch, Norm::Frozen);
             let outputs = [pass.log_policy.clone(), pass.value.clone()];
-            let terms = loss::terms(net.device(), outputs, start, samples, self.settings);
+            let win_value = net.config().win_value;
+            let terms =
+                loss::terms(net.device(), outputs, start, samples, self.settings, win_value);
             let loss = terms.clone().loss(self.settings, self.schedule);
             let figures = Tensor::cat(terms.into_array().map(Tensor::without_autodiff).to_vec(), 0);
             Backward { gradient: pass.gradient(loss / size as f64), figures }

@@ -110,6 +110,7 @@ impl<G: Searchable> Algorithm for Ppo<G> {
             net: &run.learner.net,
             opponent: opponent.map(|net| (net, pool_share)),
             steps: play.steps,
+            temperature: learn.temperature as f32,
             random_action_prob: self.settings.rollout.random_action_prob,
             log_every: self.settings.rollout.rollout_log_every,
             workers: &self.workers,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rand::RngExt;
-use xqrl_env::{Encodable, End, Environment, Evaluation, Evaluator, Workers};
+use xqrl_env::{Encodable, End, Environment, Evaluation, Evaluator, Workers, softmax};
 use xqrl_games::{Game, Random, Seed, Side, Symmetry};
 use xqrl_net::JointPolicyValueNet;
 use xqrl_run::Stop;
@@ -47,6 +47,7 @@ pub(super) struct SelfPlay<'a> {
     /// A past net, and the share of the games in which it plays one side.
     pub opponent: Option<(&'a JointPolicyValueNet, f64)>,
     pub steps: usize,
+    pub temperature: f32,
     pub random_action_prob: f64,
     pub log_every: usize,
     pub workers: &'a Workers,
@@ -141,6 +142,7 @@ impl SelfPlay<'_> {
         let step = rollout.trajectories[0].len();
         let mut slots = Vec::with_capacity(evaluations.len());
         for (index, (view, is_past)) in evaluations.drain(..).enumerate() {
+            let view = at_temperature(view, self.temperature);
             let (slot, actor) = self.choose(&view, is_past, &mut randoms[index]);
             slots.push(slot);
             let value = (!is_past).then_some(view.value);
@@ -203,6 +205,14 @@ impl<S> Rollout<S> {
         self.env_time += other.env_time;
         self
     }
+}
+
+fn at_temperature(view: Evaluation, temperature: f32) -> Evaluation {
+    if temperature == 1.0 {
+        return view;
+    }
+    let logits = view.policy.iter().map(|probability| probability.ln() / temperature);
+    Evaluation { policy: softmax(logits.collect()), ..view }
 }
 
 /// The side that the past net plays in a game. Its games are spread evenly, with sides alternating.

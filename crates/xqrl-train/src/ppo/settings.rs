@@ -71,6 +71,9 @@ impl ShapingSettings {
 group! {
     #[derive(Serialize)]
     pub struct LearnSettings as "Learning" {
+        /// Moves are drawn, and learned from, with the policy's logits divided by this. Below 1 the
+        /// games have fewer blunders, while the policy itself stays broad enough for search.
+        temperature: f64 where 0.05..=10.0,
         /// Weight of the entropy bonus at the start.
         entropy_weight: f64 where 0.0..=100.0,
         /// The share of that weight that is left at the end of the schedule.
@@ -79,6 +82,12 @@ group! {
         start_kl_weight: f64 where 0.0..=100.0,
         /// The share of that weight that is left at the end of the schedule.
         start_kl_decay: f64 where 0.0..=1.0,
+        /// The pull's KL divergence: forward, which keeps every move that the start finds likely, or
+        /// reverse, which only holds back those that it does not.
+        start_kl_direction: KlDirection,
+        /// The pull weakens as a game is decided, to a tenth where the value is about this far from
+        /// even; a win is 1, and 0 is never.
+        start_kl_fade: f64 where 0.0..=100.0,
         /// The discount per ply.
         gamma: f64 where 0.0..=1.0,
         /// GAE's lambda.
@@ -127,6 +136,13 @@ group! {
 pub enum ValueLoss {
     Mse,
     SmoothL1,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum KlDirection {
+    Forward,
+    Reverse,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

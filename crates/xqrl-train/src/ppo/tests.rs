@@ -51,6 +51,7 @@ impl Training {
             net: &self.run.learner.net,
             opponent,
             steps: self.ppo.settings.play.steps,
+            temperature: self.ppo.settings.learn.temperature as f32,
             random_action_prob: self.ppo.settings.rollout.random_action_prob,
             log_every: 0,
             workers: &self.ppo.workers,
@@ -81,10 +82,10 @@ fn value(net: &JointPolicyValueNet, sample: Sample) -> f32 {
 }
 
 #[test]
-fn the_ratio_is_one_before_the_first_step_in_both_arches() {
-    for arch in ["default", "classic"] {
+fn the_ratio_is_one_before_the_first_step_in_both_arches_and_at_any_temperature() {
+    for flags in ["arch=default", "arch=classic", "temperature=0.4"] {
         let mut training = Training::new(&format!(
-            "arch={arch} ppo_batch=all mirror_share=0.5 random_action_prob=0.3 pool_every=1 pool_share=0.5"
+            "{flags} ppo_batch=all mirror_share=0.5 random_action_prob=0.3 pool_every=1 pool_share=0.5"
         ));
         for _ in 0..3 {
             let row = training.update();

@@ -24,7 +24,8 @@ const BEFORE_ENCODINGS: &str =
 const BEFORE_BUDGETS: &str =
     "restart_share = 0.0\nkeep_snapshots = 0\nsnapshots_gb = 0.0\nsave_interval = 0";
 /// And for those that came with random openings.
-const BEFORE_OPENING_PLIES: &str = "opening_plies = 0\nreward_shaping_lead = 0.0";
+const BEFORE_OPENING_PLIES: &str = "opening_plies = 0\nreward_shaping_lead = 0.0\ntemperature = 1.0
+start_kl_direction = 'reverse'\nstart_kl_fade = 0.0";
 
 /// What a run's settings file records besides its settings.
 #[derive(Debug, Default, Serialize, Deserialize)]
