@@ -139,6 +139,11 @@ impl Setup {
         self.layers.is_explicit(setting)
     }
 
+    /// Whether a flag gives a new run a setting, or the user gives a resumed one another value.
+    pub fn is_changed(&self, setting: &Field) -> bool {
+        self.layers.is_changed(setting)
+    }
+
     /// Whether a setting comes from the preset, and not from the user or a resumed run.
     pub fn is_preset(&self, setting: &Field) -> bool {
         !self.is_explicit(setting) && self.stored.is_none()

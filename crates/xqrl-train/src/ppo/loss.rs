@@ -131,7 +131,7 @@ fn divergence(now: Tensor<2>, start: Tensor<2>, direction: KlDirection) -> Tenso
 /// How much a sample counts for the pull towards the starting policy.
 fn pull<S>(sample: &Experience<S>, settings: &LearnSettings, win_value: f32) -> f32 {
     let weight = match settings.start_kl_direction {
-        // Search needs its prior in quiet positions too, where the advantages are small.
+        // Search needs its prior in quiet positions too, so the value's own samples count.
         KlDirection::Forward => 1.0,
         KlDirection::Reverse => sample.policy_weight,
     };

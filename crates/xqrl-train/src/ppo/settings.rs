@@ -86,7 +86,7 @@ group! {
         /// reverse, which only holds back those that it does not.
         start_kl_direction: KlDirection,
         /// The pull weakens as a game is decided, to a tenth where the value is about this far from
-        /// even; a win is 1, and 0 is never.
+        /// even, a win being 1; 0 turns the fade off.
         start_kl_fade: f64 where 0.0..=100.0,
         /// The discount per ply.
         gamma: f64 where 0.0..=1.0,
@@ -109,7 +109,8 @@ group! {
         /// The share of the samples that the policy learns from: those with the largest |advantage|.
         advantage_keep: f64 where 0.001..=1.0,
         /// The share of the other samples that the value learns from too, drawn at random and weighted
-        /// to stand for them all. With 0 it sees only what the policy does, which is biased.
+        /// to stand for them all. With 0 it sees only what the policy does, which is biased. A forward
+        /// pull towards the start acts on these samples too.
         value_keep: f64 where 0.0..=1.0,
         /// An update ends early when the policy has moved this far, in KL; 0 is never.
         target_kl: f64 where 0.0..=1e6,

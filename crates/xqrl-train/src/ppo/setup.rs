@@ -51,10 +51,7 @@ pub(super) fn start<G: Searchable>(
     plan.saving.nets_per_snapshot = new_nets.min(rollout.pool_size as u64);
 
     let start = setup.start_net();
-    if start.is_none() && setup.is_explicit(LearnSettings::start_kl_weight) {
-        let note = "--start-kl-weight has no net to pull to without a --checkpoint";
-        setup.notes.push(note.to_owned());
-    }
+    note_idle_pull(learn, start.is_some(), setup);
     let opponents = match resumed {
         Some(state) => state.pool.iter().filter_map(|sha256| setup.past_net(sha256)).collect(),
         None => Vec::from_iter(start),
@@ -73,6 +70,26 @@ pub(super) fn start<G: Searchable>(
         ranks: setup.ranks,
     };
     Ok((ppo, plan))
+}
+
+/// Names the flags that shape a pull towards the starting net in a run that has no such pull.
+fn note_idle_pull(learn: &LearnSettings, has_start: bool, setup: &mut Setup) {
+    let flags = [
+        LearnSettings::start_kl_weight,
+        LearnSettings::start_kl_decay,
+        LearnSettings::start_kl_direction,
+        LearnSettings::start_kl_fade,
+    ];
+    let (idle, cause) = match (has_start, learn.start_kl_weight) {
+        (false, _) => (&flags[..], "has no net to pull to without a --checkpoint"),
+        (true, 0.0) => (&flags[1..], "does nothing while --start-kl-weight is 0"),
+        _ => return,
+    };
+    for setting in idle {
+        if setup.is_changed(setting) {
+            setup.notes.push(format!("--{} {cause}", setting.flag()));
+        }
+    }
 }
 
 /// For a game that has no shaping: a preset's is dropped, and the user's refused.

@@ -71,6 +71,15 @@ fn a_fine_tune_keeps_its_start_without_its_pool_and_says_so_if_every_copy_is_los
 }
 
 #[test]
+fn a_flag_for_the_pull_to_the_start_says_when_it_has_nothing_to_do() {
+    let sandbox = Sandbox::new();
+    let train = format!("{TINY} --updates 1 --start-kl-fade 0.5");
+    sandbox.logs(&train, "--start-kl-fade has no net to pull to");
+    let train = format!("{train} --checkpoint runs/last.safetensors --save-dir next");
+    sandbox.logs(&format!("{train} --start-kl-weight 0"), "--start-kl-fade does nothing");
+}
+
+#[test]
 fn snapshots_and_their_past_nets_are_thinned_to_a_count_or_a_size() {
     let sandbox = Sandbox::new();
     let train = format!("{TINY} --updates 16 --save-every 1 --eval-every 0");
