@@ -8,7 +8,7 @@ fn main() {
 
 #[cfg(feature = "tch")]
 fn libtorch() {
-    const SHIM: &str = "src/backend/torch/allocator.cpp";
+    const SHIM: &str = "src/backend/torch/cuda.cpp";
     println!("cargo::rerun-if-changed={SHIM}");
     println!("cargo::rerun-if-env-changed=LIBTORCH");
     let Some(root) = std::env::var_os("LIBTORCH").map(std::path::PathBuf::from) else {
@@ -17,6 +17,6 @@ fn libtorch() {
     };
     let mut shim = cc::Build::new();
     shim.cpp(true).std("c++17").warnings(false).include(root.join("include"));
-    shim.file(SHIM).compile("xqrl_allocator");
+    shim.file(SHIM).compile("xqrl_cuda");
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", root.join("lib").display());
 }

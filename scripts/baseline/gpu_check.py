@@ -1,25 +1,29 @@
-"""Checks xqrl's CUDA path against the CPU, trains and resumes, and times it against PyTorch."""
+"""Runs every kind of work on a card, checks it against the CPU, and times it against PyTorch."""
 
 import argparse
+import json
 import os
 import shlex
+import shutil
 import subprocess
+import sys
 import tempfile
 import time
-import tomllib
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
 
 import torch
 
-from . import timing
 from .agreement import check_baseline
-from .xqrl import NETS, ROOT, Xqrl, print_header, print_ratio, read_metrics
+from .gpu_speed import compare_speed, has_bf16
+from .xqrl import NETS, ROOT, Xqrl, read_metrics
 
 LIBTORCH = Path(torch.__file__).parent
-# The goals of preset `a100` on a card.
-SPEED_GOAL, MOST_GIGABYTES, MOST_SECONDS = 2.5, 40, 480
+CHECKS = ["baseline", "numbers", "ratio", "ppo", "sl", "zero", "match", "serve", "ranks", "speed"]
 # More than rounding to bf16 explains.
-MOST_KL_AT_REST = 1e-3
+MOST_KL_AT_REST, MOST_POLICY_ERROR = 1e-3, 0.02
 
 
 def find_binary(prebuilt: Path | None) -> Xqrl:
@@ -42,92 +46,114 @@ def find_binary(prebuilt: Path | None) -> Xqrl:
     return xqrl
 
 
-def has_bf16(device: str) -> bool:
-    """Cards before compute capability 8 only emulate it."""
-    return not device.startswith("cuda") or torch.cuda.get_device_capability(device)[0] >= 8
+@dataclass(frozen=True)
+class Checks:
+    """Each public method is a check, which prints what it saw and exits if that is wrong."""
 
+    xqrl: Xqrl
+    device: str
+    preset: str
+    folder: Path
 
-def check_numbers(xqrl: Xqrl, device: str) -> None:
-    """Outputs and gradients against plain Burn on the CPU; xqrl fails if they differ."""
-    for arch, encoding in NETS:
-        for precision in ("f32", "bf16") if has_bf16(device) else ("f32",):
-            net = f"--arch {arch} --encoding {encoding} --precision {precision}"
-            errors = xqrl.json(f"verify --device {device} {net}")
-            print(
-                f"{arch} ({encoding}) on {errors['device']}: relative error "
-                f"{errors['output_error']:.1e} in outputs, "
-                f"{errors['gradient_error']:.1e} in gradients",
-                flush=True,
-            )
+    def baseline(self) -> None:
+        check_baseline(self.xqrl)
 
+    def numbers(self) -> None:
+        """Outputs, and each tensor's gradient, against plain Burn on the CPU."""
+        for arch, encoding in NETS:
+            for precision in ("f32", "bf16") if has_bf16(self.device) else ("f32",):
+                net = f"--arch {arch} --encoding {encoding} --precision {precision}"
+                errors = self.xqrl.json(f"verify --device {self.device} {net}")
+                print(
+                    f"{arch} ({encoding}) on {errors['device']}: relative error "
+                    f"{errors['output_error']:.1e} in outputs, "
+                    f"{errors['gradient_error']:.1e} in the worst gradient"
+                )
 
-def check_training(xqrl: Xqrl, device: str, preset: str) -> None:
-    """Two updates, then a third in a new process, with a past net in the games."""
-    with tempfile.TemporaryDirectory() as folder:
-        train = f"train ppo --save-dir {shlex.quote(folder)}"
-        updates = "--updates 2 --pool-every 1 --eval-games 8"
-        xqrl.run(f"{train} --preset {preset} --device {device} {updates}")
-        xqrl.run(f"{train} --resume --updates 1 --eval-every 0 --cuda-empty-cache-each-update")
-        rows = read_metrics(Path(folder))
-    if [row["update"] for row in rows] != [0, 1, 2]:
-        raise SystemExit(f"resuming lost or doubled a row: {rows}")
-    if device.startswith("cuda") and "cuda_peak_mb" not in rows[-1]:
-        raise SystemExit("CUDA's memory was not reported")
-    for row in rows:
-        speed = f"{row['plies_per_s']:,.0f} plies/s"
-        print(f"update {row['update']}: {speed}, KL {row['kl']:.4f}", flush=True)
+    def ratio(self) -> None:
+        """With weights that hardly move, an update must see the policy that played."""
+        kl = self._train("ppo", "--updates 1 --steps 24 --lr 1e-12 --eval-every 0")[0]["kl"]
+        print(f"KL between playing and learning, with the weights at rest: {kl:.1e}")
+        if not abs(kl) < MOST_KL_AT_REST:
+            raise SystemExit("the rollout and the update compute different policies")
 
+    def ppo(self) -> None:
+        self._train("ppo", "--updates 2 --pool-every 1 --eval-games 8")
+        flags = "--updates 1 --eval-every 0 --cuda-empty-cache-each-update"
+        self._resume("ppo", flags, "update", "plies_per_s")
 
-def check_ratio(xqrl: Xqrl, device: str, preset: str) -> None:
-    """With weights that hardly move, an update must see the policy that played."""
-    with tempfile.TemporaryDirectory() as folder:
-        xqrl.run(
-            f"train ppo --save-dir {shlex.quote(folder)} --preset {preset} --device {device} "
-            "--updates 1 --steps 24 --lr 1e-12 --eval-every 0"
-        )
-        kl = read_metrics(Path(folder))[0]["kl"]
-    print(f"KL between playing and learning, with the weights at rest: {kl:.1e}", flush=True)
-    if not abs(kl) < MOST_KL_AT_REST:
-        raise SystemExit("the rollout and the update compute different policies")
+    def sl(self) -> None:
+        games = shlex.quote(str(self.folder / "games.pgn"))
+        count = 400 if self.preset == "a100" else 20
+        self.xqrl.run(f"match random random --device cpu --games {count} --pgn {games}")
+        self._train("sl", f"--records {games} --train-ratio 0.8 --epochs 2")
+        self._resume("sl", "--epochs 1", "epoch", "samples_per_s")
 
+    def zero(self) -> None:
+        self._train("zero", "--updates 2 --steps 4 --eval-games 8")
+        self._resume("zero", "--updates 1 --eval-every 0", "update", "plies_per_s")
 
-def compare_speed(xqrl: Xqrl, device: str, preset_name: str) -> list[str]:
-    """Prints the figures, and returns the goals that they miss."""
-    preset = tomllib.loads((ROOT / f"configs/ppo/{preset_name}.toml").read_text())
-    blocks, filters, batch = preset["blocks"], preset["filters"], preset["ppo_mini_batch"]
-    is_cuda = device.startswith("cuda")
-    torch_device = device if is_cuda else "cpu"
-    net = f"bench net --device {device} --blocks {blocks} --filters {filters} --seconds 2"
-    every_sample = "--advantage-keep 1 --ppo-epochs 1 --target-kl 0 --pool-share 0"
-    # Ours first: PyTorch keeps the memory that it has used.
-    rollout_sized = xqrl.json(f"{net} --batch {preset['n_env']}")
-    step_sized = xqrl.json(f"{net} --batch {batch}")
-    ppo = f"bench ppo --device {device} --preset {preset_name} {every_sample}"
-    update, unpipelined = xqrl.json(ppo), xqrl.json(f"{ppo} --rollout-pipeline-groups 1")
+    def match(self) -> None:
+        result = self.xqrl.json(f"match mcts:sims=16 greedy --games 8 --device {self.device}")
+        print(f"the bundled net scores {result['score']:.0%} against greedy")
+        if result["score"] < 0.75:
+            raise SystemExit("that is far below its strength")
 
-    print(f"\nxqrl on {update['device']}; PyTorch {torch.__version__}\n")
-    print_header()
-    example, is_bf16 = xqrl.encoded("tactical"), is_cuda and has_bf16(device)
-    best = timing.Setup(blocks, filters, example, torch_device, 2, is_bf16=is_bf16)
-    ours, theirs = rollout_sized["infer_per_s"], timing.inference_rate(best, preset["n_env"])
-    print_ratio("inference, against PyTorch at its best", ours, theirs, None)
-    theirs = timing.training_rate(best, batch)
-    print_ratio("training, against PyTorch at its best", step_sized["train_per_s"], theirs, None)
-    plain = timing.Setup(blocks, filters, example, torch_device, 0)
-    theirs = timing.update_rate(plain, preset["n_env"], preset["steps"], batch)
-    ours = update["plies_per_s"]
-    ratio = print_ratio("PPO plies, against MyCChessRL's update in f32", ours, theirs, SPEED_GOAL)
-    print_ratio("PPO plies, against one pipeline group", ours, unpipelined["plies_per_s"], None)
-    print(
-        f"\nmain memory {update['memory_mb']:,.0f} MB; "
-        f"environment {update['env_share']:.1%} of an update"
-    )
-    missed = [f"{SPEED_GOAL}x"] if ratio < SPEED_GOAL else []
-    if is_cuda:
-        gigabytes = update["cuda_peak_mb"] / 1000
-        print(f"peak GPU memory {gigabytes:.1f} GB (goal: at most {MOST_GIGABYTES})")
-        missed += [f"{MOST_GIGABYTES} GB"] if gigabytes > MOST_GIGABYTES else []
-    return missed
+    def serve(self) -> None:
+        here, on_cpu = self._served_policy(self.device), self._served_policy("cpu")
+        error = max(abs(here[move] - share) for move, share in on_cpu.items())
+        print(f"the served policy is within {error:.1e} of the CPU's")
+        if not error < MOST_POLICY_ERROR:
+            raise SystemExit("that is more than rounding explains")
+
+    def ranks(self) -> None:
+        """A job ends by comparing its ranks' weights."""
+        has_mpi = self.xqrl.json("doctor")["mpi"] and shutil.which("mpirun")
+        if not has_mpi or torch.cuda.device_count() < 2:
+            print("skipped: it needs two cards, mpirun, and a build with XQRL_FEATURES=mpi")
+            return
+        launcher = ("mpirun", "-n", "2", "--bind-to", "none")
+        row = self._train("ppo", "--updates 2 --eval-every 0", launcher)[-1]
+        print(f"{row['ranks']} ranks: {row['plies_per_s']:,.0f} plies/s")
+
+    def speed(self) -> None:
+        compare_speed(self.xqrl, self.device, self.preset)
+
+    def _train(self, kind: str, flags: str, launcher: tuple[str, ...] = ()) -> list[dict[str, Any]]:
+        run = self.folder / "run"
+        machine = f"--device {self.device} --preset {self.preset} --rating-share 0"
+        command = f"train {kind} --save-dir {shlex.quote(str(run))} {flags}"
+        self.xqrl.run(command if "--resume" in flags else f"{command} {machine}", launcher=launcher)
+        return read_metrics(run)
+
+    def _resume(self, kind: str, flags: str, counter: str, speed: str) -> None:
+        """Adds a third round to two, in a new process."""
+        rows = [row for row in self._train(kind, f"--resume {flags}") if speed in row]
+        if [row[counter] for row in rows] != [0, 1, 2]:
+            raise SystemExit(f"resuming lost or doubled a row: {rows}")
+        if self.device.startswith("cuda") and "cuda_peak_mb" not in rows[-1]:
+            raise SystemExit("CUDA's memory was not reported")
+        # The others include cuDNN's tuning.
+        print(f"{counter} 1: {speed} {rows[1][speed]:,.0f}")
+
+    def _served_policy(self, device: str) -> dict[str, float]:
+        flags = ["--port", "0", "--no-experience", "--device", device]
+        with subprocess.Popen(
+            [self.xqrl.binary, "serve", *flags],
+            stdout=subprocess.PIPE,
+            text=True,
+            env=self.xqrl.environment,
+        ) as server:
+            try:
+                assert server.stdout is not None
+                address = server.stdout.readline().split()[-1]
+                body = json.dumps({"moves": ["h2e2"], "simulations": 64}).encode()
+                headers = {"Content-Type": "application/json"}
+                request = Request(f"{address}/api/analyse", body, headers)
+                with build_opener(ProxyHandler({})).open(request, timeout=120) as response:
+                    return {move["move"]: move["policy"] for move in json.load(response)["moves"]}
+            finally:
+                server.terminate()
 
 
 def main() -> None:
@@ -139,22 +165,25 @@ def main() -> None:
         "--device", default="cuda:0", help="tch-cpu tries this script without a GPU"
     )
     parser.add_argument("--preset", default="a100", choices=["a100", "cpu"])
+    parser.add_argument("--only", nargs="+", choices=CHECKS, default=CHECKS)
     options = parser.parse_args()
     if options.device.startswith("cuda") and not torch.cuda.is_available():
         raise SystemExit("this PyTorch sees no CUDA device")
 
     xqrl = find_binary(options.xqrl)
-    started = time.perf_counter()
-    check_baseline(xqrl)
-    check_numbers(xqrl, options.device)
-    check_ratio(xqrl, options.device, options.preset)
-    check_training(xqrl, options.device, options.preset)
-    missed = compare_speed(xqrl, options.device, options.preset)
-    seconds = time.perf_counter() - started
-    print(f"the results are right; {seconds:.0f} s in all")
-    missed += [f"{MOST_SECONDS} s"] if seconds > MOST_SECONDS else []
-    if missed and options.device.startswith("cuda") and options.preset == "a100":
-        raise SystemExit(f"goals missed: {', '.join(missed)}")
+    failed = []
+    for name in options.only:
+        print(f"\n== {name}", flush=True)
+        started = time.perf_counter()
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                getattr(Checks(xqrl, options.device, options.preset, Path(folder)), name)()
+            # Time on a card is scarce, so no failure keeps the other checks from running.
+            except (SystemExit, Exception) as failure:
+                print(f"FAILED: {type(failure).__name__}: {failure}")
+                failed.append(name)
+        print(f"({time.perf_counter() - started:.0f} s)", flush=True)
+    sys.exit(f"\nfailed: {', '.join(failed)}" if failed else None)
 
 
 if __name__ == "__main__":

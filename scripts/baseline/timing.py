@@ -117,6 +117,9 @@ def _best_time(setup: Setup, prepare: Callable[[Trainer], Callable[[], None]]) -
 
 
 def _mean_time(work: Callable[[], None], seconds: float) -> float:
+    # Without what cuDNN borrowed to tune itself.
+    if torch.cuda.is_initialized():
+        torch.cuda.reset_peak_memory_stats()
     started, rounds = time.perf_counter(), 0
     while rounds == 0 or time.perf_counter() - started < seconds:
         work()

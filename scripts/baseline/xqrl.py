@@ -26,9 +26,9 @@ class Xqrl:
     binary: Path
     environment: dict[str, str] | None = field(default=None, repr=False)
 
-    def run(self, arguments: str, stdin: str = "") -> str:
+    def run(self, arguments: str, stdin: str = "", launcher: tuple[str, ...] = ()) -> str:
         """Standard output; a failure ends this program with the binary's message."""
-        command = [str(self.binary), *shlex.split(arguments)]
+        command = [*launcher, str(self.binary), *shlex.split(arguments)]
         done = subprocess.run(
             command, input=stdin, capture_output=True, text=True, env=self.environment, check=False
         )

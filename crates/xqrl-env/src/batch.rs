@@ -1,3 +1,4 @@
+use bytemuck::{Pod, Zeroable};
 use ndarray::{Array, Array2, Array3, Array4, ArrayViewMut, Axis, Dimension, RemoveAxis};
 use rayon::prelude::*;
 use xqrl_games::{GameSpec, Symmetry};
@@ -8,7 +9,8 @@ use crate::{Encodable, Encoding, InputShape};
 const SAMPLES_PER_TASK: usize = 4;
 
 /// A move as the policy head sees it: `row * columns + column` in the input planes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub struct MoveSquares {
     /// The square left. A move that places a piece repeats `to` here.
     pub from: u16,

@@ -100,19 +100,34 @@ impl JointPolicyValueNet {
         if batch.is_empty() {
             return Vec::new();
         }
-        if batch.len() > INFERENCE_BATCH {
-            let positions: Vec<_> = (0..batch.len()).collect();
-            let pieces = positions.chunks(INFERENCE_BATCH);
-            return pieces.flat_map(|piece| self.infer(&batch.select(piece))).collect();
+        if batch.len() <= INFERENCE_BATCH {
+            return self.submit(batch)();
         }
-        let (logits, values) = self.logits_and_values(batch);
-        let [_, width] = logits.dims();
-        let rows = Device::download(Tensor::cat(vec![values, logits], 1));
-        let evaluation = |(row, &legal): (&[f32], &usize)| Evaluation {
-            policy: softmax(row[1..=legal].to_vec()),
-            value: MoverValue(row[0]),
-        };
-        rows.chunks_exact(1 + width).zip(&batch.legal).map(evaluation).collect()
+        let positions: Vec<_> = (0..batch.len()).collect();
+        self.infer_all(positions.chunks(INFERENCE_BATCH).map(|piece| batch.select(piece)))
+    }
+
+    /// Submits every piece before it waits for any, so a card works while the next is made.
+    fn infer_all(&self, pieces: impl Iterator<Item = Batch>) -> Vec<Evaluation> {
+        let passes: Vec<_> = pieces.map(|piece| self.submit(&piece)).collect();
+        passes.into_iter().flat_map(|wait| wait()).collect()
+    }
+
+    /// Starts a pass, and returns the function that waits for its results.
+    fn submit(&self, batch: &Batch) -> impl FnOnce() -> Vec<Evaluation> + use<> {
+        let wait = self.device.backend().submit(|| {
+            let (logits, values) = self.logits_and_values(batch);
+            Tensor::cat(vec![values, logits], 1)
+        });
+        let legal = batch.legal.clone();
+        move || {
+            let rows = wait();
+            let evaluation = |(row, &legal): (&[f32], &usize)| Evaluation {
+                policy: softmax(row[1..=legal].to_vec()),
+                value: MoverValue(row[0]),
+            };
+            rows.chunks_exact(rows.len() / legal.len()).zip(&legal).map(evaluation).collect()
+        }
     }
 
     /// The [`TrainingPass::log_policy`] of a batch that is not empty, without a backward pass.
@@ -186,8 +201,8 @@ impl JointPolicyValueNet {
 
 impl<G: Encodable> Evaluator<G> for JointPolicyValueNet {
     fn evaluate(&self, samples: &[G::Sample]) -> Vec<Evaluation> {
-        let infer = |piece| self.infer(&Batch::of::<G>(self.config().encoding, piece));
-        samples.chunks(INFERENCE_BATCH).flat_map(infer).collect()
+        let encode = |piece| Batch::of::<G>(self.config().encoding, piece);
+        self.infer_all(samples.chunks(INFERENCE_BATCH).map(encode))
     }
 
     fn win_value(&self) -> f32 {

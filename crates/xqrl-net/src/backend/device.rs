@@ -249,7 +249,7 @@ impl Device {
     pub fn empty_cache(&self) {
         #[cfg(feature = "tch")]
         if self.is_cuda() {
-            torch::allocator::empty_cache();
+            torch::cuda::empty_cache();
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use burn::Tensor;
 use xqrl_env::Batch;
 
+use super::device::Device;
 #[cfg(feature = "tch")]
 use super::torch;
 use super::{cpu, reference};
@@ -36,6 +37,21 @@ impl Backend {
             Backend::Cpu => Box::new(cpu::prepare(net, tensors)),
             #[cfg(feature = "tch")]
             Backend::Torch(target) => Box::new(torch::prepare(net, target, tensors)),
+        }
+    }
+
+    /// Starts the work of `compute`, and returns the function that waits for its numbers.
+    pub fn submit(
+        self,
+        compute: impl FnOnce() -> Tensor<2> + Send,
+    ) -> Box<dyn FnOnce() -> Vec<f32>> {
+        match self {
+            #[cfg(feature = "tch")]
+            Backend::Torch(_) => torch::queue::submit(compute),
+            _ => {
+                let numbers = Device::download(compute());
+                Box::new(|| numbers)
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use super::device::Device;
 use super::dispatch::{Backend, INFERENCE_BATCH};
 #[cfg(feature = "tch")]
-use super::torch::allocator;
+use super::torch::cuda;
 use crate::model::config::NetConfig;
 
 const GIGABYTE: f64 = 1e9;
@@ -73,7 +73,7 @@ impl Device {
             system.process(pid).map(sysinfo::Process::memory)
         });
         let cuda = cfg_select! {
-            feature = "tch" => self.cuda_index().and_then(allocator::allocator_bytes),
+            feature = "tch" => self.cuda_index().and_then(cuda::allocator_bytes),
             _ => None,
         };
         MemoryUse { resident: resident.unwrap_or(0), peak_resident: peak_resident(), cuda }
@@ -83,7 +83,7 @@ impl Device {
     pub fn reset_peak_memory(&self) {
         #[cfg(feature = "tch")]
         if let Some(index) = self.cuda_index() {
-            allocator::reset_peak(index);
+            cuda::reset_peak(index);
         }
     }
 

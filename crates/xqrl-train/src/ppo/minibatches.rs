@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use burn::Tensor;
 use rand::seq::SliceRandom;
-use xqrl_env::{Batch, Encodable};
+use xqrl_env::{Batch, Encodable, Encoding, prefetch};
 use xqrl_games::Seed;
 use xqrl_net::Norm;
 use xqrl_run::logging::progress_bar;
@@ -42,7 +42,7 @@ impl Minibatches<'_> {
         run: &mut Run,
         samples: &mut [Experience<G::Sample>],
     ) -> Result<Option<StepStats>, TrainError> {
-        let LearnSettings { ppo_epochs, ppo_batch, target_kl, .. } = *self.settings;
+        let LearnSettings { ppo_epochs, ppo_batch, ppo_mini_batch, target_kl, .. } = *self.settings;
         let total = run.ranks.sum([samples.len() as f64])[0] as usize;
         let size = ppo_batch.0.min(total).max(1);
         let bar = progress_bar("optimise", (ppo_epochs * total) as u64);
@@ -50,53 +50,78 @@ impl Minibatches<'_> {
         let mut sums = [0.0; TERMS];
         let mut seen = 0.0;
 
-        'epochs: for epoch in 0..ppo_epochs {
+        let encoding = run.learner.net.config().encoding;
+        for epoch in 0..ppo_epochs {
             samples.shuffle(&mut self.seed.child(epoch as u64).random());
-            for first in (0..total).step_by(size) {
-                // Every rank takes the same number of steps, each with its share of the samples.
-                let [start, end] =
-                    [first, total.min(first + size)].map(|at| at * samples.len() / total);
-                let Some(gradient) = self.gradient::<G>(run, &samples[start..end], size)? else {
-                    return Ok(None);
-                };
+            // Every rank takes the same number of steps, each with its share of the samples.
+            let own = |at: usize| total.min(at) * samples.len() / total;
+            let minibatches = (0..total).step_by(size).map(|at| &samples[own(at)..own(at + size)]);
+            let passes = minibatches.clone().flat_map(|own| self.passes::<G>(own, encoding));
+            let is_whole = prefetch(passes, |mut passes| {
+                for minibatch in minibatches {
+                    let count = minibatch.len().div_ceil(ppo_mini_batch);
+                    let Some(gradient) = self.gradient(run, passes.by_ref().take(count), size)?
+                    else {
+                        return Ok(false);
+                    };
 
-                let mut figures = [0.0; TERMS + 1];
-                figures.iter_mut().zip(&gradient.figures).for_each(|(own, &sum)| *own = sum.into());
-                figures[TERMS] = (end - start) as f64;
-                let [terms @ .., count] = run.ranks.sum(figures);
-                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-                seen += count;
-                let kl = Terms::from_array(terms).kl / count;
-                if target_kl > 0.0 && stats.steps > 0 && kl > target_kl {
-                    stats.stopped_by_kl = true;
-                    break 'epochs;
+                    let mut figures = [0.0; TERMS + 1];
+                    figures
+                        .iter_mut()
+                        .zip(&gradient.figures)
+                        .for_each(|(own, &sum)| *own = sum.into());
+                    figures[TERMS] = minibatch.len() as f64;
+                    let [terms @ .., count] = run.ranks.sum(figures);
+                    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+                    seen += count;
+                    let kl = Terms::from_array(terms).kl / count;
+                    stats.stopped_by_kl = target_kl > 0.0 && stats.steps > 0 && kl > target_kl;
+                    if stats.stopped_by_kl {
+                        break;
+                    }
+
+                    stats.steps += 1;
+                    stats.gradient_norm +=
+                        (f64::from(gradient.norm) - stats.gradient_norm) / f64::from(stats.steps);
+                    run.learner.step(gradient, self.schedule.step);
+                    bar.inc(count as u64);
                 }
-
-                stats.steps += 1;
-                stats.gradient_norm +=
-                    (f64::from(gradient.norm) - stats.gradient_norm) / f64::from(stats.steps);
-                run.learner.step(gradient, self.schedule.step);
-                bar.inc(count as u64);
+                Ok::<_, TrainError>(true)
+            })?;
+            if !is_whole {
+                return Ok(None);
+            }
+            if stats.stopped_by_kl {
+                break;
             }
         }
         let means = Terms::from_array(sums.map(|sum| sum / seen.max(1.0)));
         Ok(Some(StepStats { means, loss: means.loss(self.settings, self.schedule), ..stats }))
     }
 
-    /// The gradient of one minibatch, summed over passes that fit in memory; its figures are the
-    /// [`Terms`]. Every sample weighs `1 / size`, so a short last minibatch pulls no harder than
-    /// its share.
-    pub fn gradient<G: Encodable>(
+    /// A minibatch in pieces that fit in memory, each with its encoding.
+    pub fn passes<'s, G: Encodable>(
+        &self,
+        minibatch: &'s [Experience<G::Sample>],
+        encoding: Encoding,
+    ) -> impl Iterator<Item = (&'s [Experience<G::Sample>], Batch)> {
+        minibatch.chunks(self.settings.ppo_mini_batch).map(move |samples| {
+            let positions = samples.iter().map(|sample| (&sample.sample, sample.symmetry));
+            (samples, Batch::transformed::<G>(encoding, positions))
+        })
+    }
+
+    /// The gradient of one minibatch, summed over its `passes`; its figures are the [`Terms`].
+    /// Every sample weighs `1 / size`, so a short last minibatch pulls no harder than its share.
+    pub fn gradient<'s, S: 's>(
         &self,
         run: &mut Run,
-        minibatch: &[Experience<G::Sample>],
+        passes: impl Iterator<Item = (&'s [Experience<S>], Batch)>,
         size: usize,
     ) -> Result<Option<Gradient>, TrainError> {
         let net = &mut run.learner.net;
         let start = run.baselines.start.as_ref().filter(|_| self.schedule.start_kl_weight > 0.0);
-        let backward = |samples: &[Experience<G::Sample>]| {
-            let positions = samples.iter().map(|sample| (&sample.sample, sample.symmetry));
-            let batch = Batch::transformed::<G>(net.config().encoding, positions);
+        let backward = |(samples, batch)| {
             // First, so that its working memory is free again for the pass that keeps its own.
             let start = start.map(|start| start.net.log_policy(&batch));
             // Batch statistics would make this another function than the one that played.
@@ -109,7 +134,6 @@ impl Minibatches<'_> {
             let figures = Tensor::cat(terms.into_array().map(Tensor::without_autodiff).to_vec(), 0);
             Backward { gradient: pass.gradient(loss / size as f64), figures }
         };
-        let passes = minibatch.chunks(self.settings.ppo_mini_batch);
         let own = passes.take_while(|_| !run.stop.is_requested()).map(backward).reduce(Add::add);
         if run.ranks.agree_to_stop(&run.stop) {
             return Ok(None);

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rand::RngExt;
-use xqrl_env::{Encodable, End, Environment, Evaluation, Evaluator, Workers, softmax};
+use xqrl_env::{Encodable, End, Environment, Evaluation, Evaluator, Workers, pipeline, softmax};
 use xqrl_games::{Game, Random, Seed, Side, Symmetry};
 use xqrl_net::JointPolicyValueNet;
 use xqrl_run::Stop;
@@ -37,7 +37,7 @@ pub(super) struct Rollout<S> {
     /// Each environment's plies, in order.
     pub trajectories: Vec<Vec<Ply<S>>>,
     pub endings: Endings,
-    /// Time spent stepping and encoding games, whether or not the net ran meanwhile.
+    /// The groups' time in stepping and encoding games, whether or not the net ran meanwhile.
     pub env_time: Duration,
 }
 
@@ -58,8 +58,6 @@ pub(super) struct SelfPlay<'a> {
 struct Group<'a, G: Game> {
     env: &'a mut Environment<G>,
     randoms: Vec<Random>,
-    /// The net's evaluations for the current positions, until they have been played.
-    evaluations: Vec<(Evaluation, bool)>,
     rollout: Rollout<G::Sample>,
     /// Positions at which games were cut off, by game and ply.
     cuts: Vec<(usize, usize, G::Sample)>,
@@ -72,35 +70,31 @@ impl SelfPlay<'_> {
         envs: &mut [Environment<G>],
         stop: &Stop,
     ) -> Option<Rollout<G::Sample>> {
-        let mut groups: Vec<_> = envs.iter_mut().map(|env| self.group(env)).collect();
+        let games: usize = envs.iter().map(|env| env.games().len()).sum();
         let started = Instant::now();
         let bar = progress_bar("rollout", self.steps as u64);
-        for step in 1..=self.steps {
-            for index in 0..groups.len() {
+        let report = |step: usize| {
+            bar.inc(1);
+            if self.log_every > 0 && step.is_multiple_of(self.log_every) && step < self.steps {
+                let speed = (step * games) as f64 / started.elapsed().as_secs_f64();
+                tracing::info!("  rollout step {step}/{}, {speed:.0} plies/s", self.steps);
+            }
+        };
+        let rollouts = pipeline(envs, |index, env| {
+            let mut group = self.group(env);
+            for step in 1..=self.steps {
                 if stop.is_requested() {
                     return None;
                 }
-                // The group that left the net last is stepped while this one is in it.
-                let previous = (index + groups.len() - 1) % groups.len();
-                groups[index].evaluations = match groups.get_disjoint_mut([previous, index]) {
-                    Ok([previous, group]) => {
-                        self.workers.overlap(|| self.advance(previous), || self.evaluate(group.env))
-                    }
-                    Err(_) => {
-                        self.workers.overlap(|| self.advance(&mut groups[index]), || ());
-                        self.evaluate(groups[index].env)
-                    }
-                };
+                let evaluations = self.evaluate(group.env);
+                self.advance(&mut group, evaluations);
+                if index == 0 {
+                    report(step);
+                }
             }
-            bar.inc(1);
-            if self.log_every > 0 && step % self.log_every == 0 && step < self.steps {
-                let plies = step * groups.iter().map(|group| group.randoms.len()).sum::<usize>();
-                let speed = plies as f64 / started.elapsed().as_secs_f64();
-                tracing::info!("  rollout step {step}/{}, {speed:.0} plies/s", self.steps);
-            }
-        }
-        self.workers.overlap(|| groups.iter_mut().for_each(|group| self.advance(group)), || ());
-        groups.into_iter().map(|group| self.bootstrap(group)).reduce(Rollout::join)
+            Some(self.bootstrap(group))
+        });
+        rollouts.into_iter().reduce(|all, next| Some(all?.join(next?)))?
     }
 
     fn group<'a, G: Encodable>(&self, env: &'a mut Environment<G>) -> Group<'a, G> {
@@ -109,7 +103,7 @@ impl SelfPlay<'_> {
         let trajectories = env.numbers().map(|_| Vec::with_capacity(self.steps)).collect();
         let rollout =
             Rollout { trajectories, endings: Endings::default(), env_time: Duration::ZERO };
-        Group { env, randoms, evaluations: Vec::new(), rollout, cuts: Vec::new() }
+        Group { env, randoms, rollout, cuts: Vec::new() }
     }
 
     /// Each position's evaluation by the net that moves there, and whether that is the past net.
@@ -132,16 +126,17 @@ impl SelfPlay<'_> {
         is_past.into_iter().map(next).collect()
     }
 
-    /// Plays the moves of the evaluations that a group holds, if it holds any.
-    fn advance<G: Encodable>(&self, group: &mut Group<'_, G>) {
-        let Group { env, randoms, evaluations, rollout, cuts } = group;
-        if evaluations.is_empty() {
-            return;
-        }
+    /// Plays a move in each of a group's games.
+    fn advance<G: Encodable>(
+        &self,
+        group: &mut Group<'_, G>,
+        evaluations: Vec<(Evaluation, bool)>,
+    ) {
+        let Group { env, randoms, rollout, cuts } = group;
         let started = Instant::now();
         let step = rollout.trajectories[0].len();
         let mut slots = Vec::with_capacity(evaluations.len());
-        for (index, (view, is_past)) in evaluations.drain(..).enumerate() {
+        for (index, (view, is_past)) in evaluations.into_iter().enumerate() {
             let view = at_temperature(view, self.temperature);
             let (slot, actor) = self.choose(&view, is_past, &mut randoms[index]);
             slots.push(slot);
@@ -156,7 +151,8 @@ impl SelfPlay<'_> {
             });
         }
         let is_parallel = !matches!(self.workers, Workers::Inline);
-        let transitions = env.step(&slots, self.seed.child(1 + step as u64), is_parallel);
+        let seed = self.seed.child(1 + step as u64);
+        let transitions = self.workers.run(|| env.step(&slots, seed, is_parallel));
         for (index, transition) in transitions.into_iter().enumerate() {
             let outcome = &mut rollout.trajectories[index][step].step;
             outcome.reward = transition.reward * self.net.config().win_value;

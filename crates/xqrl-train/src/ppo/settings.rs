@@ -120,9 +120,9 @@ group! {
 group! {
     #[derive(Serialize)]
     pub struct PipelineSettings as "Machine" {
-        /// Groups of games, one stepping while another is in the net; 1 is off.
+        /// Groups of games, some stepping while others are in the net; 1 is off, and at most 64 are used.
         rollout_pipeline_groups: usize where 1.0..=1e6,
-        /// Where games are stepped and encoded: inline, on the calling thread, or thread or
+        /// Where games are stepped and encoded: inline, on their group's thread, or thread or
         /// process, which both mean the thread pool.
         encode_backend: EncodeBackend,
         /// The size of that pool; 0 shares the net's threads.

@@ -16,6 +16,9 @@ use crate::TrainError;
 use crate::driver::{self, Plan, Setup, Workload};
 use crate::self_play::{BYTES_PER_GAME, Planner, with_random_plies};
 
+/// Each group of games has a thread.
+const MOST_GROUPS: usize = 64;
+
 pub(super) fn start<G: Searchable>(
     settings: &mut Settings,
     resumed: Option<State>,
@@ -119,7 +122,7 @@ fn environments<G: Searchable>(
         mirror_share: play.mirror_share,
     };
     let own = setup.ranks.share(play.n_env);
-    let groups = settings.pipeline.rollout_pipeline_groups.min(own.len());
+    let groups = settings.pipeline.rollout_pipeline_groups.min(own.len()).min(MOST_GROUPS);
     let first_of = |group: usize| own.start + group * own.len() / groups;
     let environment = |group| {
         let games = games.by_ref().take(first_of(group + 1) - first_of(group)).collect();

@@ -185,8 +185,9 @@ fn the_mini_batch_does_not_change_the_gradient() {
         let mut training = Training::new(&flags);
         let samples = training.samples();
         let minibatches = minibatches(&training.ppo.settings);
-        let gradient =
-            minibatches.gradient::<Xiangqi>(&mut training.run, &samples, 48).unwrap().unwrap();
+        let encoding = training.run.learner.net.config().encoding;
+        let passes = minibatches.passes::<Xiangqi>(&samples, encoding);
+        let gradient = minibatches.gradient(&mut training.run, passes, 48).unwrap().unwrap();
         (Device::download(gradient.tensor), gradient.norm)
     };
     let (whole, norm) = gradient(48);

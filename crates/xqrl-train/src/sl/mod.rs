@@ -9,12 +9,11 @@ mod setup;
 mod step;
 
 use std::sync::Arc;
-use std::sync::mpsc::sync_channel;
-use std::thread;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use xqrl_arena::Searchable;
+use xqrl_env::prefetch;
 use xqrl_games::{Game, with_game};
 use xqrl_run::logging::progress_bar;
 
@@ -24,8 +23,6 @@ use self::settings::{LearnSettings, ProgressSettings, Settings};
 use crate::driver::{Algorithm, Plan, Report, Run, Setup, Snapshot};
 use crate::{AlgorithmSpec, TrainError};
 
-/// Minibatches that are made ready while the net is busy.
-const PREFETCHED: usize = 2;
 /// The branch of a run's seed that orders its epochs.
 const SHUFFLE_STREAM: u64 = 1;
 
@@ -146,9 +143,7 @@ impl<G: Searchable> Supervised<G> {
         let start = self.state.position;
         let len = training.len();
         let bar = progress_bar("epoch", len);
-        thread::scope(|scope| {
-            let (sender, minibatches) = sync_channel(PREFETCHED);
-            scope.spawn(move || epoch.batches(start).try_for_each(|batch| sender.send(batch).ok()));
+        prefetch(epoch.batches(start), |minibatches| {
             let mut lr = self.lr(run);
             for minibatch in minibatches {
                 if self.is_learned(run) {

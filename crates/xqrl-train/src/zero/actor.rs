@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use xqrl_env::{Evaluator, SHOWN_GAMES, draw_start};
+use xqrl_env::{Evaluator, SHOWN_GAMES, draw_start, pipeline};
 use xqrl_games::{Game, Random, Seed, Side};
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
@@ -45,32 +45,38 @@ struct Actor<'a, G: Game> {
     played: Played<G>,
 }
 
-/// Plays `steps` plies at every table; `None` if asked to stop first.
+/// Plays `steps` plies at every table, in `groups` that each fill their own batches; `None` if
+/// asked to stop first.
 pub(super) fn play<G: Game>(
     tables: &mut [Table<G>],
     starts: &[G],
-    net: &impl Evaluator<G>,
+    (net, groups): (&impl Evaluator<G>, usize),
     settings: &Settings,
     seed: Seed,
     stop: &Stop,
 ) -> Option<Played<G>> {
-    let mut actors: Vec<_> =
-        tables.iter_mut().map(|table| Actor::new(table, starts, settings, seed)).collect();
     let bar = progress_bar("self-play", settings.play.steps as u64);
-    loop {
-        let leaves: Vec<_> = actors.par_iter_mut().filter_map(Actor::gather).collect();
-        if stop.is_requested() {
-            return None;
+    let played = pipeline(tables.chunks_mut(tables.len().div_ceil(groups)), |index, tables| {
+        let mut actors: Vec<_> =
+            tables.iter_mut().map(|table| Actor::new(table, starts, settings, seed)).collect();
+        loop {
+            let leaves: Vec<_> = actors.par_iter_mut().filter_map(Actor::gather).collect();
+            if stop.is_requested() {
+                return None;
+            }
+            if leaves.is_empty() {
+                return actors.into_iter().map(|actor| actor.played).reduce(Played::join);
+            }
+            let waiting = actors.iter_mut().filter_map(|actor| actor.search.as_mut());
+            for (search, evaluation) in waiting.zip(net.evaluate(&leaves)) {
+                search.apply(evaluation, net.win_value());
+            }
+            if index == 0 {
+                bar.set_position((settings.play.steps - actors[0].is_full.len()) as u64);
+            }
         }
-        if leaves.is_empty() {
-            return actors.into_iter().map(|actor| actor.played).reduce(Played::join);
-        }
-        let waiting = actors.iter_mut().filter_map(|actor| actor.search.as_mut());
-        for (search, evaluation) in waiting.zip(net.evaluate(&leaves)) {
-            search.apply(evaluation, net.win_value());
-        }
-        bar.set_position((settings.play.steps - actors[0].is_full.len()) as u64);
-    }
+    });
+    played.into_iter().reduce(|all, next| Some(all?.join(next?)))?
 }
 
 impl<'a, G: Game> Actor<'a, G> {

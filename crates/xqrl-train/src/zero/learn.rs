@@ -2,12 +2,12 @@
 
 use burn::Tensor;
 use rand::RngExt;
-use xqrl_env::{Batch, Encodable};
+use xqrl_env::{Batch, Encodable, prefetch};
 use xqrl_games::{Random, Symmetry};
 use xqrl_net::{JointPolicyValueNet, Norm};
 
 use super::settings::Settings;
-use super::window::{Example, Window};
+use super::window::{Drawn, Example, Window};
 use crate::TrainError;
 use crate::driver::{Backward, Run, StepSettings, Trained};
 
@@ -39,22 +39,32 @@ pub(super) fn learn<G: Encodable>(
     let size = learn.batch_size.min(drawn.len());
     let mut sums = [0.0; 4];
     let mut norms = 0.0;
-    for minibatch in drawn.chunks(size) {
-        if run.ranks.agree_to_stop(&run.stop) {
-            return Ok(None);
-        }
+    let (ranks, encoding) = (run.ranks, run.learner.net.config().encoding);
+    let minibatches = drawn.chunks(size).map(|minibatch| {
         let lap = u64::from(random.random::<u32>());
-        let example = |index: usize| {
-            let symmetry = Symmetry::in_turn(G::SPEC, play.mirror_share, index as u64, lap);
-            (minibatch[index].read(), symmetry)
-        };
-        let own: Vec<_> = run.ranks.share(minibatch.len()).map(example).collect();
-        let backward = (!own.is_empty())
-            .then(|| backward::<G>(&mut run.learner.net, &own, learn.value_loss_weight, size));
-        let gradient = run.learner.reduce(backward, trained)?;
-        sums.iter_mut().zip(&gradient.figures).for_each(|(sum, &term)| *sum += f64::from(term));
-        norms += f64::from(gradient.norm);
-        run.learner.step(gradient, step);
+        let symmetry = |index| Symmetry::in_turn(G::SPEC, play.mirror_share, index as u64, lap);
+        let own = ranks.share(minibatch.len());
+        let examples: Vec<Example<_>> = minibatch[own.clone()].iter().map(Drawn::read).collect();
+        let positions = examples.iter().map(|example| &example.sample).zip(own.map(symmetry));
+        (Batch::transformed::<G>(encoding, positions), examples)
+    });
+    let is_whole = prefetch(minibatches, |minibatches| {
+        for (batch, own) in minibatches {
+            if ranks.agree_to_stop(&run.stop) {
+                return Ok(false);
+            }
+            let net = &mut run.learner.net;
+            let backward = (!own.is_empty())
+                .then(|| backward(net, &batch, &own, learn.value_loss_weight, size));
+            let gradient = run.learner.reduce(backward, trained)?;
+            sums.iter_mut().zip(&gradient.figures).for_each(|(sum, &term)| *sum += f64::from(term));
+            norms += f64::from(gradient.norm);
+            run.learner.step(gradient, step);
+        }
+        Ok::<_, TrainError>(true)
+    })?;
+    if !is_whole {
+        return Ok(None);
     }
     let [policy_loss, value_loss, entropy, target_entropy] =
         run.ranks.sum(sums).map(|sum| sum / drawn.len() as f64);
@@ -73,19 +83,18 @@ pub(super) fn learn<G: Encodable>(
 
 /// The loss is the policy's cross-entropy plus the value's weighted squared error, over `size`.
 /// The figures are the sums of [`Learned`]'s first four.
-fn backward<G: Encodable>(
+fn backward<S>(
     net: &mut JointPolicyValueNet,
-    examples: &[(Example<G::Sample>, Symmetry)],
+    batch: &Batch,
+    examples: &[Example<S>],
     value_weight: f64,
     size: usize,
 ) -> Backward {
-    let positions = examples.iter().map(|(example, symmetry)| (&example.sample, *symmetry));
-    let batch = Batch::transformed::<G>(net.config().encoding, positions);
     // The weights' average has no batch statistics of its own.
-    let pass = net.forward(&batch, Norm::Frozen);
+    let pass = net.forward(batch, Norm::Frozen);
     let [rows, width] = pass.log_policy.dims();
     let mut table = vec![0.0; rows * (1 + width)];
-    for (row, (example, _)) in table.chunks_mut(1 + width).zip(examples) {
+    for (row, example) in table.chunks_mut(1 + width).zip(examples) {
         row[0] = example.value.0 * net.config().win_value;
         row[1..].iter_mut().zip(&example.policy).for_each(|(place, &share)| *place = share);
     }

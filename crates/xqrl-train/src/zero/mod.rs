@@ -43,6 +43,8 @@ pub const SPEC: AlgorithmSpec = AlgorithmSpec {
     run: |launch| with_game!(launch.game(), G => launch.run::<Zero<G>>()),
 };
 
+/// While one group's leaves are in the net, the others' trees are searched.
+const GROUPS_ON_A_CARD: usize = 4;
 /// A node of a search tree.
 const BYTES_PER_NODE: f64 = 40.0;
 
@@ -120,8 +122,9 @@ impl<G: Searchable> Algorithm for Zero<G> {
         let started = Instant::now();
 
         // Self-play: `steps` plies of each game, by the average of the weights.
-        let played =
-            actor::play(tables, starts, run.player(), settings, seed(Stream::SelfPlay), &run.stop);
+        let net =
+            (run.player(), if run.player().device().is_cuda() { GROUPS_ON_A_CARD } else { 1 });
+        let played = actor::play(tables, starts, net, settings, seed(Stream::SelfPlay), &run.stop);
         let stops = ranks.agree_to_stop(&run.stop);
         let Some(played) = played.filter(|_| !stops) else { return Ok(None) };
         window.push::<G::Sample>(ranks.concat(played.records).into(), settings.learn.window);

@@ -23,8 +23,14 @@ fn play(fen: &str, spared: Option<Side>, flags: &str) -> (Played<Xiangqi>, [Tabl
     let game: Xiangqi = testing::play(fen, "", Default::default());
     let mut tables = [0, 1].map(|number| Table { number, game: game.clone(), spared });
     let net = PieceCounter::default();
-    let played =
-        actor::play(&mut tables, &[game], &net, &settings(flags), Seed::new(0), &Stop::default());
+    let played = actor::play(
+        &mut tables,
+        &[game],
+        (&net, 1),
+        &settings(flags),
+        Seed::new(0),
+        &Stop::default(),
+    );
     assert!(net.largest_batch.load(SeqCst) != 1, "the games share their batches");
     (played.unwrap(), tables)
 }

@@ -6,7 +6,8 @@
 
 #![expect(deprecated, reason = "burn-tch is the only CUDA back end that builds offline")]
 
-pub(crate) mod allocator;
+pub(crate) mod cuda;
+pub(crate) mod queue;
 pub(crate) mod target;
 mod trunk;
 

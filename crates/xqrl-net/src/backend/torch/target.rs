@@ -15,11 +15,16 @@ pub(crate) struct Target {
 impl Target {
     /// From pinned memory a copy is queued like any kernel; from ordinary memory it would wait
     /// for the card to finish everything before it.
+    #[expect(unsafe_code, reason = "saves a copy of every batch")]
     pub fn upload<T: tch::kind::Element>(self, values: &[T]) -> tch::Tensor {
-        let host = tch::Tensor::from_slice(values);
+        if !self.device.is_cuda() {
+            return tch::Tensor::from_slice(values);
+        }
+        let (data, len) = (values.as_ptr().cast(), values.len() as i64);
+        // SAFETY: the view covers `values` exactly, is only read, and ends with this function.
+        let view = unsafe { tch::Tensor::from_blob(data, &[len], &[1], T::KIND, tch::Device::Cpu) };
         // `pin_memory` takes a device in tch, for which LibTorch prints a warning at every call.
-        let host = if self.device.is_cuda() { host.internal_pin_memory(self.device) } else { host };
-        host.to_device_(self.device, T::KIND, true, false)
+        view.internal_pin_memory(self.device).to_device_(self.device, T::KIND, true, false)
     }
 
     pub fn upload_to_burn<const D: usize>(self, values: &[f32], shape: [usize; D]) -> Tensor<D> {

@@ -83,8 +83,30 @@ pub(super) fn forward(
     let embeddings =
         trunk.embeddings.map(|tables| embed(config, target, tables, tensors, batch, padded));
     let features = trunk.run_tower(planes, embeddings, |convolution, input, skip| {
-        let convolve = |bias| input.conv2d(convolution.weight.of(tensors), bias, 1, 1, 1, 1);
-        let bias = convolution.bias.of(tensors);
+        let [weight, bias] = [convolution.weight, convolution.bias].map(|id| id.of(tensors));
+        // cuDNN's fused convolution has no backward pass, and no broadcast for the stem's sum.
+        let is_fused = target.device.is_cuda()
+            && trunk.activation == Activation::Relu
+            && convolution.inputs == config.filters
+            && !weight.requires_grad()
+            && skip.as_ref().is_none_or(|skip| skip.size() == input.size())
+            && std::env::var_os("XQ_UNFUSED").is_none();
+        if is_fused {
+            return match skip {
+                Some(skip) => input.cudnn_convolution_add_relu(
+                    weight,
+                    &skip,
+                    1.0,
+                    Some(bias),
+                    [1; 2],
+                    [1; 2],
+                    [1; 2],
+                    1,
+                ),
+                None => input.cudnn_convolution_relu(weight, Some(bias), [1; 2], [1; 2], [1; 2], 1),
+            };
+        }
+        let convolve = |bias| input.conv2d(weight, bias, 1, 1, 1, 1);
         let mut output = match convolution.gain(norm) {
             None => convolve(Some(bias)),
             Some(gain) => batch_norm(&convolve(None), gain.of(tensors), bias, &mut statistics),
@@ -163,8 +185,9 @@ fn move_logits(
     width: usize,
 ) -> Tensor {
     let slots = batch.slots.slice(s![.., ..width]);
-    let squares: Vec<i16> = slots.iter().flat_map(|mv| [mv.from as i16, mv.to as i16]).collect();
-    let squares = target.upload(&squares).view([-1, width as i64, 2]).to_kind(Kind::Int64);
+    let slots = slots.as_standard_layout();
+    let squares: &[i16] = bytemuck::cast_slice(slots.as_slice().expect("it was made contiguous"));
+    let squares = target.upload(squares).view([-1, width as i64, 2]).to_kind(Kind::Int64);
     let index =
         |from_stride: usize| squares.select(2, 0) * from_stride as i64 + squares.select(2, 1);
 

@@ -1,15 +1,19 @@
-// CUDA's caching allocator, which tch does not expose. The device-neutral interface used here
-// needs no CUDA headers, so this builds against a CPU-only LibTorch too.
+// CUDA's caching allocator and its events, which tch does not expose. The device-neutral interface
+// used here needs no CUDA headers, so this builds against a CPU-only LibTorch too.
 #include <c10/core/CachingDeviceAllocator.h>
+#include <c10/core/Event.h>
 
+#include <chrono>
 #include <cstdint>
+#include <memory>
+#include <thread>
 
 static c10::DeviceAllocator* cuda_allocator() {
   c10::DeviceAllocator* allocator = c10::getDeviceAllocator(c10::DeviceType::CUDA);
   return allocator->initialized() ? allocator : nullptr;
 }
 
-// No exception may cross into Rust, so these functions report failure by returning false.
+// No exception may cross into Rust, so these functions report failure by returning false or null.
 
 extern "C" bool xqrl_cuda_empty_cache() noexcept {
   try {
@@ -41,6 +45,27 @@ extern "C" bool xqrl_cuda_reset_peak(int8_t device) noexcept {
     c10::DeviceAllocator* allocator = cuda_allocator();
     if (allocator) allocator->resetPeakStats(device);
     return allocator != nullptr;
+  } catch (...) {
+    return false;
+  }
+}
+
+extern "C" c10::Event* xqrl_cuda_record(int8_t device) noexcept {
+  try {
+    auto event = std::make_unique<c10::Event>(c10::kCUDA);
+    event->record(c10::impl::VirtualGuardImpl(c10::kCUDA).getStream({c10::kCUDA, device}));
+    return event.release();
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+// Also frees the event. CUDA's own wait would spin on a core that the games need.
+extern "C" bool xqrl_cuda_wait(c10::Event* recorded) noexcept {
+  try {
+    const std::unique_ptr<c10::Event> event(recorded);
+    while (!event->query()) std::this_thread::sleep_for(std::chrono::microseconds(10));
+    return true;
   } catch (...) {
     return false;
   }
