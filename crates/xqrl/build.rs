@@ -8,7 +8,15 @@ use std::process::Command;
 fn main() {
     println!("cargo::rerun-if-env-changed=LIBTORCH");
     if let (Some(_), Some(root)) = (env::var_os("CARGO_FEATURE_TCH"), env::var_os("LIBTORCH")) {
-        println!("cargo::rustc-link-arg=-Wl,-rpath,{}", Path::new(&root).join("lib").display());
+        // NVRTC opens its builtins by name, and a wheel has them beside `torch`. Only the old kind
+        // of run path also serves what libraries open.
+        println!("cargo::rustc-link-arg=-Wl,--disable-new-dtags");
+        for folder in ["lib", "../nvidia/cu13/lib", "../nvidia/cuda_nvrtc/lib"] {
+            println!(
+                "cargo::rustc-link-arg=-Wl,-rpath,{}",
+                Path::new(&root).join(folder).display()
+            );
+        }
     }
     let features = env::var("CARGO_CFG_FEATURE").ok().filter(|features| !features.is_empty());
     println!("cargo::rustc-env=XQRL_FEATURES={}", features.as_deref().unwrap_or("none"));

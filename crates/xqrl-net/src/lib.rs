@@ -23,7 +23,9 @@ mod verify;
 pub use backend::device::{
     Device, DeviceChoice, DeviceError, DeviceOptions, Kernels, Precision, set_threads,
 };
-pub use backend::memory::{MemoryError, MemoryNeed, MemoryUse};
+pub use backend::memory::{
+    MemoryError, MemoryNeed, MemoryUse, is_out_of_memory, unless_out_of_memory,
+};
 pub use backend::system::SystemInfo;
 pub use files::checkpoint::{Checkpoint, FORMAT, Origin, TrainingState};
 pub use files::error::CheckpointError;

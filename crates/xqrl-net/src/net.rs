@@ -20,7 +20,8 @@ use crate::model::weights::Weights;
 const NORM_MOMENTUM: f32 = 0.1;
 
 /// A residual tower with a policy over the legal moves and a value. Clones share their tensors.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{} on {device}", architecture.config)]
 pub struct JointPolicyValueNet {
     architecture: Arc<Architecture>,
     device: Device,
@@ -75,6 +76,11 @@ impl JointPolicyValueNet {
     /// Every trainable number, end to end.
     pub fn parameters(&self) -> Tensor<1> {
         self.parameters.clone()
+    }
+
+    /// The parameters, and any statistics.
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = Tensor<1>> {
+        self.statistics.clone().into_iter().chain([self.parameters()])
     }
 
     /// Replaces [`JointPolicyValueNet::parameters`].

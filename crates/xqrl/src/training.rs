@@ -191,7 +191,7 @@ pub fn invocation(arguments: impl Iterator<Item = String>) -> Invocation {
 impl Update<'_> {
     /// Its number in the run; the first is 0.
     pub fn number(&self) -> u64 {
-        self.0.checkpoint.progress.round.unsigned_abs()
+        self.0.progress.round.unsigned_abs()
     }
 
     /// Its figures, by their keys in `metrics.jsonl`.
@@ -206,8 +206,7 @@ impl Update<'_> {
 
     /// A copy of the net as this update left it.
     pub fn net(&self, device: DeviceChoice) -> Result<Net, Error> {
-        let xqrl_net::Checkpoint { weights, progress, .. } = self.0.checkpoint;
-        let copy = xqrl_net::Checkpoint::of_weights(weights.clone(), progress.clone());
+        let copy = xqrl_net::Checkpoint::of_weights(self.0.net.weights(), self.0.progress.clone());
         Net::new(Checkpoint::wrap(copy), device, Precision::F32)
     }
 }

@@ -156,7 +156,15 @@ pub enum DeviceError {
          CUDA_VISIBLE_DEVICES, build with `scripts/build-torch cuda`, or pass --device cpu"
     )]
     NoSuchCard { index: usize, found: usize },
-    #[error("cannot open {device}: {cause}; check `nvidia-smi`, or pass another --device")]
+    #[error(
+        "cannot use the {card}: {cause}; run `scripts/build-torch cuda` on this machine, or pass \
+         --device cpu"
+    )]
+    UnusableCard { card: String, cause: String },
+    #[error(
+        "cannot open {device}: {cause}; check `nvidia-smi`, run `scripts/build-torch cuda` on this \
+         machine, or pass another --device"
+    )]
     Unusable { device: DeviceChoice, cause: String },
     #[error("--precision bf16 needs --device cuda or tch-cpu, and --kernels tuned")]
     NoBf16,
@@ -183,6 +191,12 @@ impl Device {
             DeviceChoice::Cuda(index) => (options.device, nvidia::card(index)),
             other => (other, None),
         };
+        #[cfg(feature = "tch")]
+        if let Some(card) = &card
+            && let Some(cause) = torch::why_no_card(nvidia::cuda_version())
+        {
+            return Err(DeviceError::UnusableCard { card: card.name.clone(), cause });
+        }
         let is_tuned = options.kernels == Kernels::Tuned;
         let can_bf16 = is_tuned && choice != DeviceChoice::Cpu;
         let is_bf16 = match options.precision {
@@ -206,12 +220,6 @@ impl Device {
             #[cfg(not(feature = "tch"))]
             _ => return Err(DeviceError::NotBuilt(choice)),
         };
-        let is_unknown_card = choice.cuda_index().is_some() && card.is_none();
-        if is_unknown_card && options.precision == Precision::Auto {
-            tracing::warn!(
-                "nvidia-smi does not know {choice}, so it runs in f32; from Ampere on, --precision bf16 is faster"
-            );
-        }
         let backend = if is_tuned { tuned } else { Backend::Reference };
         Ok(Device { choice, burn, backend, is_bf16, card })
     }
@@ -238,6 +246,12 @@ impl Device {
     /// Waits for a tensor and copies it to main memory.
     pub fn download<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
         tensor.try_into_vec_as().expect("a float tensor can be read")
+    }
+
+    /// Whether no number of these tensors is infinite or NaN, for which it reads only one back.
+    pub(crate) fn are_finite(tensors: impl Iterator<Item = Tensor<1>>) -> bool {
+        let zeros_or_nan = tensors.map(|tensor| (tensor * 0.0).sum()).collect();
+        Device::download(Tensor::cat(zeros_or_nan, 0).sum())[0].is_finite()
     }
 
     /// The row `0, 1, ..., width - 1`, to compare a column of slots or counts with.

@@ -1,5 +1,8 @@
 //! How much memory work will need, and how much is in use.
 
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::device::Device;
@@ -58,7 +61,7 @@ impl Device {
             if needed <= free { Ok(()) } else { Err(MemoryError { place, parts, free }) }
         };
         if let Some(card) = self.card_in_use() {
-            fits("GPU", [nets, pass, 0.0], card.free_bytes.unwrap_or(u64::MAX))?;
+            fits("GPU", [nets, pass, 0.0], card.free_bytes().unwrap_or(u64::MAX))?;
         }
         let pass = if self.is_cuda() { 0.0 } else { pass };
         fits("main", [nets, pass, need.data_bytes], free_main_memory())
@@ -109,6 +112,21 @@ impl Device {
         let picks = if matches!(self.backend(), Backend::Cpu) { 0.0 } else { 4.0 * picks };
         let tower = boards * squares * filters.max(32.0) * bytes_per_number;
         (nets, tower + picks * need.training_batch.max(INFERENCE_BATCH) as f64)
+    }
+}
+
+/// Whether a panic is LibTorch's report of a full card.
+pub fn is_out_of_memory(cause: &(dyn Any + Send)) -> bool {
+    let signs = ["CUDA out of memory", "_STATUS_ALLOC_FAILED"];
+    cause.downcast_ref::<String>().is_some_and(|text| signs.iter().any(|sign| text.contains(sign)))
+}
+
+/// The result of `work`, or `None` if a card ran out of memory in it.
+pub fn unless_out_of_memory<T>(work: impl FnOnce() -> T) -> Option<T> {
+    match panic::catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => Some(result),
+        Err(cause) if is_out_of_memory(&*cause) => None,
+        Err(cause) => panic::resume_unwind(cause),
     }
 }
 

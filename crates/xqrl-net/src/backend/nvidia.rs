@@ -1,61 +1,64 @@
-//! What the NVIDIA driver says about the cards, whether or not this build can use them.
+//! What NVIDIA's driver says about the cards, whether or not this build can use them.
+//!
+//! It is asked through CUDA's own interface, because `nvidia-smi` numbers the cards differently.
 
-use std::process::Command;
+#![expect(unsafe_code, reason = "calls the driver's C functions")]
+
+use std::ffi::{CStr, c_int, c_uint, c_void};
+use std::sync::LazyLock;
+
+use libloading::Library;
+
+const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+/// `CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR`
+const CAPABILITY: c_int = 75;
+
+// SAFETY: loading the driver runs only its own set-up.
+static DRIVER: LazyLock<Option<Library>> = LazyLock::new(|| unsafe { Library::new(LIBRARY) }.ok());
+
+/// Calls a function of the driver with arguments of these types; `None` if that fails.
+macro_rules! call {
+    ($name:literal $(, $argument:expr => $type:ty)*) => {{
+        type Function = unsafe extern "system" fn($($type),*) -> c_int;
+        // SAFETY: each call has the types of `cuda.h`, and points only to its caller's variables.
+        let status = unsafe { DRIVER.as_ref()?.get::<Function>($name.as_bytes()).ok()?($($argument),*) };
+        (status == 0).then_some(())
+    }};
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Card {
     pub name: String,
-    /// A partitioned card does not tell.
-    pub free_bytes: Option<u64>,
     /// Cards before compute capability 8 only emulate bf16.
     pub has_bf16: bool,
-    uuid: String,
+    handle: c_int,
 }
 
-/// The card that CUDA calls `index`, if `nvidia-smi` knows it.
+/// The card that CUDA calls `index`.
 pub(crate) fn card(index: usize) -> Option<Card> {
-    let query = ["--query-gpu=name,memory.free,compute_cap,uuid", "--format=csv,noheader,nounits"];
-    let output = Command::new("nvidia-smi").args(query).output().ok()?;
-    let visible = std::env::var("CUDA_VISIBLE_DEVICES").ok();
-    select(&String::from_utf8_lossy(&output.stdout), visible.as_deref(), index)
+    let (mut handle, mut capability, mut name) = (0, 0, [0_u8; 256]);
+    call!("cuInit", 0 => c_uint)?;
+    call!("cuDeviceGet", &mut handle => *mut c_int, index.try_into().ok()? => c_int)?;
+    call!("cuDeviceGetName", name.as_mut_ptr() => *mut u8, 255 => c_int, handle => c_int)?;
+    call!("cuDeviceGetAttribute", &mut capability => *mut c_int, CAPABILITY => c_int, handle => c_int)?;
+    let name = CStr::from_bytes_until_nul(&name).ok()?.to_string_lossy().into_owned();
+    Some(Card { name, has_bf16: capability >= 8, handle })
 }
 
-fn select(listing: &str, visible: Option<&str>, index: usize) -> Option<Card> {
-    let mut cards = listing.lines().filter_map(parse);
-    let Some(visible) = visible else { return cards.nth(index) };
-    let wanted = visible.split(',').nth(index).map(str::trim).filter(|id| !id.is_empty())?;
-    match wanted.parse() {
-        Ok(number) => cards.nth(number),
-        // The listing has no partitions, but only cards with bf16 can be partitioned.
-        Err(_) if wanted.starts_with("MIG-") => {
-            cards.find(|card| card.has_bf16).map(|card| Card { free_bytes: None, ..card })
-        }
-        Err(_) => cards.find(|card| card.uuid.starts_with(wanted)),
-    }
+/// The newest CUDA that the driver runs, as 1000 times the major version plus 10 times the minor.
+#[cfg(feature = "tch")]
+pub(crate) fn cuda_version() -> Option<i64> {
+    let mut version = 0;
+    call!("cuDriverGetVersion", &mut version => *mut c_int).map(|()| version.into())
 }
 
-fn parse(line: &str) -> Option<Card> {
-    let fields: Vec<&str> = line.split(',').map(str::trim).collect();
-    let [name, free_mebibytes, capability, uuid] = fields[..] else { return None };
-    let free_bytes = free_mebibytes.parse::<u64>().ok().map(|free| free << 20);
-    let has_bf16 = capability.parse::<f32>().ok()? >= 8.0;
-    Some(Card { name: name.to_owned(), free_bytes, has_bf16, uuid: uuid.to_owned() })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::select;
-
-    #[test]
-    fn cuda_numbers_only_the_visible_cards() {
-        let listing = "Tesla V100, 16000, 7.0, GPU-aa\nNVIDIA A100, [N/A], 8.0, GPU-bb\n";
-        let name =
-            |visible, index| select(listing, visible, index).map(|card| (card.name, card.has_bf16));
-        assert_eq!(name(None, 0), Some(("Tesla V100".to_owned(), false)));
-        assert_eq!(name(Some("1"), 0), Some(("NVIDIA A100".to_owned(), true)));
-        assert_eq!(name(Some("0,GPU-bb"), 1), name(None, 1));
-        assert_eq!(name(Some("MIG-cc"), 0), name(None, 1));
-        assert_eq!(name(Some(""), 0), None);
-        assert_eq!(select("Failed to initialize NVML", None, 0), None);
+impl Card {
+    /// What no process has taken. Asking opens the card, so it is for one that is in use.
+    pub fn free_bytes(&self) -> Option<u64> {
+        let (mut context, mut free, mut total) = (std::ptr::null_mut(), 0, 0);
+        call!("cuDevicePrimaryCtxRetain", &mut context => *mut *mut c_void, self.handle => c_int)?;
+        call!("cuCtxSetCurrent", context => *mut c_void)?;
+        call!("cuMemGetInfo_v2", &mut free => *mut usize, &mut total => *mut usize)?;
+        Some(free as u64)
     }
 }

@@ -10,6 +10,8 @@ use crate::backend::device::Device;
 use crate::net::JointPolicyValueNet;
 
 /// Adam or Muon, with clipping by the global norm and decoupled decay of every parameter.
+/// Clones share their tensors.
+#[derive(Clone)]
 pub struct Optimizer {
     steps: u64,
     mean: Tensor<1>,
@@ -71,6 +73,12 @@ impl Optimizer {
     pub fn state(&self) -> OptimizerState {
         let [mean, square] = [self.mean.clone(), self.square.clone()].map(Device::download);
         OptimizerState { steps: self.steps, mean, square }
+    }
+
+    /// Whether none of its numbers, and none of those of `nets`, is infinite or NaN.
+    pub fn is_finite_with<'a>(&self, nets: impl Iterator<Item = &'a JointPolicyValueNet>) -> bool {
+        let weights = nets.flat_map(JointPolicyValueNet::numbers);
+        Device::are_finite(weights.chain([self.mean.clone(), self.square.clone()]))
     }
 
     /// Steps taken so far.

@@ -1,21 +1,28 @@
 //! The net that learns, and its optimiser step.
 
-use std::ops::Add;
+use std::ops::{Add, Range};
 
 use burn::Tensor;
-use xqrl_net::{Device, JointPolicyValueNet, Optimizer, OptimizerKind, OptimizerStep};
+use xqrl_env::Batch;
+use xqrl_net::{
+    Device, JointPolicyValueNet, Optimizer, OptimizerKind, OptimizerStep, unless_out_of_memory,
+};
 
 use crate::TrainError;
 use crate::ranks::Ranks;
 
-/// A net with its optimiser. A step is [`Learner::reduce`] and then [`Learner::step`].
+/// A net with its optimiser. A step is [`Learner::backward`], [`Learner::reduce`] and then
+/// [`Learner::step`].
 pub(crate) struct Learner {
     pub net: JointPolicyValueNet,
     pub optimizer: Optimizer,
     pub ranks: Ranks,
+    /// The most positions in a backward pass, once the device has run out of memory.
+    pass_size: usize,
 }
 
-/// One rank's backward pass, still on the device. Passes add up.
+/// One rank's backward pass, still on the device. In a sum of passes the gradients add up, and the
+/// figures follow each other.
 pub(crate) struct Backward {
     pub gradient: Tensor<1>,
     /// Whatever else the algorithm wants to read, such as the terms of its loss.
@@ -52,11 +59,56 @@ impl Add for Backward {
     type Output = Backward;
 
     fn add(self, other: Backward) -> Backward {
-        Backward { gradient: self.gradient + other.gradient, figures: self.figures + other.figures }
+        let figures = Tensor::cat(vec![self.figures, other.figures], 0);
+        Backward { gradient: self.gradient + other.gradient, figures }
+    }
+}
+
+impl Gradient {
+    /// The sums over the passes, where each has `N` figures.
+    pub fn sums<const N: usize>(&self) -> [f64; N] {
+        let passes = self.figures.as_chunks::<N>().0;
+        std::array::from_fn(|figure| passes.iter().map(|pass| f64::from(pass[figure])).sum())
     }
 }
 
 impl Learner {
+    pub fn new(net: JointPolicyValueNet, optimizer: Optimizer, ranks: Ranks) -> Learner {
+        Learner { net, optimizer, ranks, pass_size: usize::MAX }
+    }
+
+    /// Sums `pass` over a batch, which it gets in parts, with their rows, if the whole does not fit
+    /// in the device's memory. `None` for an empty batch.
+    pub fn backward(
+        &mut self,
+        batch: &Batch,
+        pass: impl Fn(&mut JointPolicyValueNet, &Batch, Range<usize>) -> Backward,
+    ) -> Option<Backward> {
+        loop {
+            let size = self.pass_size.min(batch.len()).max(1);
+            let part = |first: usize| {
+                let rows = first..batch.len().min(first + size);
+                match rows.len() == batch.len() {
+                    true => pass(&mut self.net, batch, rows),
+                    false => {
+                        pass(&mut self.net, &batch.select(&Vec::from_iter(rows.clone())), rows)
+                    }
+                }
+            };
+            let passes = (0..batch.len()).step_by(size).map(part);
+            if size == 1 {
+                return passes.reduce(Add::add);
+            }
+            if let Some(sum) = unless_out_of_memory(|| passes.reduce(Add::add)) {
+                return sum;
+            }
+            self.pass_size = size.div_ceil(2);
+            self.net.device().empty_cache();
+            let size = self.pass_size;
+            tracing::warn!("the GPU ran out of memory; going on with passes of {size} positions");
+        }
+    }
+
     /// Sums the ranks' gradients, and fails if any number is not finite. With one rank, this is
     /// the only time in a step that the device is read.
     pub fn reduce(&self, own: Option<Backward>, trained: Trained) -> Result<Gradient, TrainError> {
@@ -91,8 +143,11 @@ impl Learner {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::RefCell;
+
     use xqrl_env::Encoding;
-    use xqrl_games::{GameName, Seed};
+    use xqrl_games::xiangqi::Xiangqi;
+    use xqrl_games::{Game, GameName, Seed};
     use xqrl_net::{Arch, NetConfig, Weights};
 
     use super::*;
@@ -103,13 +158,32 @@ mod tests {
         let device = Device::open(Default::default()).unwrap();
         let mut net = JointPolicyValueNet::new(&Weights::random(config, Seed::new(0)), &device);
         net.set_parameters(net.parameters().ones_like());
-        Learner { optimizer: Optimizer::new(&net, None), net, ranks: Ranks::ALONE }
+        Learner::new(net.clone(), Optimizer::new(&net, None), Ranks::ALONE)
     }
 
     fn reduce(learner: &Learner, gradient: f32, figure: f32) -> Result<Gradient, TrainError> {
         let gradient = learner.net.parameters().ones_like() * gradient;
         let figures = learner.net.device().upload(vec![figure], [1]);
         learner.reduce(Some(Backward { gradient, figures }), Trained::All)
+    }
+
+    #[test]
+    fn a_full_gpu_halves_the_passes_for_good_and_loses_no_position() {
+        let samples = [Xiangqi::new(Default::default()).sample(); 7];
+        let batch = Batch::of::<Xiangqi>(Encoding::Planes, &samples);
+        let tried = RefCell::new(Vec::new());
+        let pass = |net: &mut JointPolicyValueNet, part: &Batch, rows: Range<usize>| {
+            tried.borrow_mut().push(part.len());
+            assert!(part.len() <= 2, "CUDA out of memory at {rows:?}");
+            let figures = net.device().upload(rows.map(|row| row as f32).collect(), [part.len()]);
+            Backward { gradient: net.parameters() * part.len() as f32, figures }
+        };
+        let mut learner = learner();
+        for sizes in [&[7, 4, 2, 2, 2, 1][..], &[2, 2, 2, 1]] {
+            let Backward { gradient, figures } = learner.backward(&batch, pass).unwrap();
+            assert_eq!(Device::download(figures), [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+            assert_eq!((Device::download(gradient)[0], &tried.take()[..]), (7.0, sizes));
+        }
     }
 
     #[test]

@@ -20,12 +20,11 @@ mod source;
 mod state;
 
 use std::ops::ControlFlow;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use tracing::dispatcher;
 use xqrl_games::GameName;
-use xqrl_net::Checkpoint;
+use xqrl_net::{JointPolicyValueNet, Progress, unless_out_of_memory};
 use xqrl_run::logging::{self, RunLog, progress_bar};
 use xqrl_run::{Entry, LockedFolder, Row, RunFolder, Stop};
 
@@ -71,8 +70,10 @@ pub struct Request {
 pub struct FinishedRound<'a> {
     /// Its row of `metrics.jsonl`.
     pub metrics: &'a Row,
-    /// The run after it.
-    pub checkpoint: &'a Checkpoint,
+    /// Its number.
+    pub progress: &'a Progress,
+    /// The net that plays after it.
+    pub net: &'a JointPolicyValueNet,
 }
 
 /// How a run that did not fail ended.
@@ -108,23 +109,10 @@ impl AlgorithmSpec {
             dispatcher::with_default(&callers_log, || on_round(round))
         };
         let train = || (self.run)(Launch::new(self, request, log, on_round)?);
-        let result = log.scope(|| self.catch_full_gpu(train));
+        let full = || Err(TrainError::OutOfGpuMemory(self.batch.flag()));
+        let result = log.scope(|| unless_out_of_memory(train).unwrap_or_else(full));
         Ranks::conclude(&result);
         result.inspect_err(|error| log.record_failure(error))
-    }
-
-    /// LibTorch reports a full GPU by panicking; that becomes an error that names the remedy.
-    fn catch_full_gpu<T>(
-        &self,
-        work: impl FnOnce() -> Result<T, TrainError>,
-    ) -> Result<T, TrainError> {
-        panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
-            let message = cause.downcast_ref::<String>();
-            if !message.is_some_and(|message| message.contains("CUDA out of memory")) {
-                panic::resume_unwind(cause);
-            }
-            Err(TrainError::OutOfGpuMemory(self.batch.flag()))
-        })
     }
 }
 
@@ -207,8 +195,9 @@ fn train<A: Algorithm>(
         let copies =
             [is_best.then_some(Entry::Best), is_kept.then_some(Entry::Snapshot(run.round))];
         let copies = copies.into_iter().flatten().collect();
-        let checkpoint = run.finish_round(algorithm.snapshot(), &mut metrics, copies, is_last)?;
-        if on_round(FinishedRound { metrics: &metrics, checkpoint: &checkpoint }).is_break() {
+        run.finish_round(algorithm.snapshot(), &mut metrics, copies, is_last)?;
+        let progress = &run.spec.progress(run.round - 1);
+        if on_round(FinishedRound { metrics: &metrics, progress, net: run.player() }).is_break() {
             // One of its own, since other runs may share the request's.
             run.stop = Stop::default();
             run.stop.request();

@@ -1,19 +1,18 @@
 //! A run under way: its net, its clock and its checkpoints.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use xqrl_arena::Searchable;
 use xqrl_games::{Game, Seed, Side};
-use xqrl_net::{Checkpoint, JointPolicyValueNet, TrainingState};
+use xqrl_net::JointPolicyValueNet;
 use xqrl_run::{Entry, Mark, Row, RunError, RunFolder, Stop, Writer};
 
 use super::budget::Budget;
 use super::evaluation::Baselines;
 use super::provenance::Provenance;
 use super::recent::RecentGames;
-use super::save::{Output, Save, Saving};
+use super::save::{Draft, Output, Save, Saving};
 use super::state::{Best, RunState, StoredBaselines};
 use super::{AlgorithmSpec, Finish, Learner, Length, PastNet, Plan, Snapshot};
 use crate::TrainError;
@@ -143,7 +142,7 @@ impl Run {
         metrics: &mut Row,
         copies: Vec<Entry>,
         is_last: bool,
-    ) -> Result<Arc<Checkpoint>, TrainError> {
+    ) -> Result<(), TrainError> {
         self.round += 1;
         let elapsed = self.elapsed();
         metrics.insert("elapsed_s".to_owned(), elapsed.into());
@@ -151,7 +150,6 @@ impl Run {
         let row = metrics.clone();
         let can_wait = self.saves.plan.skips_rounds && !self.is_save_due() && copies.is_empty();
         let save = self.prepare_save(snapshot, elapsed, copies)?;
-        let checkpoint = Arc::clone(&save.checkpoint);
         // The row goes first. If the checkpoint never follows, resuming drops the row and plays
         // its round again; the other way round, the row would be lost.
         self.submit(move |output| output.metrics.append(&Entry::Metrics, row))?;
@@ -159,8 +157,7 @@ impl Run {
             true => self.saves.held = Some(save),
             false => self.store(save, is_last)?,
         }
-        self.write_games(false)?;
-        Ok(checkpoint)
+        self.write_games(false)
     }
 
     pub(super) fn prepare_save<T: Serialize>(
@@ -186,19 +183,17 @@ impl Run {
             }),
             ..self.state.clone()
         };
-        let training = TrainingState {
-            optimizer: self.learner.optimizer.state(),
-            live: self.average.as_ref().map(|_| self.learner.net.weights()),
+        let draft = Draft {
+            player: self.player().clone(),
+            live: self.average.as_ref().map(|_| self.learner.net.clone()),
+            optimizer: self.learner.optimizer.clone(),
+            progress: self.spec.progress(self.round - 1),
+            provenance: serde_json::json!(self.provenance),
             state: serde_json::json!(state),
             games: snapshot.games,
             replay: snapshot.replay,
         };
-        let checkpoint = Checkpoint {
-            training: Some(training),
-            provenance: serde_json::json!(self.provenance),
-            ..Checkpoint::of_weights(self.player().weights(), self.spec.progress(self.round - 1))
-        };
-        if !checkpoint.is_finite() {
+        if !draft.is_finite() {
             return Err(TrainError::Diverged("a weight"));
         }
         // A held save's new nets are still to be written, if this one names them too.
@@ -211,7 +206,7 @@ impl Run {
         self.state.nets = state.nets;
         let at = Mark { rounds: self.round, samples: self.samples };
         let config = Some(self.config(false)).filter(|config| *config != self.saves.config);
-        Ok(Save { checkpoint: Arc::new(checkpoint), at, copies, new_nets, config })
+        Ok(Save { draft, at, copies, new_nets, config })
     }
 
     fn store(&mut self, save: Save, is_last: bool) -> Result<(), TrainError> {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use xqrl_net::Checkpoint;
+use serde_json::Value;
+use xqrl_net::{Checkpoint, JointPolicyValueNet, Optimizer, Progress, TrainingState};
 use xqrl_run::{Entry, LockedFolder, Mark, MetricsLog, RunError};
 
 use super::state::RunState;
@@ -26,9 +27,42 @@ pub(crate) struct Saving {
     pub replay_bytes: u64,
 }
 
+/// A [`Checkpoint`] whose numbers are still on the device. Only the writing thread waits for them.
+pub(super) struct Draft {
+    pub player: JointPolicyValueNet,
+    pub live: Option<JointPolicyValueNet>,
+    pub optimizer: Optimizer,
+    pub progress: Progress,
+    pub provenance: Value,
+    pub state: Value,
+    pub games: String,
+    pub replay: Vec<Arc<[u8]>>,
+}
+
+impl Draft {
+    pub fn is_finite(&self) -> bool {
+        self.optimizer.is_finite_with(self.live.iter().chain([&self.player]))
+    }
+
+    fn download(&self) -> Checkpoint {
+        let training = TrainingState {
+            optimizer: self.optimizer.state(),
+            live: self.live.as_ref().map(JointPolicyValueNet::weights),
+            state: self.state.clone(),
+            games: self.games.clone(),
+            replay: self.replay.clone(),
+        };
+        Checkpoint {
+            training: Some(training),
+            provenance: self.provenance.clone(),
+            ..Checkpoint::of_weights(self.player.weights(), self.progress.clone())
+        }
+    }
+}
+
 /// A checkpoint on its way to `last`.
 pub(super) struct Save {
-    pub checkpoint: Arc<Checkpoint>,
+    pub draft: Draft,
     pub at: Mark,
     /// Where else it goes.
     pub copies: Vec<Entry>,
@@ -45,7 +79,7 @@ impl Save {
         for (entry, net) in self.new_nets.iter().filter(|(entry, _)| folder.size(entry) == 0) {
             folder.write(entry, &net.to_bytes())?;
         }
-        let bytes = self.checkpoint.to_bytes();
+        let bytes = self.draft.download().to_bytes();
         folder.write(&Entry::Last, &bytes)?;
         self.copies.iter().try_for_each(|entry| folder.write(entry, &bytes))?;
         self.config.iter().try_for_each(|text| folder.write(&Entry::Config, text.as_bytes()))

@@ -242,7 +242,7 @@ impl Setup {
         let net = JointPolicyValueNet::new(live.unwrap_or(&weights), &self.device);
         let optimizer = Optimizer::new(&net, training.map(|training| training.optimizer.clone()));
         let run = Run {
-            learner: Learner { net, optimizer, ranks: self.ranks },
+            learner: Learner::new(net, optimizer, self.ranks),
             round: self.round,
             samples: plan.length.done,
             length: plan.length.clone(),

@@ -35,6 +35,9 @@ pub(super) struct Minibatches<'a> {
     pub seed: Seed,
 }
 
+/// The samples of one backward pass, with their encoding.
+type Pass<'s, S> = (&'s [Experience<S>], Batch);
+
 impl Minibatches<'_> {
     /// Trains on this rank's `samples`; `None` if asked to stop first.
     pub fn learn<G: Encodable>(
@@ -59,25 +62,16 @@ impl Minibatches<'_> {
             let passes = minibatches.clone().flat_map(|own| self.passes::<G>(own, encoding));
             let is_whole = prefetch(passes, |mut passes| {
                 for minibatch in minibatches {
-                    let count = minibatch.len().div_ceil(ppo_mini_batch);
-                    let Some(gradient) = self.gradient(run, passes.by_ref().take(count), size)?
-                    else {
-                        return Ok(false);
-                    };
-
-                    let mut figures = [0.0; TERMS + 1];
-                    figures
-                        .iter_mut()
-                        .zip(&gradient.figures)
-                        .for_each(|(own, &sum)| *own = sum.into());
-                    figures[TERMS] = minibatch.len() as f64;
-                    let [terms @ .., count] = run.ranks.sum(figures);
+                    let own = passes.by_ref().take(minibatch.len().div_ceil(ppo_mini_batch));
+                    let Some(gradient) = self.gradient(run, own, size)? else { return Ok(false) };
+                    let terms = run.ranks.sum(gradient.sums::<TERMS>());
+                    let [count] = run.ranks.sum([minibatch.len() as f64]);
                     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
                     seen += count;
                     let kl = Terms::from_array(terms).kl / count;
                     stats.stopped_by_kl = target_kl > 0.0 && stats.steps > 0 && kl > target_kl;
                     if stats.stopped_by_kl {
-                        break;
+                        return Ok(false);
                     }
 
                     stats.steps += 1;
@@ -88,53 +82,61 @@ impl Minibatches<'_> {
                 }
                 Ok::<_, TrainError>(true)
             })?;
-            if !is_whole {
-                return Ok(None);
-            }
-            if stats.stopped_by_kl {
-                break;
+            match is_whole {
+                true => {}
+                false if stats.stopped_by_kl => break,
+                false => return Ok(None),
             }
         }
         let means = Terms::from_array(sums.map(|sum| sum / seen.max(1.0)));
         Ok(Some(StepStats { means, loss: means.loss(self.settings, self.schedule), ..stats }))
     }
 
-    /// A minibatch in pieces that fit in memory, each with its encoding.
+    /// A minibatch in passes that fit in memory.
     pub fn passes<'s, G: Encodable>(
         &self,
         minibatch: &'s [Experience<G::Sample>],
         encoding: Encoding,
-    ) -> impl Iterator<Item = (&'s [Experience<G::Sample>], Batch)> {
+    ) -> impl Iterator<Item = Pass<'s, G::Sample>> {
         minibatch.chunks(self.settings.ppo_mini_batch).map(move |samples| {
             let positions = samples.iter().map(|sample| (&sample.sample, sample.symmetry));
             (samples, Batch::transformed::<G>(encoding, positions))
         })
     }
 
-    /// The gradient of one minibatch, summed over its `passes`; its figures are the [`Terms`].
+    /// The gradient of one minibatch, summed over its `passes`; their figures are the [`Terms`].
     /// Every sample weighs `1 / size`, so a short last minibatch pulls no harder than its share.
     pub fn gradient<'s, S: 's>(
         &self,
         run: &mut Run,
-        passes: impl Iterator<Item = (&'s [Experience<S>], Batch)>,
+        passes: impl Iterator<Item = Pass<'s, S>>,
         size: usize,
     ) -> Result<Option<Gradient>, TrainError> {
-        let net = &mut run.learner.net;
         let start = run.baselines.start.as_ref().filter(|_| self.schedule.start_kl_weight > 0.0);
-        let backward = |(samples, batch)| {
-            // First, so that its working memory is free again for the pass that keeps its own.
-            let start = start.map(|start| start.net.log_policy(&batch));
-            // Batch statistics would make this another function than the one that played.
-            let pass = net.forward(&batch, Norm::Frozen);
-            let outputs = [pass.log_policy.clone(), pass.value.clone()];
-            let win_value = net.config().win_value;
-            let terms =
-                loss::terms(net.device(), outputs, start, samples, self.settings, win_value);
-            let loss = terms.clone().loss(self.settings, self.schedule);
-            let figures = Tensor::cat(terms.into_array().map(Tensor::without_autodiff).to_vec(), 0);
-            Backward { gradient: pass.gradient(loss / size as f64), figures }
+        let backward = |(samples, batch): Pass<'s, S>| {
+            run.learner.backward(&batch, |net, batch, rows| {
+                // First, so that its working memory is free again for the pass that keeps its own.
+                let start = start.map(|start| start.net.log_policy(batch));
+                // Batch statistics would make this another function than the one that played.
+                let pass = net.forward(batch, Norm::Frozen);
+                let outputs = [pass.log_policy.clone(), pass.value.clone()];
+                let win_value = net.config().win_value;
+                let terms = loss::terms(
+                    net.device(),
+                    outputs,
+                    start,
+                    &samples[rows],
+                    self.settings,
+                    win_value,
+                );
+                let loss = terms.clone().loss(self.settings, self.schedule);
+                let figures =
+                    Tensor::cat(terms.into_array().map(Tensor::without_autodiff).to_vec(), 0);
+                Backward { gradient: pass.gradient(loss / size as f64), figures }
+            })
         };
-        let own = passes.take_while(|_| !run.stop.is_requested()).map(backward).reduce(Add::add);
+        let own =
+            passes.take_while(|_| !run.stop.is_requested()).filter_map(backward).reduce(Add::add);
         if run.ranks.agree_to_stop(&run.stop) {
             return Ok(None);
         }

@@ -87,7 +87,7 @@ impl SelfPlay<'_> {
                     return None;
                 }
                 let evaluations = self.evaluate(group.env);
-                self.advance(&mut group, evaluations);
+                self.workers.run(|| self.advance(&mut group, evaluations));
                 if index == 0 {
                     report(step);
                 }
@@ -151,8 +151,7 @@ impl SelfPlay<'_> {
             });
         }
         let is_parallel = !matches!(self.workers, Workers::Inline);
-        let seed = self.seed.child(1 + step as u64);
-        let transitions = self.workers.run(|| env.step(&slots, seed, is_parallel));
+        let transitions = env.step(&slots, self.seed.child(1 + step as u64), is_parallel);
         for (index, transition) in transitions.into_iter().enumerate() {
             let outcome = &mut rollout.trajectories[index][step].step;
             outcome.reward = transition.reward * self.net.config().win_value;

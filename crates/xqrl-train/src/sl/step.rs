@@ -1,7 +1,7 @@
 //! One optimiser step of supervised learning.
 
 use burn::Tensor;
-use xqrl_env::Evaluation;
+use xqrl_env::{Batch, Evaluation};
 use xqrl_games::{Game, MoverValue};
 use xqrl_net::{JointPolicyValueNet, Norm};
 use xqrl_records::{LABEL_MOVES, Target};
@@ -20,8 +20,9 @@ impl<G: Game> Supervised<G> {
         minibatch: &Minibatch<G::Sample>,
         lr: f64,
     ) -> Result<(), TrainError> {
-        let own =
-            (!minibatch.targets.is_empty()).then(|| self.backward(&mut learner.net, minibatch));
+        let Minibatch { targets, batch, size } = minibatch;
+        let own = learner
+            .backward(batch, |net, batch, rows| self.backward(net, batch, &targets[rows], *size));
         let gradient = learner.reduce(own, Trained::All)?;
         self.score(learner, minibatch, &gradient.figures);
         let LearnSettings { optimizer, weight_decay, max_grad_norm, .. } = self.settings.learn;
@@ -37,9 +38,10 @@ impl<G: Game> Supervised<G> {
     fn backward(
         &self,
         net: &mut JointPolicyValueNet,
-        minibatch: &Minibatch<G::Sample>,
+        batch: &Batch,
+        targets: &[(Origin, Target<G::Sample>)],
+        size: usize,
     ) -> Backward {
-        let Minibatch { targets, batch, size } = minibatch;
         let win_value = net.config().win_value;
         let row = |(origin, Target { example, policy }): &(Origin, Target<G::Sample>)| {
             let target = example.value.unwrap_or_default().0 * win_value;
@@ -58,7 +60,7 @@ impl<G: Game> Supervised<G> {
         let pass = net.forward(batch, Norm::Batch);
         let policy_loss = -(pass.log_policy.clone().gather(1, slots.int()) * shares).sum_dim(1);
         let value_loss = (pass.value.clone() - target).square() * weight;
-        let loss = (policy_loss + value_loss).sum() / *size as f64;
+        let loss = (policy_loss + value_loss).sum() / size as f64;
         let outputs = [
             pass.value.clone().without_autodiff(),
             pass.log_policy.clone().without_autodiff().exp(),

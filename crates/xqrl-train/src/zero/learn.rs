@@ -53,11 +53,11 @@ pub(super) fn learn<G: Encodable>(
             if ranks.agree_to_stop(&run.stop) {
                 return Ok(false);
             }
-            let net = &mut run.learner.net;
-            let backward = (!own.is_empty())
-                .then(|| backward(net, &batch, &own, learn.value_loss_weight, size));
+            let backward = run.learner.backward(&batch, |net, batch, rows| {
+                backward(net, batch, &own[rows], learn.value_loss_weight, size)
+            });
             let gradient = run.learner.reduce(backward, trained)?;
-            sums.iter_mut().zip(&gradient.figures).for_each(|(sum, &term)| *sum += f64::from(term));
+            sums.iter_mut().zip(gradient.sums::<4>()).for_each(|(sum, term)| *sum += term);
             norms += f64::from(gradient.norm);
             run.learner.step(gradient, step);
         }

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::harness::{Sandbox, TINY, TINY_SL, finish};
+use crate::harness::{Sandbox, TINY, TINY_SL};
 
 /// Starts a run, and returns once it has logged `awaited`.
 pub fn start(sandbox: &Sandbox, arguments: &str, awaited: &str) -> Child {
@@ -111,18 +111,4 @@ fn a_write_that_fails_names_its_cause_and_harms_nothing() {
     let files = sandbox.files("runs");
     assert!(files.keys().all(|path| path.extension().is_none_or(|end| end != "partial")));
     assert_unharmed(&sandbox);
-}
-
-#[test]
-fn an_unused_nvidia_card_is_announced() {
-    use std::os::unix::fs::PermissionsExt;
-    let sandbox = Sandbox::new();
-    sandbox.write("nvidia-smi", "#!/bin/sh\necho 'NVIDIA A100, 40000, 8.0, GPU-1'\n");
-    std::fs::set_permissions(sandbox.path("nvidia-smi"), PermissionsExt::from_mode(0o755)).unwrap();
-    let mut command = sandbox.command("train ppo --updates 0 --preset cpu");
-    let log = finish(command.env("PATH", sandbox.path("")).env_remove("CUDA_VISIBLE_DEVICES"), b"")
-        .stderr;
-    let is_announced =
-        log.contains("has an NVIDIA A100") && log.contains("scripts/build-torch cuda");
-    assert_ne!(is_announced, log.contains("device cuda"), "{log}");
 }

@@ -1,6 +1,8 @@
 //! The real binary, run as a user runs it.
 
 mod bad_input;
+#[cfg(target_os = "linux")]
+mod cards;
 mod checkpoints;
 mod commands;
 mod encodings;

@@ -28,6 +28,15 @@ pub(crate) fn cuda_devices() -> usize {
     tch::Cuda::device_count().try_into().unwrap_or(0)
 }
 
+/// Why a LibTorch that has CUDA sees no card, given the driver's version of CUDA.
+pub(crate) fn why_no_card(driver: Option<i64>) -> Option<String> {
+    let name = |version: i64| format!("{}.{}", version / 1000, version % 1000 / 10);
+    (tch::utils::has_cudart() && cuda_devices() == 0).then(|| {
+        let [own, driver] = [tch::utils::version_cudart(), driver.unwrap_or(0)].map(name);
+        format!("this LibTorch is for CUDA {own}, and the driver for CUDA {driver}")
+    })
+}
+
 /// Opens a CUDA card, or with none the CPU. An error is LibTorch's message.
 pub(crate) fn open(
     card: Option<usize>,

@@ -53,7 +53,7 @@ fn advice(system: &SystemInfo, has_mpi: bool) -> Vec<&'static str> {
     let gpu = match (system.cards.is_empty(), system.has_libtorch) {
         _ if has_cuda => "To check and time the card, run in the source: scripts/gpu-check",
         (true, _) => {
-            "`nvidia-smi` shows no card, so training uses the CPU. If there is one, install its driver, and check CUDA_VISIBLE_DEVICES."
+            "NVIDIA's driver shows no card, so training uses the CPU. If there is one, install its driver, and check CUDA_VISIBLE_DEVICES."
         }
         (false, false) => {
             "This build has no LibTorch, and cannot use the card. Run in the source: scripts/build-torch cuda"

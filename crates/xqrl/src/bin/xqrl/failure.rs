@@ -1,4 +1,5 @@
 use std::io::{self, Write};
+use std::panic;
 
 use xqrl_arena::jobs::JobError;
 use xqrl_arena::knowledge::ExperienceError;
@@ -7,6 +8,16 @@ use xqrl_train::TrainError;
 
 /// The exit status after an interruption.
 pub const INTERRUPTED: u8 = 130;
+
+/// Training catches that panic and says what it does about it, which LibTorch's backtrace would bury.
+pub fn leave_full_gpu_to_the_log() {
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !xqrl_net::is_out_of_memory(info.payload()) {
+            usual(info);
+        }
+    }));
+}
 
 /// Why a command did not succeed, which decides its exit status.
 pub enum Failure {

@@ -107,6 +107,9 @@ fn main() -> ExitCode {
     if is_bench || matches!(command, Command::Train(_)) {
         allocator::keep_freed_memory();
     }
+    if matches!(command, Command::Train(_)) {
+        failure::leave_full_gpu_to_the_log();
+    }
     let result = match command {
         Command::Train(command) => command.run(),
         Command::Records(command) => command.run(),

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
 
 use signal_hook::consts;
 use xqrl_run::Stop;
@@ -55,7 +55,8 @@ fn watch(grace: Duration) -> Result<Stop, Failure> {
         wait_until(|| !run.is_saving());
         tracing::info!("interrupted; what was saved is whole");
         xqrl_arena::kill_engines();
-        process::exit(INTERRUPTED.into());
+        // `process::exit` would run LibTorch's destructors under the threads that still use it.
+        signal_hook::low_level::exit(INTERRUPTED.into());
     });
     Ok(stop)
 }
