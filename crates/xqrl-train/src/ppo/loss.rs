@@ -8,6 +8,7 @@ use xqrl_net::Device;
 
 use super::advantages::Experience;
 use super::settings::{KlDirection, LearnSettings, Schedule, ValueLoss};
+use crate::self_play::faded;
 
 /// Sums over samples. The policy's terms count only moves that were drawn from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,8 +30,6 @@ pub(super) const TERMS: usize = 7;
 
 /// Bounds the pull on a move that the starting net all but rules out.
 const LEAST_START_SHARE: f32 = 1e-8;
-/// The share of the pull that is left in a decided game.
-const FADED: f32 = 0.1;
 
 impl<T> Terms<T> {
     pub fn into_array(self) -> [T; TERMS] {
@@ -71,11 +70,16 @@ pub(super) fn terms<S>(
         let slot = sample.slot.into();
         let on_policy = sample.is_on_policy.into();
         let pull = pull(sample, settings, win_value);
-        [slot, on_policy, old_log_probability, advantage, value_target].into_iter().chain([
+        [
+            slot,
+            on_policy,
+            old_log_probability,
+            advantage,
+            value_target,
             policy_weight,
             value_weight,
             pull,
-        ])
+        ]
     };
     let table = device.upload(samples.iter().flat_map(row).collect(), [samples.len(), 8]);
     let [slot, on_policy, old_log_probability, advantage, value_target, weight, value_weight, pull] =
@@ -135,11 +139,7 @@ fn pull<S>(sample: &Experience<S>, settings: &LearnSettings, win_value: f32) -> 
         KlDirection::Forward => 1.0,
         KlDirection::Reverse => sample.policy_weight,
     };
-    // Masters resign, so their games teach little about how to finish one.
-    match settings.start_kl_fade as f32 {
-        0.0 => weight,
-        fade => weight * (1.0 - sample.old_value.abs() / (fade * win_value)).max(FADED),
-    }
+    weight * faded(sample.old_value, settings.start_kl_fade as f32 * win_value)
 }
 
 #[cfg(test)]
