@@ -4,6 +4,7 @@
 
 mod atomic;
 mod error;
+mod file_lock;
 mod folder;
 mod lock;
 pub mod logging;
@@ -16,6 +17,7 @@ mod writer;
 
 pub use atomic::write_atomically;
 pub use error::RunError;
+pub use file_lock::{FileLock, IfLocked};
 pub use folder::{Entry, RunFolder};
 pub use lock::LockedFolder;
 pub use metrics::{Chart, Mark, MetricsLog, Row, figure, read_rows};

@@ -1,6 +1,6 @@
 //! Changing a run folder, which only the process that locked it may do.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::ops::Deref;
 use std::path::Path;
@@ -10,7 +10,7 @@ use same_file::Handle;
 
 use crate::atomic::{self, PARTIAL};
 use crate::error::Context;
-use crate::{Entry, RunError, RunFolder};
+use crate::{Entry, FileLock, IfLocked, RunError, RunFolder};
 
 const LOCK: &str = ".lock";
 
@@ -23,7 +23,7 @@ pub struct LockedFolder {
     /// Where files go: the locked folder, or its staging area.
     pub(crate) place: RunFolder,
     locked: RunFolder,
-    lock: Arc<Handle>,
+    lock: Arc<(Handle, FileLock)>,
 }
 
 impl RunFolder {
@@ -32,14 +32,16 @@ impl RunFolder {
     pub fn lock(self) -> Result<LockedFolder, RunError> {
         fs::create_dir_all(self.root()).during("make the folder", self.root())?;
         let path = self.root().join(LOCK);
+        // Windows locks only a file that is open for reading or writing, and appending is neither.
         let lock = File::options().create(true).append(true).read(true).open(&path);
         let lock = lock.during("open", &path)?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Err(RunError::Locked(self.root().to_owned())),
-            Err(TryLockError::Error(error)) => return Err(error).during("lock", &path),
-        }
-        let lock = Arc::new(Handle::from_file(lock).during("lock", &path)?);
+        let held = match FileLock::take(&lock, &path, IfLocked::Refuse) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                return Err(RunError::Locked(self.root().to_owned()));
+            }
+            held => held.during("lock", &path)?,
+        };
+        let lock = Arc::new((Handle::from_file(lock).during("lock", &path)?, held));
         let folder = LockedFolder { place: self.clone(), locked: self, lock };
         // What a killed process was writing is of no use to anyone.
         for relative in folder.files() {
@@ -79,7 +81,7 @@ impl LockedFolder {
             let mut file = File::options().create(true).append(true).open(path)?;
             self.check()?;
             let length = file.metadata()?.len();
-            file.write_all(record).inspect_err(|_| drop(file.set_len(length)))?;
+            file.write_all(record).inspect_err(|_| drop(self.truncate(entry, length)))?;
             Ok(file)
         })
     }
@@ -117,7 +119,8 @@ impl LockedFolder {
     }
 
     fn check(&self) -> io::Result<()> {
-        let is_ours = Handle::from_path(self.locked.root().join(LOCK))? == *self.lock;
+        let (file, lock) = &*self.lock;
+        let is_ours = Handle::from_path(self.locked.root().join(LOCK))? == *file && lock.is_held();
         if is_ours { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 }

@@ -45,13 +45,17 @@ pub(super) struct Process {
     output: Receiver<String>,
     /// The command that asks it to leave.
     quit_command: &'static str,
+    #[cfg(windows)]
+    _job: Option<win32job::Job>,
 }
 
 impl Process {
     /// Runs a command line, which is quoted as for a shell unless all of it is a file's name.
     pub fn spawn(line: &str, quit_command: &'static str) -> io::Result<Process> {
         let is_file = Path::new(line).is_file();
-        let words = if is_file { Some(vec![line.to_owned()]) } else { shlex::split(line) };
+        // On Windows a backslash parts folders, and escapes nothing.
+        let escaped = if cfg!(windows) { &line.replace('\\', r"\\") } else { line };
+        let words = if is_file { Some(vec![line.to_owned()]) } else { shlex::split(escaped) };
         let Some((program, arguments)) = words.as_deref().and_then(<[_]>::split_first) else {
             return Err(io::Error::other("its quotes do not match"));
         };
@@ -82,7 +86,14 @@ impl Process {
                 line.clear();
             }
         });
-        Ok(Process { child, input, output, quit_command })
+        Ok(Process {
+            #[cfg(windows)]
+            _job: job_of(&child),
+            child,
+            input,
+            output,
+            quit_command,
+        })
     }
 
     /// A child that has gone shows when its answer is awaited.
@@ -124,6 +135,15 @@ impl Drop for Process {
         drop(self.child.kill());
         drop(self.child.wait());
     }
+}
+
+/// Windows ends the child and all that it starts once this is dropped, or we end in any way.
+#[cfg(windows)]
+fn job_of(child: &Child) -> Option<win32job::Job> {
+    use std::os::windows::io::AsRawHandle;
+    let mut limits = win32job::ExtendedLimitInfo::new();
+    let job = win32job::Job::create_with_limit_info(limits.limit_kill_on_job_close()).ok()?;
+    job.assign_process(child.as_raw_handle() as isize).ok().map(|()| job)
 }
 
 /// Gives the child a process group of its own and, on Linux, has it killed even if we are.

@@ -87,7 +87,8 @@ impl FromStr for PlayerSpec {
     fn from_str(text: &str) -> Result<PlayerSpec> {
         let (name, rest) = text.trim().split_once([':', ',']).unwrap_or((text.trim(), ""));
         let options = |known| Options::parse(name, rest, known);
-        let is_path = || name.contains(['/', '\\', '.']) || Path::new(text).exists();
+        let has_drive = name.len() == 1 && rest.starts_with(['/', '\\']);
+        let is_path = || has_drive || name.contains(['/', '\\', '.']) || Path::new(text).exists();
         Ok(match name {
             "random" => options(&[])?.without_subject().map(|_| PlayerSpec::Random)?,
             "greedy" => options(&[])?.without_subject().map(|_| PlayerSpec::Greedy)?,
@@ -148,6 +149,14 @@ impl FromStr for PlayerSpec {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_may_begin_with_a_drive() {
+        let net = PlayerSpec::Net { path: Some(r"C:\nets\a".into()), temperature: 1.0 };
+        for text in [r"net:C:\nets\a,temperature=1", r"C:\nets\a,temperature=1"] {
+            assert_eq!(text.parse::<PlayerSpec>().unwrap(), net);
+        }
+    }
 
     #[test]
     fn a_subject_can_hold_commas_and_equals_signs() {

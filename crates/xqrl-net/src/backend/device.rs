@@ -180,6 +180,8 @@ pub struct Device {
     is_bf16: bool,
     /// The card in use, or one that `auto` found but this build cannot use.
     card: Option<Card>,
+    /// The processes that do the same work on this machine, this one included.
+    pub(super) processes: usize,
 }
 
 impl Device {
@@ -221,7 +223,12 @@ impl Device {
             _ => return Err(DeviceError::NotBuilt(choice)),
         };
         let backend = if is_tuned { tuned } else { Backend::Reference };
-        Ok(Device { choice, burn, backend, is_bf16, card })
+        Ok(Device { choice, burn, backend, is_bf16, card, processes: 1 })
+    }
+
+    /// Leaves room in main memory for so many `processes` that do the same work.
+    pub fn among(self, processes: usize) -> Device {
+        Device { processes, ..self }
     }
 
     /// Whether this is a CUDA card.

@@ -64,7 +64,7 @@ impl Device {
             fits("GPU", [nets, pass, 0.0], card.free_bytes().unwrap_or(u64::MAX))?;
         }
         let pass = if self.is_cuda() { 0.0 } else { pass };
-        fits("main", [nets, pass, need.data_bytes], free_main_memory())
+        fits("main", [nets, pass, need.data_bytes], free_main_memory() / self.processes as u64)
     }
 
     /// What the process uses now.

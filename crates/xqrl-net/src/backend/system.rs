@@ -44,8 +44,10 @@ impl SystemInfo {
         SystemInfo { devices, cards, has_libtorch, instruction_set, threads, cores, free_bytes }
     }
 
-    /// The threads for one of `processes` on this machine, whether or not each is bound to cores of its own.
-    pub fn share_of_threads(&self, processes: usize) -> usize {
-        (self.cores / processes).clamp(1, self.threads)
+    /// Names the cores that this process may use. Processes that share them get the same name.
+    pub fn name_of_cores() -> String {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let cores = status.lines().find(|line| line.starts_with("Cpus_allowed:"));
+        format!("{} {}\n", System::host_name().unwrap_or_default(), cores.unwrap_or_default())
     }
 }

@@ -12,6 +12,7 @@ use memmap2::Mmap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xqrl_games::Game;
+use xqrl_run::{FileLock, IfLocked};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::{
@@ -124,8 +125,9 @@ impl Cache {
         // Processes that share a cache take turns, and write over what a killed one left.
         let partial = path.with_extension("partial");
         path.parent().map(fs::create_dir_all).transpose().map_err(failed)?;
-        let lock = File::create(path.with_extension("lock")).map_err(failed)?;
-        lock.lock().map_err(failed)?;
+        let lock_path = path.with_extension("lock");
+        let file = File::create(&lock_path).map_err(failed)?;
+        let _lock = FileLock::take(&file, &lock_path, IfLocked::Wait).map_err(failed)?;
         let write = || {
             let mut writer = CacheWriter::new(&partial).map_err(failed)?;
             let summary = listing.scan(watcher, |games: &[Found<'_, G>]| {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 use std::time::Instant;
 
 use xqrl_games::{Game, GameName, PositionLine, Seed};
@@ -325,8 +326,15 @@ fn in_full(folder: &RunFolder) -> PathBuf {
 /// No preset has a say in the device, since the device picks the preset.
 fn open_device(mut machine: MachineSettings, ranks: Ranks) -> Result<Device, TrainError> {
     machine.device = machine.device.for_local_rank(ranks.local_rank);
-    if machine.threads == 0 && ranks.local_size > 1 {
-        machine.threads = SystemInfo::read().share_of_threads(ranks.local_size);
+    if ranks.size > 1 {
+        let own = SystemInfo::name_of_cores().into_bytes();
+        let all = ranks.concat(own.clone());
+        let sharers =
+            all.split_inclusive(|&byte| byte == b'\n').filter(|name| *name == own).count();
+        if machine.threads == 0 {
+            machine.threads =
+                (thread::available_parallelism().map_or(1, usize::from) / sharers).max(1);
+        }
     }
-    Ok(machine.open()?)
+    Ok(machine.open()?.among(ranks.local_size))
 }

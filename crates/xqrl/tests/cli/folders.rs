@@ -94,3 +94,22 @@ fn snapshots_and_their_past_nets_are_thinned_to_a_count_or_a_size() {
     sandbox.run(&format!("{train} --snapshots-gb {}", 0.8 * four as f64 / 1e9));
     assert!((four / 2..four * 4 / 5).contains(&bytes()));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_system_without_locks_still_has_one_writer() {
+    let mut sandbox = Sandbox::with_games();
+    let no_flock =
+        "#include <errno.h>\nint flock(int file, int how) { return errno = ENOSYS, -1; }";
+    sandbox.environment.push(("LD_PRELOAD", sandbox.library("no_flock.so", no_flock)));
+    sandbox.run(&format!("{TINY_SL} --epochs 1"));
+    sandbox.run("records label games/1.cbf --teacher ab:depth=1 --out runs/labels.jsonl");
+    assert!(
+        sandbox.files("runs").keys().all(|name| name.extension().is_none_or(|end| end != "lease"))
+    );
+
+    let mut first = start(&sandbox, TINY, "update 0");
+    let second = sandbox.feed(TINY, b"");
+    first.kill().and_then(|()| first.wait()).unwrap();
+    second.assert_ended(1, "another process is training");
+}

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,11 @@ pub const TINY_SL: &str = "train sl --cbf-root games --device cpu --threads 2 --
     --batch-size 64 --train-ratio 0.8 --warmup-steps 5";
 
 /// An empty working directory.
-pub struct Sandbox(TempDir);
+pub struct Sandbox {
+    folder: TempDir,
+    /// For the commands that run in it.
+    pub environment: Vec<(&'static str, OsString)>,
+}
 
 /// What a command did.
 pub struct Done {
@@ -45,11 +50,11 @@ impl Done {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
-        Sandbox(tempfile::tempdir().unwrap())
+        Sandbox { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
@@ -60,10 +65,19 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Compiles C into a shared library here, and returns its path.
+    #[cfg(target_os = "linux")]
+    pub fn library(&self, name: &str, source: &str) -> OsString {
+        let mut compile = Command::new("cc");
+        compile.args(["-shared", "-fPIC", "-xc", "-", "-o"]).arg(self.path(name));
+        finish(&mut compile, source.as_bytes()).assert_ended(0, "");
+        self.path(name).into()
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xqrl"));
         command.args(arguments.split_whitespace()).current_dir(self.path(""));
-        command.env("XQRL_HOME", self.path("home"));
+        command.env("XQRL_HOME", self.path("home")).envs(self.environment.clone());
         command
     }
 

@@ -2,7 +2,7 @@
 
 mod bad_input;
 #[cfg(target_os = "linux")]
-mod cards;
+mod card;
 mod checkpoints;
 mod commands;
 mod encodings;

@@ -26,7 +26,7 @@ mod with_mpi {
         let mut command = Command::new("mpirun");
         command.args("--allow-run-as-root --oversubscribe --bind-to none --timeout 300".split(' '));
         command.args(["--mca", "mpi_yield_when_idle", "1", "-n", &ranks.to_string()]);
-        command.arg(env!("CARGO_BIN_EXE_xqrl"));
+        command.arg(env!("CARGO_BIN_EXE_xqrl")).envs(sandbox.environment.clone());
         command.args(arguments.split_whitespace()).current_dir(sandbox.path(""));
         command
     }
@@ -36,6 +36,16 @@ mod with_mpi {
         let done = finish(&mut mpirun(sandbox, ranks, arguments), b"");
         assert_eq!(done.status, 0, "{}", done.stderr);
         done
+    }
+
+    #[test]
+    #[cfg(feature = "stand-in")]
+    fn two_ranks_train_on_two_cards() {
+        let sandbox = crate::card::with_cards(Sandbox::new(), 2);
+        let train = TINY.replace("--device cpu", "--preset cpu --rating-share 0 --updates 2");
+        let done = run(&sandbox, 2, &train);
+        done.assert_ended(0, "device cuda:0");
+        done.assert_ended(0, "all 2 ranks hold the same weights");
     }
 
     /// After one unclipped step, Adam's first moment is a tenth of the gradient.

@@ -189,3 +189,14 @@ fn a_game_is_learned_at_its_end_and_forgotten_on_undo() {
         assert_eq!(sandbox.json("experience list")["library"]["games"], games);
     }
 }
+
+#[test]
+#[cfg(feature = "stand-in")]
+fn a_card_answers_as_the_cpu_does() {
+    let sandbox = crate::card::with_cards(Sandbox::new(), 2);
+    let [on_card, on_cpu] = ["cuda:1", "cpu"].map(|device| {
+        let server = Server::start(&sandbox, &format!("--device {device}"));
+        server.post("analyse", json!({"simulations": 2}))["value"].as_f64().unwrap()
+    });
+    assert!((on_card - on_cpu).abs() < 1e-4, "{on_card} {on_cpu}");
+}

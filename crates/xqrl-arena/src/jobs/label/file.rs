@@ -38,7 +38,8 @@ pub(super) struct LabelFile<'a> {
 impl<'a> LabelFile<'a> {
     /// Also gives the keys of the positions that the file has.
     pub fn open<G: Game>(path: &'a Path) -> Result<(Self, HashSet<u64>)> {
-        let journal = Journal::open(path).map_err(JobError::creating(path))?;
+        let journal =
+            Journal::open(path, xqrl_run::IfLocked::Refuse).map_err(JobError::creating(path))?;
         let mut keys = HashSet::new();
         // Never strictly: a job that was killed leaves a torn line, and must be able to go on.
         let labels = add_keys::<G>(path, false, &mut keys)?;

@@ -102,7 +102,7 @@ impl ExperienceFolder {
         let path = self.0.join(JOURNAL);
         let line = Line { format: FORMAT, id: id.to_owned(), played: played.cloned() };
         let write = |mut journal: Journal| journal.append(&line).and_then(|()| journal.sync());
-        let written = Journal::open_in_turn(&path).and_then(write);
+        let written = Journal::open(&path, xqrl_run::IfLocked::Wait).and_then(write);
         written.map_err(|cause| ExperienceError::Write { path, cause })
     }
 

@@ -1,6 +1,6 @@
 //! `serve`: play and watch in a browser.
 
-use std::net::TcpListener;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 
 use anyhow::anyhow;
@@ -36,6 +36,9 @@ pub struct Serve {
     /// The port; 0 is any free one
     #[arg(long, default_value_t = 8080)]
     port: u16,
+    /// Open the page in the default browser
+    #[arg(long)]
+    open: bool,
     /// Searches at once [default: one for each thread]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
     workers: Option<u16>,
@@ -63,6 +66,9 @@ impl Serve {
         })?;
         let address = listener.local_addr().map_err(Failure::failed)?;
         output::line(format!("listening on http://{address}"))?;
+        if self.open {
+            open_page(address);
+        }
         server.run(listener).map_err(Failure::failed)
     }
 
@@ -102,5 +108,14 @@ impl Serve {
             });
         }
         Ok(server)
+    }
+}
+
+fn open_page(mut address: SocketAddr) {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    if let Err(cause) = open::that_detached(format!("http://{address}")) {
+        tracing::warn!("no browser could be opened: {cause}");
     }
 }

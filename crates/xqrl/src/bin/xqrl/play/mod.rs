@@ -6,7 +6,7 @@ mod terminal;
 mod view;
 mod xiangqi;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
@@ -84,7 +84,8 @@ impl Play {
             }
             save_record(&Record::of(&first.game), path).map_err(Failure::bad_input)?;
         }
-        let has_colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        // Asking also turns colours on in a console of Windows'.
+        let has_colour = console::colors_enabled();
         let is_flipped = G::TURNS_TO_ITS_PLAYER && names[0] != HUMAN && names[1] == HUMAN;
         let seed = self.seed.map_or_else(Seed::unforeseen, Seed::new);
         if self.load.is_some() {
