@@ -1,5 +1,5 @@
 ; The installer for Windows, which scripts/release builds. It needs no administrator.
-Unicode true
+Target amd64-unicode
 Name "xqrl ${VERSION}"
 OutFile "${INSTALLER}"
 RequestExecutionLevel user

@@ -2,8 +2,8 @@
 # Trains with one rank for each GPU. Two minutes before its time is up the job saves, and queues
 # itself again to resume.
 #
-#   sbatch scripts/slurm/train.sbatch RUN ppo --n-env 1536               one node
-#   sbatch --nodes=4 scripts/slurm/train.sbatch RUN ppo --n-env 6144     several
+#   sbatch scripts/slurm/train.sbatch RUN ppo --n-env 1536 --ppo-batch 16384
+#   sbatch --nodes=4 scripts/slurm/train.sbatch RUN ppo --n-env 6144 --ppo-batch 65536
 #
 # RUN must be on a file system that all nodes share. XQRL names a binary that has MPI and CUDA.
 #
@@ -18,7 +18,7 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
-run=${1:?name a run folder} kind=${2:?name ppo or sl}
+run=${1:?name a run folder} kind=${2:?name ppo, zero or sl}
 flags=("${@:3}")
 # The run has its own settings, and `--updates` or `--epochs` again would mean that many more.
 if ((${SLURM_RESTART_COUNT:-0} > 0)) && [[ -e $run/last.safetensors ]]; then

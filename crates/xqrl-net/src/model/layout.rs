@@ -58,7 +58,7 @@ impl TensorSpec {
 }
 
 /// A tensor's place in its [`Layout`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TensorId {
     index: usize,
     start: usize,

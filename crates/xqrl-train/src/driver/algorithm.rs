@@ -80,6 +80,8 @@ pub(crate) struct Plan<G> {
     pub saving: Saving,
     /// Whether a new net's random weights are kept, as `bootstrap`.
     pub keeps_bootstrap: bool,
+    /// Whether the run needs the net that it started from, even without an evaluation.
+    pub keeps_start: bool,
     /// The reach of [`Run::update_average`], in rounds; 1 keeps no average.
     pub average_rounds: u64,
     /// Names [`Report::loss`]. Losses under different names are never compared.
@@ -97,6 +99,7 @@ impl<G> Plan<G> {
             log_every: 1,
             saving: Saving::default(),
             keeps_bootstrap: false,
+            keeps_start: false,
             average_rounds: 1,
             loss_name: "loss".to_owned(),
             evaluation: None,

@@ -80,8 +80,6 @@ pub(crate) fn place<G: Searchable>(
 ) -> Result<Option<Rating>, PlayerError> {
     let player = &Contestant::<G>::policy(Arc::new(net.clone()), 0.0);
     let openings = &Openings::random(G::Rules::default(), OpeningOptions::DEFAULT_RANDOM_PLIES);
-    let mut options = MatchOptions::new(MOST_GAMES, seed, stop.flag().into());
-    // cuDNN tunes itself anew on each thread.
-    options.concurrency = net.device().is_cuda().into();
+    let options = MatchOptions::new(MOST_GAMES, seed, stop.flag().into());
     Placement { player, guess, deadline, openings, options }.play(|_, _| Ok(()))
 }

@@ -250,7 +250,11 @@ impl Setup {
             seed: self.seed,
             ranks: self.ranks,
             stop: self.stop.clone(),
-            baselines: plan.evaluation.as_ref().map(|_| self.baselines()).unwrap_or_default(),
+            baselines: if plan.evaluation.is_some() || plan.keeps_start {
+                self.baselines()
+            } else {
+                Baselines::default()
+            },
             spec: self.spec,
             state: self.run_state(TimeLimit(plan.length.budgeted.and(budget.0))),
             provenance: self.provenance.clone(),

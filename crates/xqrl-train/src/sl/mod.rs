@@ -150,7 +150,7 @@ impl<G: Searchable> Supervised<G> {
                     break;
                 }
                 lr = self.lr(run);
-                self.step(&mut run.learner, &minibatch, lr)?;
+                self.step(run, &minibatch, lr)?;
                 run.advance(minibatch.size as u64);
                 bar.set_position(self.state.position);
                 if self.state.step.checked_rem(self.settings.progress.log_every) == Some(0) {

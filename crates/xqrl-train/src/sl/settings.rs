@@ -94,6 +94,8 @@ group! {
         weight_decay: f64 where 0.0..=100.0,
         /// Weight of the value loss. A preset's is divided by 100 for a net whose win is worth 10.
         value_loss_weight: f64 where 0.0..=1e6,
+        /// The share of the policy's target that is the policy of the --checkpoint that the run started from.
+        start_share: f64 where 0.0..=1.0,
         /// Limit on the gradient's global norm; 0 is none.
         max_grad_norm: f64 where 0.0..=1e9,
         /// The share of the positions that are mirrored, or in Renju turned too; they are other ones in each epoch.

@@ -70,6 +70,7 @@ pub(super) fn start<G: Recorded>(
     let weight = value_weights[Origin::Records as usize];
     let plan = Plan {
         keeps_bootstrap: true,
+        keeps_start: settings.learn.start_share > 0.0,
         saving: Saving { interval: settings.progress.save_interval.0, ..Saving::default() },
         loss_name: format!("loss on {judged:016x}{mixing} with value weight {weight}"),
         ..Plan::new(format!("training on {training}, validating on {validation}"), length)

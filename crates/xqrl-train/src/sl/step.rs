@@ -11,18 +11,20 @@ use super::scores::Scores;
 use super::settings::LearnSettings;
 use super::{State, Supervised};
 use crate::TrainError;
-use crate::driver::{Backward, Learner, StepSettings, Trained};
+use crate::driver::{Backward, Learner, Run, StepSettings, Trained};
 
 impl<G: Game> Supervised<G> {
     pub(super) fn step(
         &mut self,
-        learner: &mut Learner,
+        Run { learner, baselines, .. }: &mut Run,
         minibatch: &Minibatch<G::Sample>,
         lr: f64,
     ) -> Result<(), TrainError> {
         let Minibatch { targets, batch, size } = minibatch;
-        let own = learner
-            .backward(batch, |net, batch, rows| self.backward(net, batch, &targets[rows], *size));
+        let start = baselines.start.as_ref().map(|start| &start.net);
+        let own = learner.backward(batch, |net, batch, rows| {
+            self.backward(net, start, batch, &targets[rows], *size)
+        });
         let gradient = learner.reduce(own, Trained::All)?;
         self.score(learner, minibatch, &gradient.figures);
         let LearnSettings { optimizer, weight_decay, max_grad_norm, .. } = self.settings.learn;
@@ -38,6 +40,7 @@ impl<G: Game> Supervised<G> {
     fn backward(
         &self,
         net: &mut JointPolicyValueNet,
+        start: Option<&JointPolicyValueNet>,
         batch: &Batch,
         targets: &[(Origin, Target<G::Sample>)],
         size: usize,
@@ -57,8 +60,14 @@ impl<G: Game> Supervised<G> {
         let [weight, target] =
             [0, 1].map(|column| table.clone().narrow(1, 2 * LABEL_MOVES + column, 1));
 
+        let start = start.map(|start| start.log_policy(batch).exp());
         let pass = net.forward(batch, Norm::Batch);
-        let policy_loss = -(pass.log_policy.clone().gather(1, slots.int()) * shares).sum_dim(1);
+        let mut policy_loss = -(pass.log_policy.clone().gather(1, slots.int()) * shares).sum_dim(1);
+        if let Some(start) = start {
+            let share = self.settings.learn.start_share;
+            policy_loss =
+                policy_loss * (1.0 - share) - (pass.log_policy.clone() * start).sum_dim(1) * share;
+        }
         let value_loss = (pass.value.clone() - target).square() * weight;
         let loss = (policy_loss + value_loss).sum() / size as f64;
         let outputs = [

@@ -84,27 +84,11 @@ pub(super) fn forward(
         trunk.embeddings.map(|tables| embed(config, target, tables, tensors, batch, padded));
     let features = trunk.run_tower(planes, embeddings, |convolution, input, skip| {
         let [weight, bias] = [convolution.weight, convolution.bias].map(|id| id.of(tensors));
-        // cuDNN's fused convolution has no backward pass, and no broadcast for the stem's sum.
-        let is_fused = target.device.is_cuda()
-            && trunk.activation == Activation::Relu
-            && convolution.inputs == config.filters
-            && !weight.requires_grad()
-            && skip.as_ref().is_none_or(|skip| skip.size() == input.size())
-            && std::env::var_os("XQ_UNFUSED").is_none();
-        if is_fused {
-            return match skip {
-                Some(skip) => input.cudnn_convolution_add_relu(
-                    weight,
-                    &skip,
-                    1.0,
-                    Some(bias),
-                    [1; 2],
-                    [1; 2],
-                    [1; 2],
-                    1,
-                ),
-                None => input.cudnn_convolution_relu(weight, Some(bias), [1; 2], [1; 2], [1; 2], 1),
-            };
+        // cuDNN's fused convolution has no backward pass, and cannot broadcast the stem's sum.
+        let is_stem = convolution.weight == trunk.convolutions[0].weight;
+        let is_relu = trunk.activation == Activation::Relu;
+        if target.device.is_cuda() && is_relu && !is_stem && !weight.requires_grad() {
+            return fused_layer(input, [weight, bias], skip);
         }
         let convolve = |bias| input.conv2d(weight, bias, 1, 1, 1, 1);
         let mut output = match convolution.gain(norm) {
@@ -127,6 +111,15 @@ pub(super) fn forward(
         output.push(move_logits(config, target, head, tensors, &features, batch, width));
     }
     (Tensor::cat(&output, 1), statistics)
+}
+
+/// A convolution, its bias, any skip connection and the ReLU, as one kernel.
+fn fused_layer(input: &Tensor, [weight, bias]: [&Tensor; 2], skip: Option<Tensor>) -> Tensor {
+    let (bias, one) = (Some(bias), [1, 1]);
+    match skip {
+        Some(skip) => input.cudnn_convolution_add_relu(weight, &skip, 1.0, bias, one, one, one, 1),
+        None => input.cudnn_convolution_relu(weight, bias, one, one, one, 1),
+    }
 }
 
 fn embed(

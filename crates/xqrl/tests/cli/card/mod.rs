@@ -53,8 +53,7 @@ mod stand_in {
         let sandbox = with_cards(Sandbox::new(), 2);
         for (device, name) in [("cuda:0", "NVIDIA A100, bf16"), ("cuda:1", "NVIDIA V100, f32")] {
             for arch in ["default", "classic"] {
-                let verify =
-                    format!("verify --device {device} --arch {arch} --blocks 1 --filters 16");
+                let verify = format!("verify --device {device} --arch {arch}");
                 assert!(sandbox.json(&verify)["device"].as_str().unwrap().contains(name));
             }
         }

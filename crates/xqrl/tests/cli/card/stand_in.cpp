@@ -118,6 +118,7 @@ static Tensor& transfer(Tensor& to, const Tensor& from, bool may_queue) {
 
 static void compute(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
   std::optional<Device> card;
+  std::vector<IValue> kept;
   for (const IValue& argument : torch::jit::last(*stack, op.schema().arguments().size())) {
     std::vector<Tensor> tensors = argument.isTensorList() ? argument.toTensorVector() : std::vector<Tensor>();
     if (argument.isTensor()) tensors.push_back(argument.toTensor());
@@ -128,6 +129,12 @@ static void compute(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     }
   }
   counts.waiting_downloads += op.schema().name() == "aten::_local_scalar_dense";
+  // A batch norm changes its running statistics, though its schema does not say so.
+  if (op.schema().name() == "aten::native_batch_norm")
+    for (int index : {3, 4}) {
+      IValue& statistic = torch::jit::peek(*stack, index, op.schema().arguments().size());
+      kept.push_back(std::exchange(statistic, on_host(statistic.toTensor())));
+    }
   is_computing = true;
   const auto restore = c10::make_scope_exit([] { is_computing = false; });
   native::cpu_fallback(op, stack, true);
@@ -166,6 +173,9 @@ TORCH_LIBRARY_IMPL(aten, CUDA, library) {
   library.impl("empty_strided", [](IntArrayRef size, IntArrayRef stride, OPTIONS) -> Tensor {
     MADE(at::detail::empty_strided_generic(size, stride, &memory, keys, type));
   });
+  // Whole, since the CPU's own choice of kernel is much the faster.
+  for (const char* name : {"convolution", "convolution_backward"})
+    library.impl(name, torch::CppFunction::makeFromBoxedFunction<compute>());
   library.impl("as_strided", native::as_strided_tensorimpl);
   library.impl("view", native::view);
   library.impl("_reshape_alias", native::_reshape_alias);
