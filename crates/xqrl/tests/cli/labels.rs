@@ -152,3 +152,31 @@ fn best_stays_the_start_until_a_net_beats_it() {
     assert_ne!(hash("runs/last"), hash("sl/last"));
     assert!(sandbox.metrics("runs", "score_start")[3].is_number());
 }
+
+#[test]
+fn a_time_limit_is_an_orderly_end() {
+    let sandbox = Sandbox::new();
+    let endless = "records label --self-play 1000000 --player random --teacher ab:depth=1,hash=1";
+    let report = sandbox.json(&format!("{endless} --out l.jsonl --time-limit 300ms"));
+    assert_eq!(report["labels"], json_lines(&sandbox.read("l.jsonl")).len());
+}
+
+#[test]
+fn with_the_whole_start_share_labels_teach_the_value_and_leave_the_policy() {
+    let sandbox = Sandbox::with_games();
+    sandbox.run(&format!("{LABEL} --out l.jsonl --moves 1 --max-labels 300"));
+    let teach = "train sl --labels l.jsonl --checkpoint bundled:xiangqi --device cpu --train-ratio 1 \
+        --batch-size 50 --warmup-steps 0 --lr 2e-3 --value-loss-weight 4 --rating-share 0";
+    let gains = |share: u8| {
+        let run = format!("share-{share}");
+        sandbox.run(&format!(
+            "{teach} --start-share {share} --save-dir {run} --epochs 2 --schedule-epochs 4"
+        ));
+        sandbox.run(&format!("train sl --save-dir {run} --resume --epochs 2"));
+        let losses = ["policy", "value"]
+            .map(|head| sandbox.numbers(&run, &format!("train_teacher_{head}_loss")));
+        losses.map(|losses| 1.0 - losses[3] / losses[0])
+    };
+    let ([taught, _], [kept, value]) = (gains(0), gains(1));
+    assert!(taught > 0.2 && kept.abs() < 0.05 && value > 0.2, "{taught} {kept} {value}");
+}

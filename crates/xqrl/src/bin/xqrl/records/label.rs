@@ -1,6 +1,8 @@
 //! `records label`: a teacher's view of positions.
 
 use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use xqrl_arena::jobs::{
@@ -49,6 +51,9 @@ pub struct Label {
     /// Stop once the file holds this many labels
     #[arg(long, value_name = "N")]
     max_labels: Option<u64>,
+    /// Stop after this time, as in 90s or 2h
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    time_limit: Option<Duration>,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -107,6 +112,14 @@ impl Label {
         // A mistake in the flags is reported before the device is opened.
         self.teacher.budget()?;
         let device = self.machine.open(DeviceOptions::default())?;
+        let (stop, started) = (stop_on_signal()?, Instant::now());
+        if let Some(limit) = self.time_limit {
+            let stop = stop.clone();
+            thread::spawn(move || {
+                thread::sleep(limit);
+                stop.request();
+            });
+        }
         let job = LabelJob {
             share: self.positions.share,
             shard: self.positions.shard,
@@ -118,11 +131,12 @@ impl Label {
             scale: self.score_scale,
             out: self.out,
             max_labels: self.max_labels,
-            cancel: stop_on_signal()?.flag().into(),
+            cancel: stop.flag().into(),
         };
         let report = job.run::<G>(rules, &|path| load_evaluator(path, &device), &progress_bar)?;
         self.format.print(&report)?;
-        if job.cancel.is_requested() { Err(Failure::Interrupted) } else { Ok(()) }
+        let is_early = self.time_limit.is_none_or(|limit| started.elapsed() < limit);
+        if stop.is_requested() && is_early { Err(Failure::Interrupted) } else { Ok(()) }
     }
 }
 
