@@ -2,8 +2,8 @@
 # Trains with one rank for each GPU. Two minutes before its time is up the job saves, and queues
 # itself again to resume.
 #
-#   sbatch scripts/slurm/train.sbatch RUN ppo --n-env 1536 --ppo-batch 16384
-#   sbatch --nodes=4 scripts/slurm/train.sbatch RUN ppo --n-env 6144 --ppo-batch 65536
+#   sbatch scripts/slurm/train.sbatch RUN ppo
+#   sbatch --nodes=4 scripts/slurm/train.sbatch RUN sl --records DIR
 #
 # RUN must be on a file system that all nodes share. XQRL names a binary that has MPI and CUDA.
 #

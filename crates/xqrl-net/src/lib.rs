@@ -20,6 +20,7 @@ mod net;
 mod optimizer;
 mod verify;
 
+pub use backend::cards::Cards;
 pub use backend::device::{
     Device, DeviceChoice, DeviceError, DeviceOptions, Kernels, Precision, set_threads,
 };

@@ -83,7 +83,7 @@ pub fn net<G: Encodable>(
     let net = JointPolicyValueNet::new(&Weights::random(config, seed), device);
     let infer_per_s = rate(time, || Evaluator::<G>::evaluate(&net, &samples).len());
     let optimizer = Optimizer::new(&net, None);
-    let mut learner = Learner::new(net, optimizer, Ranks::ALONE);
+    let mut learner = Learner::new(net, optimizer, Ranks::ALONE, None);
     let optimizer = OptimizerKind::Adam;
     let settings = StepSettings { optimizer, lr: 1e-5, weight_decay: 0.0, max_grad_norm: 1.0 };
     let mut failure = Ok(());

@@ -71,6 +71,7 @@ impl TrainError {
         use TrainError::{Diverged, OutOfGpuMemory, RanksDiffer, Records, Run, Threads};
         match self {
             Records(error) => error.is_bad_input(),
+            TrainError::Device(DeviceError::Nccl(_)) => false,
             Run(_) | Threads(..) | Diverged(_) | OutOfGpuMemory(_) | RanksDiffer => false,
             _ => true,
         }

@@ -168,6 +168,8 @@ pub enum DeviceError {
     Unusable { device: DeviceChoice, cause: String },
     #[error("--precision bf16 needs --device cuda or tch-cpu, and --kernels tuned")]
     NoBf16,
+    #[error("NCCL failed: {0}; NCCL_DEBUG=WARN makes it say more")]
+    Nccl(String),
 }
 
 /// A device that is known to be there.
@@ -271,6 +273,16 @@ impl Device {
         #[cfg(feature = "tch")]
         if self.is_cuda() {
             torch::cuda::empty_cache();
+        }
+    }
+
+    /// Returns once a card has done the work that is queued on it.
+    pub fn wait(&self) {
+        #[cfg(feature = "tch")]
+        if let Some(index) = self.cuda_index() {
+            torch::cuda::Event::record(tch::Device::Cuda(index))
+                .into_iter()
+                .for_each(|end| end.wait());
         }
     }
 

@@ -4,6 +4,7 @@
 //! for a [`cpu`], and tuned for LibTorch. [`dispatch`] is their common interface.
 
 mod autodiff;
+pub(crate) mod cards;
 mod cpu;
 pub(crate) mod device;
 pub(crate) mod dispatch;

@@ -55,10 +55,23 @@ pub(crate) fn cuda_version() -> Option<i64> {
 impl Card {
     /// What no process has taken. Asking opens the card, so it is for one that is in use.
     pub fn free_bytes(&self) -> Option<u64> {
-        let (mut context, mut free, mut total) = (std::ptr::null_mut(), 0, 0);
-        call!("cuDevicePrimaryCtxRetain", &mut context => *mut *mut c_void, self.handle => c_int)?;
-        call!("cuCtxSetCurrent", context => *mut c_void)?;
+        let (mut free, mut total) = (0, 0);
+        self.make_current()?;
         call!("cuMemGetInfo_v2", &mut free => *mut usize, &mut total => *mut usize)?;
         Some(free as u64)
+    }
+
+    /// Makes it the card of this thread's calls to CUDA.
+    pub fn make_current(&self) -> Option<()> {
+        let mut context = std::ptr::null_mut();
+        call!("cuDevicePrimaryCtxRetain", &mut context => *mut *mut c_void, self.handle => c_int)?;
+        call!("cuCtxSetCurrent", context => *mut c_void)
+    }
+
+    /// Unlike its index, this is the same in every process. A card's partitions have their own.
+    #[cfg(feature = "tch")]
+    pub fn uuid(&self) -> Option<[u8; 16]> {
+        let mut uuid = [0; 16];
+        call!("cuDeviceGetUuid_v2", &mut uuid => *mut [u8; 16], self.handle => c_int).map(|()| uuid)
     }
 }

@@ -5,7 +5,8 @@ use std::ops::{Add, Range};
 use burn::Tensor;
 use xqrl_env::Batch;
 use xqrl_net::{
-    Device, JointPolicyValueNet, Optimizer, OptimizerKind, OptimizerStep, unless_out_of_memory,
+    Cards, Device, JointPolicyValueNet, Optimizer, OptimizerKind, OptimizerStep,
+    unless_out_of_memory,
 };
 
 use crate::TrainError;
@@ -17,6 +18,7 @@ pub(crate) struct Learner {
     pub net: JointPolicyValueNet,
     pub optimizer: Optimizer,
     pub ranks: Ranks,
+    cards: Option<Cards>,
     /// The most positions in a backward pass, once the device has run out of memory.
     pass_size: usize,
 }
@@ -73,8 +75,13 @@ impl Gradient {
 }
 
 impl Learner {
-    pub fn new(net: JointPolicyValueNet, optimizer: Optimizer, ranks: Ranks) -> Learner {
-        Learner { net, optimizer, ranks, pass_size: usize::MAX }
+    pub fn new(
+        net: JointPolicyValueNet,
+        optimizer: Optimizer,
+        ranks: Ranks,
+        cards: Option<Cards>,
+    ) -> Learner {
+        Learner { net, optimizer, ranks, cards, pass_size: usize::MAX }
     }
 
     /// Sums `pass` over a batch, which it gets in parts, with their rows, if the whole does not fit
@@ -116,7 +123,8 @@ impl Learner {
             Some(Backward { gradient, figures }) => (gradient, Some(figures)),
             None => (self.net.parameters().zeros_like(), None),
         };
-        let mut tensor = self.ranks.sum_gradient(gradient, self.net.device());
+        let mut tensor =
+            self.ranks.sum_gradient(gradient, self.net.device(), self.cards.as_ref())?;
         if trained == Trained::ValueHead {
             tensor = tensor * self.net.value_head_mask();
         }
@@ -158,7 +166,7 @@ mod tests {
         let device = Device::open(Default::default()).unwrap();
         let mut net = JointPolicyValueNet::new(&Weights::random(config, Seed::new(0)), &device);
         net.set_parameters(net.parameters().ones_like());
-        Learner::new(net.clone(), Optimizer::new(&net, None), Ranks::ALONE)
+        Learner::new(net.clone(), Optimizer::new(&net, None), Ranks::ALONE, None)
     }
 
     fn reduce(learner: &Learner, gradient: f32, figure: f32) -> Result<Gradient, TrainError> {

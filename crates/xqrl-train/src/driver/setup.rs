@@ -83,6 +83,7 @@ impl Setup {
         layers.settle_length(spec.rounds, spec.until, spec.schedule, request.resume);
         let device = open_device(layers.get(), ranks)?;
         layers.is_cuda = device.is_cuda();
+        layers.ranks = ranks.size;
         layers.settle_encoding()?;
 
         let game = layers.get::<GameSettings>().game;
@@ -242,8 +243,13 @@ impl Setup {
         let live = training.and_then(|training| training.live.as_ref());
         let net = JointPolicyValueNet::new(live.unwrap_or(&weights), &self.device);
         let optimizer = Optimizer::new(&net, training.map(|training| training.optimizer.clone()));
+        let cards = self.ranks.join_cards(&self.device)?;
+        if self.ranks.size > 1 {
+            let way = if cards.is_some() { "NCCL" } else { "MPI, through main memory" };
+            self.notes.push(format!("gradients are summed by {way}"));
+        }
         let run = Run {
-            learner: Learner::new(net, optimizer, self.ranks),
+            learner: Learner::new(net, optimizer, self.ranks, cards),
             round: self.round,
             samples: plan.length.done,
             length: plan.length.clone(),

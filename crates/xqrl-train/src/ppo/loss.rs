@@ -8,7 +8,6 @@ use xqrl_net::Device;
 
 use super::advantages::Experience;
 use super::settings::{KlDirection, LearnSettings, Schedule, ValueLoss};
-use crate::self_play::faded;
 
 /// Sums over samples. The policy's terms count only moves that were drawn from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,6 +29,8 @@ pub(super) const TERMS: usize = 7;
 
 /// Bounds the pull on a move that the starting net all but rules out.
 const LEAST_START_SHARE: f32 = 1e-8;
+/// The share of the pull that is left in a decided game.
+const FADED: f32 = 0.1;
 
 impl<T> Terms<T> {
     pub fn into_array(self) -> [T; TERMS] {
@@ -139,7 +140,11 @@ fn pull<S>(sample: &Experience<S>, settings: &LearnSettings, win_value: f32) -> 
         KlDirection::Forward => 1.0,
         KlDirection::Reverse => sample.policy_weight,
     };
-    weight * faded(sample.old_value, settings.start_kl_fade as f32 * win_value)
+    // Masters resign, so their games teach little about how to finish one.
+    match settings.start_kl_fade as f32 {
+        0.0 => weight,
+        fade => weight * (1.0 - sample.old_value.abs() / (fade * win_value)).max(FADED),
+    }
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ use xqrl_games::{Game, Seed, with_game};
 
 use self::alarm::Alarm;
 use self::minibatches::Minibatches;
-use self::pool::Pool;
+use self::pool::{Pool, Turns};
 use self::report::UpdateStats;
 use self::rollout::SelfPlay;
 use self::settings::{LearnSettings, RolloutSettings, Settings};
@@ -98,17 +98,18 @@ impl<G: Searchable> Algorithm for Ppo<G> {
 
     fn round(&mut self, run: &mut Run) -> Result<Option<Report>, TrainError> {
         let Settings { play, learn, pipeline, .. } = &self.settings;
-        let RolloutSettings { pool_share, pool_size, pool_every, .. } = self.settings.rollout;
+        let RolloutSettings { pool_share, pool_by, pool_size, pool_every, .. } =
+            self.settings.rollout;
         let Run { round: update, seed, ranks, .. } = *run;
         let seed = |stream: Stream| stream.of(seed).child(update as u64);
         let schedule = self.settings.scheduled(self.plies, run.length.schedule.done(self.plies));
         let started = Instant::now();
 
         // Rollout: `steps` plies of each game, some of the games against a past net.
-        let opponent = self.pool.draw(seed(Stream::Opponent)).filter(|_| pool_share > 0.0);
+        let opponent = self.pool.draw(seed(Stream::Opponent));
         let self_play = SelfPlay {
             net: &run.learner.net,
-            opponent: opponent.map(|net| (net, pool_share)),
+            opponent: opponent.zip(Turns::in_update(update, pool_share, pool_by)),
             steps: play.steps,
             temperature: learn.temperature as f32,
             random_action_prob: self.settings.rollout.random_action_prob,

@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use rand::RngExt;
 use xqrl_env::{Encodable, End, Environment, Evaluation, Evaluator, Workers, pipeline, softmax};
-use xqrl_games::{Game, Random, Seed, Side, Symmetry};
+use xqrl_games::{Game, Random, Seed, Symmetry};
 use xqrl_net::JointPolicyValueNet;
 use xqrl_run::Stop;
 use xqrl_run::logging::progress_bar;
 
 use super::gae::{Next, Step};
+use super::pool::Turns;
 use crate::self_play::Endings;
 
 /// Who chose a move.
@@ -44,8 +45,7 @@ pub(super) struct Rollout<S> {
 /// How a rollout is played.
 pub(super) struct SelfPlay<'a> {
     pub net: &'a JointPolicyValueNet,
-    /// A past net, and the share of the games in which it plays one side.
-    pub opponent: Option<(&'a JointPolicyValueNet, f64)>,
+    pub opponent: Option<(&'a JointPolicyValueNet, Turns)>,
     pub steps: usize,
     pub temperature: f32,
     pub random_action_prob: f64,
@@ -86,7 +86,7 @@ impl SelfPlay<'_> {
                 if stop.is_requested() {
                     return None;
                 }
-                let evaluations = self.evaluate(group.env);
+                let evaluations = self.evaluate(group.env, step);
                 self.workers.run(|| self.advance(&mut group, evaluations));
                 if index == 0 {
                     report(step);
@@ -107,16 +107,19 @@ impl SelfPlay<'_> {
     }
 
     /// Each position's evaluation by the net that moves there, and whether that is the past net.
-    fn evaluate<G: Encodable>(&self, env: &Environment<G>) -> Vec<(Evaluation, bool)> {
-        let Some((opponent, share)) = self.opponent else {
-            let views = self.net.infer(env.observation());
-            return views.into_iter().map(|view| (view, false)).collect();
+    fn evaluate<G: Encodable>(&self, env: &Environment<G>, step: usize) -> Vec<(Evaluation, bool)> {
+        let whole = |net: &JointPolicyValueNet, is_past| {
+            net.infer(env.observation()).into_iter().map(|view| (view, is_past)).collect()
         };
+        let Some((opponent, turns)) = self.opponent else { return whole(self.net, false) };
         let games = env.numbers().zip(env.games());
-        let is_past: Vec<_> = games
-            .map(|(number, game)| past_net_side(number, share) == Some(game.side_to_move()))
-            .collect();
-        let mut evaluations = [(self.net, false), (opponent, true)].map(|(net, wanted)| {
+        let is_past: Vec<_> =
+            games.map(|(number, game)| turns.has(number, game.side_to_move(), step)).collect();
+        let nets = [(self.net, false), (opponent, true)];
+        if is_past.iter().all(|&one| one == is_past[0]) {
+            return whole(nets[usize::from(is_past[0])].0, is_past[0]);
+        }
+        let mut evaluations = nets.map(|(net, wanted)| {
             let rows: Vec<_> = (0..is_past.len()).filter(|&row| is_past[row] == wanted).collect();
             net.infer(&env.observation().select(&rows)).into_iter()
         });
@@ -208,10 +211,4 @@ fn at_temperature(view: Evaluation, temperature: f32) -> Evaluation {
     }
     let logits = view.policy.iter().map(|probability| probability.ln() / temperature);
     Evaluation { policy: softmax(logits.collect()), ..view }
-}
-
-/// The side that the past net plays in a game. Its games are spread evenly, with sides alternating.
-fn past_net_side(game: usize, share: f64) -> Option<Side> {
-    let before = |game: usize| (game as f64 * share) as usize;
-    (before(game + 1) > before(game)).then(|| Side::BOTH[before(game) % 2])
 }

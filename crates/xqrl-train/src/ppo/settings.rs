@@ -33,6 +33,9 @@ group! {
         random_action_prob: f64 where 0.0..=1.0,
         /// The share of the games in which a past net plays one side.
         pool_share: f64 where 0.0..=1.0,
+        /// How that share is made up: game takes some games of every update, and update takes
+        /// all games of some updates, so that no pass is split between two nets.
+        pool_by: PoolBy,
         /// Past nets kept as opponents.
         pool_size: usize where 1.0..=1e4,
         /// Updates between additions to the pool.
@@ -152,6 +155,13 @@ pub enum EncodeBackend {
     Inline,
     Thread,
     Process,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PoolBy {
+    Game,
+    Update,
 }
 
 /// The most samples in an optimiser step.

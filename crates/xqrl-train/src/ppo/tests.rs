@@ -46,7 +46,7 @@ impl Training {
         &self.run.learner.net
     }
 
-    fn roll_out(&mut self, opponent: Option<(&JointPolicyValueNet, f64)>) -> Rollout<Sample> {
+    fn roll_out(&mut self, opponent: Option<(&JointPolicyValueNet, Turns)>) -> Rollout<Sample> {
         let self_play = SelfPlay {
             net: &self.run.learner.net,
             opponent,
@@ -121,21 +121,31 @@ fn a_cut_is_valued_at_the_position_reached_and_not_at_the_new_board() {
 
 #[test]
 fn each_ply_records_the_view_of_the_net_that_played_it() {
-    let mut training = Training::new("random_action_prob=0.5 mirror_share=0");
     let past = Training::new("seed=9").run.learner.net;
-    let rollout = training.roll_out(Some((&past, 0.34)));
-    let plies = || rollout.trajectories.iter().flatten();
-    for ply in plies() {
-        let net = if ply.actor == Actor::PastNet { &past } else { training.net() };
-        let view = net.infer(&Batch::of::<Xiangqi>(net.config().encoding, &[ply.sample])).remove(0);
-        assert!((ply.log_probability - view.policy[usize::from(ply.slot)].ln()).abs() < 1e-5);
-        assert_eq!(ply.step.value.is_none(), ply.actor == Actor::PastNet);
-        assert!(ply.step.value.is_none_or(|value| (value.0 - view.value.0).abs() < 1e-6));
+    // One side in two of the six games, and then in all.
+    for (turns, past_plies) in [(Turns::InShare(0.34), 8), (Turns::EverySecondStep, 24)] {
+        let mut training = Training::new("random_action_prob=0.5 mirror_share=0");
+        let rollout = training.roll_out(Some((&past, turns)));
+        let plies = || rollout.trajectories.iter().flatten();
+        for ply in plies() {
+            let net = if ply.actor == Actor::PastNet { &past } else { training.net() };
+            let batch = Batch::of::<Xiangqi>(net.config().encoding, &[ply.sample]);
+            let view = net.infer(&batch).remove(0);
+            assert!((ply.log_probability - view.policy[usize::from(ply.slot)].ln()).abs() < 1e-5);
+            assert_eq!(ply.step.value.is_none(), ply.actor == Actor::PastNet);
+            assert!(ply.step.value.is_none_or(|value| (value.0 - view.value.0).abs() < 1e-6));
+        }
+        let count = |actor| plies().filter(|ply| ply.actor == actor).count();
+        assert_eq!(count(Actor::PastNet), past_plies);
+        assert!(count(Actor::Random).abs_diff(count(Actor::Policy)) <= 16);
     }
-    let count = |actor| plies().filter(|ply| ply.actor == actor).count();
-    // The past net has one side in two of the six games.
-    assert_eq!(count(Actor::PastNet), 8);
-    assert!((12..=28).contains(&count(Actor::Random)));
+}
+
+#[test]
+fn by_update_a_past_net_plays_in_its_share_of_the_updates() {
+    let has_past =
+        |&update: &i64| Turns::in_update(update, 0.25, settings::PoolBy::Update).is_some();
+    assert_eq!(Vec::from_iter((0..12).filter(has_past)), [3, 7, 11]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use burn::Tensor;
-use xqrl_net::{Device, JointPolicyValueNet};
+use xqrl_net::{Cards, Device, JointPolicyValueNet};
 use xqrl_run::{Row, Stop};
 
 use crate::TrainError;
@@ -124,26 +124,47 @@ impl Ranks {
         stops
     }
 
-    /// The sum of the ranks' gradients, which travels through main memory.
-    pub fn sum_gradient(self, gradient: Tensor<1>, device: &Device) -> Tensor<1> {
+    /// The ranks' cards, if there are several ranks and each has its own.
+    pub fn join_cards(self, device: &Device) -> Result<Option<Cards>, TrainError> {
         if self.size == 1 {
-            return gradient;
+            return Ok(None);
         }
-        let mut values = Device::download(gradient);
+        Ok(Cards::join(device, [self.rank, self.size], |own| self.concat(own))?)
+    }
+
+    /// The sum of the ranks' gradients. Without `cards` it travels through main memory.
+    pub fn sum_gradient(
+        self,
+        own: Tensor<1>,
+        device: &Device,
+        cards: Option<&Cards>,
+    ) -> Result<Tensor<1>, TrainError> {
+        if self.size == 1 {
+            return Ok(own);
+        }
+        let [len] = own.dims();
+        device.wait();
         let arrived = Instant::now();
         // So that a slow rank is not taken for a slow network.
         self.meet();
         let waiting = arrived.elapsed();
-        link::sum_f32(&mut values);
+        let sum = match cards {
+            Some(cards) => cards.sum(own)?,
+            None => {
+                let mut values = Device::download(own);
+                link::sum_f32(&mut values);
+                device.upload(values, [len])
+            }
+        };
+        device.wait();
         let before = TRAFFIC.get();
         TRAFFIC.set(Traffic {
             sums: before.sums + 1,
-            bytes_each: size_of_val(&values[..]),
+            bytes_each: len * size_of::<f32>(),
             summing: before.summing + (arrived.elapsed() - waiting),
             waiting: before.waiting + waiting,
         });
-        let shape = [values.len()];
-        device.upload(values, shape)
+        Ok(sum)
     }
 
     /// The ranks' bytes, end to end.

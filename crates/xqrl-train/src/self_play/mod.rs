@@ -13,7 +13,7 @@ use xqrl_records::{load_openings, position_key};
 
 pub(crate) use self::endings::Endings;
 pub(crate) use self::openings::with_random_plies;
-pub(crate) use self::settings::{OptimizerSettings, PlaySettings, ProgressSettings, faded, fallen};
+pub(crate) use self::settings::{OptimizerSettings, PlaySettings, ProgressSettings, fallen};
 use crate::TrainError;
 use crate::driver::{Evaluation, Plan, Saving, Setup, Workload};
 use crate::ranks::Ranks;

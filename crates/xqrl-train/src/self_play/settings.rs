@@ -73,12 +73,6 @@ pub(crate) fn fallen(start: f64, left: f64, done: f64) -> f64 {
     start * (1.0 - done * (1.0 - left))
 }
 
-/// The share of a pull towards the starting policy that is left at this `value`. Masters resign, so
-/// their games teach little about how to finish one.
-pub(crate) fn faded(value: f32, fade: f32) -> f32 {
-    if fade == 0.0 { 1.0 } else { (1.0 - value.abs() / fade).max(0.1) }
-}
-
 group! {
     /// When a run stops, saves and reports.
     #[derive(Serialize)]

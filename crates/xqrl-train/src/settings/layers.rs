@@ -10,6 +10,9 @@ use xqrl_net::NetConfig;
 use super::schema::FROM_CHECKPOINT;
 use super::{Field, GameSettings, History, NetSettings, RunSettings, Schema, SettingsError};
 
+/// What preset `a100` gives for one card. The ranks divide these, so each would get too little.
+const FOR_EACH_CARD: [&str; 3] = ["n_env", "ppo_batch", "batch_size"];
+
 /// The settings that the user gave.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
@@ -47,6 +50,8 @@ pub(crate) struct Layers {
     pub has_start: bool,
     /// Whether the device is a GPU, which decides the usual preset.
     pub is_cuda: bool,
+    /// The ranks of the job, with which a preset's batches may grow.
+    pub ranks: usize,
 }
 
 impl Layers {
@@ -74,6 +79,7 @@ impl Layers {
             history,
             has_start: false,
             is_cuda: false,
+            ranks: 1,
         })
     }
 
@@ -181,7 +187,16 @@ impl Layers {
         let game = self.explicit.get(key).or(self.stored.get(key)).and_then(Value::as_str);
         let sections: Vec<_> =
             game.into_iter().chain(self.has_start.then_some(FROM_CHECKPOINT)).collect();
-        self.schema.own_settings(self.preset_name(), &sections).expect("the name was checked")
+        let own = self.schema.own_settings(self.preset_name(), &sections);
+        let mut own = own.expect("the name was checked");
+        for (key, value) in &mut own {
+            if let ("a100", Value::Integer(each)) = (self.preset_name(), value)
+                && FOR_EACH_CARD.contains(&key.as_str())
+            {
+                *each *= self.ranks as i64;
+            }
+        }
+        own
     }
 
     /// The preset's settings, with the defaults.
@@ -230,6 +245,19 @@ mod tests {
         };
         assert_eq!(values(None), [1, 2, 3, 3, 32]);
         assert_eq!(values(Some("a100")), [1, 2, 10, 3, 256]);
+    }
+
+    #[test]
+    fn only_the_batches_of_preset_a100_grow_with_the_ranks() {
+        let sizes = |is_cuda, flags, stored: &str| {
+            let mut layers = Layers::new(&ppo::SPEC.schema, &Choices::of(flags)).unwrap();
+            layers.restore(stored.parse().unwrap()).unwrap();
+            (layers.is_cuda, layers.ranks) = (is_cuda, 4);
+            ["n_env", "ppo_batch", "steps"].map(|key| layers.merged()[key].as_integer().unwrap())
+        };
+        assert_eq!(sizes(true, "", ""), [1536, 16384, 192]);
+        assert_eq!(sizes(true, "n_env=8", "ppo_batch = 9"), [8, 9, 192]);
+        assert_eq!(sizes(false, "", ""), [256, 256, 16]);
     }
 
     #[test]

@@ -26,6 +26,8 @@ const BEFORE_BUDGETS: &str =
 /// And for those that came with random openings.
 const BEFORE_OPENING_PLIES: &str = "opening_plies = 0\nreward_shaping_lead = 0.0\ntemperature = 1.0
 start_kl_direction = 'reverse'\nstart_kl_fade = 0.0";
+/// And for the one that came with the first runs on a GPU.
+const BEFORE_POOL_BY: &str = "pool_by = 'game'";
 
 /// What a run's settings file records besides its settings.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -131,12 +133,13 @@ impl Schema {
         // A run stores them all; a file that names a few is a person's, and follows the presets.
         let is_whole = 2 * run.len() > self.fields().count();
         let ages = [
-            (NetSettings::encoding, BEFORE_ENCODINGS),
-            (RunSettings::budget, BEFORE_BUDGETS),
-            (PlaySettings::opening_plies, BEFORE_OPENING_PLIES),
+            (NetSettings::encoding.key, BEFORE_ENCODINGS),
+            (RunSettings::budget.key, BEFORE_BUDGETS),
+            (PlaySettings::opening_plies.key, BEFORE_OPENING_PLIES),
+            ("pool_by", BEFORE_POOL_BY),
         ];
         for (sign, before) in ages {
-            if is_whole && !run.contains_key(sign.key) {
+            if is_whole && !run.contains_key(sign) {
                 let mut before = with_sections(before, &[]);
                 before.retain(|key, _| self.has(key) && !run.contains_key(key));
                 run.extend(before);

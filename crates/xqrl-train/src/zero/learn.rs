@@ -6,11 +6,10 @@ use xqrl_env::{Batch, Encodable, prefetch};
 use xqrl_games::{Random, Symmetry};
 use xqrl_net::{JointPolicyValueNet, Norm};
 
-use super::settings::{LearnSettings, Settings};
+use super::settings::Settings;
 use super::window::{Drawn, Example, Window};
 use crate::TrainError;
 use crate::driver::{Backward, Run, StepSettings, Trained};
-use crate::self_play::faded;
 
 /// What an update's steps measured, over all ranks. The losses are means over the samples.
 pub(super) struct Learned {
@@ -49,15 +48,13 @@ pub(super) fn learn<G: Encodable>(
         let positions = examples.iter().map(|example| &example.sample).zip(own.map(symmetry));
         (Batch::transformed::<G>(encoding, positions), examples)
     });
-    let start = run.baselines.start.as_ref().filter(|_| learn.start_share > 0.0);
-    let start = start.map(|start| &start.net);
     let is_whole = prefetch(minibatches, |minibatches| {
         for (batch, own) in minibatches {
             if ranks.agree_to_stop(&run.stop) {
                 return Ok(false);
             }
             let backward = run.learner.backward(&batch, |net, batch, rows| {
-                backward(net, start, batch, &own[rows], learn, size)
+                backward(net, batch, &own[rows], learn.value_loss_weight, size)
             });
             let gradient = run.learner.reduce(backward, trained)?;
             sums.iter_mut().zip(gradient.sums::<4>()).for_each(|(sum, term)| *sum += term);
@@ -88,32 +85,25 @@ pub(super) fn learn<G: Encodable>(
 /// The figures are the sums of [`Learned`]'s first four.
 fn backward<S>(
     net: &mut JointPolicyValueNet,
-    start: Option<&JointPolicyValueNet>,
     batch: &Batch,
     examples: &[Example<S>],
-    settings: &LearnSettings,
+    value_weight: f64,
     size: usize,
 ) -> Backward {
-    let start = start.map(|start| start.log_policy(batch).exp());
     // The weights' average has no batch statistics of its own.
     let pass = net.forward(batch, Norm::Frozen);
     let [rows, width] = pass.log_policy.dims();
-    let mut table = vec![0.0; rows * (2 + width)];
-    for (row, Example { value, policy, .. }) in table.chunks_mut(2 + width).zip(examples) {
-        row[0] = value.0 * net.config().win_value;
-        row[1] = settings.start_share as f32 * faded(value.0, settings.start_fade as f32);
-        row[2..].iter_mut().zip(policy).for_each(|(place, &share)| *place = share);
+    let mut table = vec![0.0; rows * (1 + width)];
+    for (row, example) in table.chunks_mut(1 + width).zip(examples) {
+        row[0] = example.value.0 * net.config().win_value;
+        row[1..].iter_mut().zip(&example.policy).for_each(|(place, &share)| *place = share);
     }
-    let table = net.device().upload(table, [rows, 2 + width]);
-    let mut target = table.clone().narrow(1, 2, width);
-    if let Some(start) = start {
-        target = target.clone() + (start - target) * table.clone().narrow(1, 1, 1);
-    }
+    let table = net.device().upload(table, [rows, 1 + width]);
+    let target = table.clone().narrow(1, 1, width);
 
     let policy_loss = -(pass.log_policy.clone() * target.clone()).sum();
     let value_loss = (pass.value.clone() - table.narrow(1, 0, 1)).square().sum();
-    let loss =
-        (policy_loss.clone() + value_loss.clone() * settings.value_loss_weight) / size as f64;
+    let loss = (policy_loss.clone() + value_loss.clone() * value_weight) / size as f64;
     let log_policy = pass.log_policy.clone().without_autodiff();
     let figures = vec![
         policy_loss.without_autodiff(),

@@ -83,11 +83,6 @@ group! {
         td_lambda: f64 where 0.0..=1.0,
         /// The discount per ply.
         gamma: f64 where 0.0..=1.0,
-        /// The share of the policy's target that is the policy of the --checkpoint that the run started from.
-        start_share: f64 where 0.0..=1.0,
-        /// That share falls as a game is decided, to a tenth of it where the value is about this far from
-        /// even, a win being 1; 0 turns the fade off.
-        start_fade: f64 where 0.0..=100.0,
         /// Weight of the value loss.
         value_loss_weight: f64 where 0.0..=1e6,
     }

@@ -1,6 +1,6 @@
 use std::sync::atomic::Ordering::SeqCst;
 
-use xqrl_env::{Evaluation, Evaluator};
+use xqrl_env::Evaluator;
 use xqrl_games::xiangqi::{RED, Sample, Xiangqi};
 use xqrl_games::{Game, testing};
 use xqrl_run::Stop;
@@ -109,16 +109,11 @@ fn only_full_searches_become_samples_and_each_is_used_as_often_as_asked() {
     }
 }
 
-/// The net's view of the initial position, before and after learning `[1/4, 3/4]` and -1/2 for it.
-fn views_around_learning(flags: &str) -> [Evaluation; 2] {
-    let flags = format!("n_env=1 steps=1 mirror_share=0 optimizer=adam lr=3e-3 {flags}");
+#[test]
+fn steps_move_the_policy_and_the_value_to_their_targets() {
+    let flags = "n_env=1 steps=1 mirror_share=0 optimizer=adam lr=3e-3";
     let (zero, _, mut run) =
-        Setup::dry(&SPEC, &choices(&flags)).unwrap().start::<Zero<Xiangqi>>().unwrap();
-    run.baselines.start = Some(run.to_past_net());
-    let view = |run: &Run| {
-        Evaluator::<Xiangqi>::evaluate(&run.learner.net, &[zero.starts[0].sample()]).remove(0)
-    };
-    let before = view(&run);
+        Setup::dry(&SPEC, &choices(flags)).unwrap().start::<Zero<Xiangqi>>().unwrap();
     let mut window = Window::default();
     push(&mut window, &[(0, -0.5, 2, None)], 1);
     let Settings { optimizer, .. } = &zero.settings;
@@ -127,17 +122,8 @@ fn views_around_learning(flags: &str) -> [Evaluation; 2] {
         let random = &mut Seed::new(0).random();
         learn::learn::<Xiangqi>(&mut run, &window, &zero.settings, schedule, random).unwrap();
     }
-    [before, view(&run)]
-}
-
-#[test]
-fn steps_move_the_policy_and_the_value_to_their_targets() {
-    for (flags, share) in [("", 0.0), ("start_share=0.8 start_fade=1", 0.4)] {
-        let [start, view] = views_around_learning(flags);
-        let miss = |slot: usize, found| {
-            view.policy[slot] - share * start.policy[slot] - (1.0 - share) * found
-        };
-        let errors = [miss(0, 0.25), miss(1, 0.75), view.value.0 + 0.5];
-        assert!(errors.iter().all(|error| error.abs() < 0.05), "{errors:?}");
-    }
+    let view =
+        Evaluator::<Xiangqi>::evaluate(&run.learner.net, &[zero.starts[0].sample()]).remove(0);
+    let errors = [view.policy[0] - 0.25, view.policy[1] - 0.75, view.value.0 + 0.5];
+    assert!(errors.iter().all(|error| error.abs() < 0.05), "{errors:?}");
 }

@@ -40,12 +40,21 @@ mod with_mpi {
 
     #[test]
     #[cfg(feature = "stand-in")]
-    fn two_ranks_train_on_two_cards() {
-        let sandbox = crate::card::with_cards(Sandbox::new(), 2);
-        let train = TINY.replace("--device cpu", "--preset cpu --rating-share 0 --updates 2");
-        let done = run(&sandbox, 2, &train);
-        done.assert_ended(0, "device cuda:0");
-        done.assert_ended(0, "all 2 ranks hold the same weights");
+    fn ranks_with_a_card_each_sum_by_nccl_what_others_sum_by_mpi() {
+        let step = "--preset cpu --rating-share 0 --updates 1 --ppo-batch all --optimizer adam";
+        let step = TINY.replace("--device cpu", &format!("{step} --precision f32"));
+        let [nccl, mpi] = [(2, "summed by NCCL"), (1, "summed by MPI")].map(|(cards, note)| {
+            let mut sandbox = crate::card::with_cards(Sandbox::new(), cards);
+            sandbox.library("libnccl.so.2", include_str!("card/nccl.c"));
+            run(&sandbox, 2, &step).assert_ended(0, note);
+            let gradient = gradient(&sandbox, "runs");
+            sandbox.environment.push(("STAND_IN_NCCL_FAILS", "1".into()));
+            let done = finish(&mut mpirun(&sandbox, 2, &step), b"");
+            assert_eq!(done.stderr.contains("NCCL failed: invalid usage"), cards == 2);
+            gradient
+        });
+        assert!(nccl.iter().any(|part| part.abs() > 1e-3));
+        assert_eq!(nccl, mpi);
     }
 
     /// After one unclipped step, Adam's first moment is a tenth of the gradient.

@@ -15,7 +15,7 @@ unsafe extern "C" {
 }
 
 /// A place in a card's queue of work.
-pub(super) struct Event(NonNull<c_void>);
+pub(crate) struct Event(NonNull<c_void>);
 
 // SAFETY: it has one owner, and CUDA lets any thread wait for an event.
 unsafe impl Send for Event {}

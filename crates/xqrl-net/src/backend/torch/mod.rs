@@ -7,6 +7,7 @@
 #![expect(deprecated, reason = "burn-tch is the only CUDA back end that builds offline")]
 
 pub(crate) mod cuda;
+pub(crate) mod nccl;
 pub(crate) mod queue;
 pub(crate) mod target;
 mod trunk;

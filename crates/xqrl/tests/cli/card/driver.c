@@ -10,6 +10,7 @@ int cuDeviceGetName(char *name, int size, int card) {
 int cuDeviceGetAttribute(int *value, int attribute, int card) {
   return *value = card == 7 ? 8 : 7, attribute != 75;
 }
+int cuDeviceGetUuid_v2(char *uuid, int card) { return memset(uuid, card, 16), 0; }
 int cuDevicePrimaryCtxRetain(void **context, int card) { return 0; }
 int cuCtxSetCurrent(void *context) { return 0; }
 int cuMemGetInfo_v2(size_t *free, size_t *total) { return *free = *total = 40000000000, 0; }

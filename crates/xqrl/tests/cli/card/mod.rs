@@ -79,6 +79,9 @@ mod stand_in {
         let ppo = format!("train ppo {self_play} --ppo-batch all");
         // Three more plies in each of two groups, through one block.
         assert_eq!(added(&sandbox, &ppo, ["--steps 2", "--steps 5"]), [0, 6, 0, 12]);
+        let against_past =
+            format!("{ppo} --pool-by update --pool-share 1 --pool-every 1 --updates 2");
+        assert_eq!(added(&sandbox, &against_past, ["--steps 2", "--steps 5"]), [0, 12, 0, 24]);
         let zero = format!("train zero {self_play} --steps 2 --batch-size 4");
         let sl = format!("train sl {small} --records games --batch-size 8");
         for (arguments, flags) in [

@@ -3,6 +3,9 @@
 //
 // There are `STAND_IN_CARDS` cards, or none. A tensor of more than `STAND_IN_BYTES` does not fit.
 // At exit, the counts of copies go to the file `STAND_IN_COUNTS`.
+//
+// With `STAND_IN_PASS_NS`, a pass keeps the card busy for that long for each byte of its planes, and
+// its backward pass for twice as long. The share of the time that the card waits is printed at exit.
 #include <ATen/ATen.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/detail/CUDAHooksInterface.h>
@@ -11,9 +14,12 @@
 #include <c10/util/ScopeExit.h>
 #include <torch/library.h>
 
+#include <chrono>
 #include <fstream>
+#include <thread>
 
 using namespace at;
+using Clock = std::chrono::steady_clock;
 using Copies = std::vector<std::pair<Tensor, Tensor>>;
 
 static long setting(const char* name, long usual) { return getenv(name) ? atol(getenv(name)) : usual; }
@@ -26,6 +32,32 @@ static struct Counts {
                           << waiting_downloads << ' ' << fused;
   }
 } counts;
+
+static struct Timeline {
+  std::mutex mutex;
+  Clock::time_point start, end;
+  Clock::duration busy{}, backward{};
+  // Queues a pass, or with no bytes the last one's backward pass.
+  void add(long bytes) {
+    const std::lock_guard lock(mutex);
+    const std::chrono::nanoseconds forward(bytes * setting("STAND_IN_PASS_NS", 0));
+    const auto work = bytes ? forward : backward;
+    if (!busy.count()) start = Clock::now();
+    backward = 2 * forward, busy += work, end = std::max(end, Clock::now()) + work;
+  }
+  Clock::time_point free_at() {
+    const std::lock_guard lock(mutex);
+    return end;
+  }
+  ~Timeline() {
+    if (busy.count()) fprintf(stderr, "the card waited %.1f%%\n", 100 - 100.0 * busy / (end - start));
+  }
+} timeline;
+
+struct Recorded {
+  Copies copies;
+  Clock::time_point due = timeline.free_at();
+};
 static thread_local DeviceIndex current = 0;
 // The copies that carry an operation to the CPU and back are not the program's.
 static thread_local bool is_computing = false;
@@ -70,14 +102,16 @@ struct Guard : c10::impl::DeviceGuardImplInterface {
   Stream getDefaultStream(Device device) const override { return getStream(device); }
   Stream exchangeStream(Stream stream) const override { return stream; }
   void record(void** event, const Stream&, DeviceIndex, c10::EventFlag) const override {
-    *event = new Copies(std::exchange(queued, {}));
+    *event = new Recorded{std::exchange(queued, {})};
   }
   void block(void*, const Stream&) const override {}
   bool queryEvent(void* event) const override {
-    for (auto& [to, from] : *static_cast<Copies*>(event)) to.copy_(from);
+    auto& [copies, due] = *static_cast<Recorded*>(event);
+    std::this_thread::sleep_until(due);
+    for (auto& [to, from] : copies) to.copy_(from);
     return true;
   }
-  void destroyEvent(void* event, DeviceIndex) const noexcept override { delete static_cast<Copies*>(event); }
+  void destroyEvent(void* event, DeviceIndex) const noexcept override { delete static_cast<Recorded*>(event); }
 };
 C10_REGISTER_GUARD_IMPL(CUDA, Guard);
 
@@ -111,6 +145,8 @@ static Tensor& transfer(Tensor& to, const Tensor& from, bool may_queue) {
   const bool is_queued = may_queue && host.storage().data_ptr().get_deleter() == free_pinned;
   if (!is_computing && from.is_cpu()) ++(is_queued ? counts.uploads : counts.waiting_uploads);
   if (!is_computing && to.is_cpu()) ++(is_queued ? counts.downloads : counts.waiting_downloads);
+  if (!is_computing && from.is_cpu() && from.dtype() == kByte) timeline.add(from.numel());
+  if (!is_computing && !is_queued && host.is_cpu()) std::this_thread::sleep_until(timeline.free_at());
   if (to.is_cpu() && is_queued) queued.emplace_back(to.fill_(NAN), on_host(from).clone());
   else on_host(to).copy_(on_host(from));
   return to;
@@ -129,6 +165,7 @@ static void compute(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     }
   }
   counts.waiting_downloads += op.schema().name() == "aten::_local_scalar_dense";
+  if (op.schema().name() == "aten::convolution_backward") timeline.add(0);
   // A batch norm changes its running statistics, though its schema does not say so.
   if (op.schema().name() == "aten::native_batch_norm")
     for (int index : {3, 4}) {

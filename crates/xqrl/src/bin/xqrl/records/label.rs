@@ -28,7 +28,7 @@ const EXAMPLES: &str = "Examples:
   xqrl records label --review labels/records.jsonl --teacher uci:pikafish,depth=16 --out labels/hard.jsonl";
 
 #[derive(Args)]
-#[command(after_help = format!("{PLAYERS}\n\n{EXAMPLES}"))]
+#[command(args_override_self = true, after_help = format!("{PLAYERS}\n\n{EXAMPLES}"))]
 pub struct Label {
     /// The file of labels. If it exists it is added to, and its positions are left out
     #[arg(long, value_name = "FILE")]
