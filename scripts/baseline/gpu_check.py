@@ -11,6 +11,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from select import select
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -22,6 +23,8 @@ from .xqrl import NETS, ROOT, Xqrl, read_metrics
 
 LIBTORCH = Path(torch.__file__).parent
 CHECKS = ["baseline", "numbers", "ratio", "ppo", "sl", "zero", "match", "serve", "ranks", "speed"]
+# For one command, so that a hang leaves time for the other checks.
+MOST_SECONDS = 180
 # More than rounding to bf16 explains.
 MOST_KL_AT_REST, MOST_POLICY_ERROR = 1e-3, 0.02
 
@@ -35,7 +38,9 @@ def find_binary(prebuilt: Path | None) -> Xqrl:
     # Conda keeps the libraries themselves, and what they need, in its prefix.
     home = (LIBTORCH / "lib/libtorch.so").resolve().parent
     folders = [str(home), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
-    xqrl = Xqrl(prebuilt.resolve(), {**os.environ, "LD_LIBRARY_PATH": ":".join(folders)})
+    xqrl = Xqrl(
+        prebuilt.resolve(), {**os.environ, "LD_LIBRARY_PATH": ":".join(folders)}, MOST_SECONDS
+    )
     try:
         xqrl.run("--version")
     except SystemExit as failure:
@@ -115,6 +120,8 @@ class Checks:
         launcher = ("mpirun", "-n", "2", "--bind-to", "none")
         row = self._train("ppo", "--updates 2 --eval-every 0", launcher)[-1]
         print(f"{row['ranks']} ranks: {row['plies_per_s']:,.0f} plies/s")
+        if "summed by NCCL" not in (self.folder / "run/train.log").read_text():
+            raise SystemExit("the gradients went through main memory")
 
     def speed(self) -> None:
         compare_speed(self.xqrl, self.device, self.preset)
@@ -146,6 +153,8 @@ class Checks:
         ) as server:
             try:
                 assert server.stdout is not None
+                if not select([server.stdout], [], [], MOST_SECONDS)[0]:
+                    raise SystemExit("the server did not start")
                 address = server.stdout.readline().split()[-1]
                 body = json.dumps({"moves": ["h2e2"], "simulations": 64}).encode()
                 headers = {"Content-Type": "application/json"}

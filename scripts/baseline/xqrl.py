@@ -25,12 +25,19 @@ class Xqrl:
 
     binary: Path
     environment: dict[str, str] | None = field(default=None, repr=False)
+    most_seconds: float | None = None
 
     def run(self, arguments: str, stdin: str = "", launcher: tuple[str, ...] = ()) -> str:
         """Standard output; a failure ends this program with the binary's message."""
         command = [*launcher, str(self.binary), *shlex.split(arguments)]
         done = subprocess.run(
-            command, input=stdin, capture_output=True, text=True, env=self.environment, check=False
+            command,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            env=self.environment,
+            timeout=self.most_seconds,
+            check=False,
         )
         if done.returncode != 0:
             raise SystemExit(f"{shlex.join(command)} failed:\n{done.stderr[-4000:]}")

@@ -11,7 +11,7 @@ use xqrl_run::{FileLock, IfLocked};
 #[derive(Debug)]
 pub struct Journal {
     file: File,
-    _lock: FileLock,
+    lock: FileLock,
 }
 
 impl Journal {
@@ -20,11 +20,11 @@ impl Journal {
         path.parent().map(fs::create_dir_all).transpose()?;
         let file = File::options().read(true).append(true).create(true).open(path)?;
         // A lock of Windows' would keep readers out too.
-        let _lock = match cfg!(windows) {
+        let lock = match cfg!(windows) {
             true => FileLock::lease(path, if_locked)?,
             false => FileLock::take(&file, path, if_locked)?,
         };
-        Ok(Journal { file, _lock })
+        Ok(Journal { file, lock })
     }
 
     /// Adds a line, which a torn one before it does not swallow.
@@ -41,6 +41,6 @@ impl Journal {
 
     /// Waits until the lines are on the disk.
     pub fn sync(&self) -> io::Result<()> {
-        self.file.sync_data()
+        self.lock.check().and_then(|()| self.file.sync_data())
     }
 }

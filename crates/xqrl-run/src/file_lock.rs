@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use same_file::Handle;
 
@@ -16,6 +16,7 @@ use crate::lock::absent_is_none;
 const HEARTBEAT: Duration = Duration::from_millis(500);
 /// A lease that misses this many heartbeats has lost its owner.
 const MOST_MISSED: u32 = 30;
+const LOOKS_PER_BEAT: u32 = 5;
 
 /// What to do about another process that has the lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,7 @@ impl FileLock {
         match taken {
             Ok(()) => Ok(FileLock(None)),
             Err(TryLockError::WouldBlock) => Err(locked()),
+            Err(TryLockError::Error(error)) if error.kind() == ErrorKind::Interrupted => Err(error),
             Err(TryLockError::Error(_)) => FileLock::lease(path, if_locked),
         }
     }
@@ -63,21 +65,38 @@ impl FileLock {
     pub fn is_held(&self) -> bool {
         self.0.as_ref().is_none_or(Lease::is_held)
     }
+
+    /// Fails unless it [is held](FileLock::is_held).
+    pub fn check(&self) -> io::Result<()> {
+        self.is_held().then_some(()).ok_or_else(locked)
+    }
 }
 
 impl Lease {
     fn take(locked_file: &Path, if_locked: IfLocked, heartbeat: Duration) -> io::Result<Lease> {
         let name = [".".as_ref(), locked_file.file_name().unwrap_or_default(), ".lease".as_ref()];
         let path = locked_file.with_file_name(OsString::from_iter(name));
-        let file = loop {
+        let mut is_contested = false;
+        loop {
             match File::create_new(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                made => break made?,
+                made => {
+                    let lease = Lease::keep_alive(path.clone(), made?, heartbeat)?;
+                    // Another that watched the same dead lease may remove this one in its place.
+                    thread::sleep(heartbeat * u32::from(is_contested));
+                    if lease.is_held() {
+                        return Ok(lease);
+                    }
+                }
             }
+            is_contested = true;
             if has_owner(&path, heartbeat)? && if_locked == IfLocked::Refuse {
                 return Err(locked());
             }
-        };
+        }
+    }
+
+    fn keep_alive(path: PathBuf, file: File, heartbeat: Duration) -> io::Result<Lease> {
         let (_alive, is_alive) = channel();
         let touched = file.try_clone()?;
         thread::spawn(move || {
@@ -105,9 +124,16 @@ impl Drop for Lease {
 fn has_owner(lease: &Path, heartbeat: Duration) -> io::Result<bool> {
     // Opening it makes NFS look again.
     let touched = || absent_is_none(File::open(lease).and_then(|file| file.metadata()?.modified()));
-    let (before, started) = (touched()?, Instant::now());
-    while started.elapsed() < heartbeat * MOST_MISSED {
-        thread::sleep(heartbeat / 5);
+    let before = touched()?;
+    for look in 1..=LOOKS_PER_BEAT * MOST_MISSED {
+        thread::sleep(heartbeat / LOOKS_PER_BEAT);
+        if look == LOOKS_PER_BEAT * 3 {
+            let wait = heartbeat * MOST_MISSED;
+            tracing::info!(
+                "{} seems to be left from a crash; watching it for {wait:?}",
+                lease.display()
+            );
+        }
         match touched()? {
             None => return Ok(false),
             now if now != before => return Ok(true),

@@ -22,6 +22,8 @@ pub enum TrainError {
     ForeignRule(#[from] xqrl_games::ForeignRule),
     #[error("{0} has no shaping rewards; leave the --reward-shaping flags out")]
     NoShaping(&'static str),
+    #[error("--start-share keeps the policy of a --checkpoint, and this run has none")]
+    NoStart,
     #[error("not enough memory: {cause}; lower {flags}")]
     Memory { cause: MemoryError, flags: &'static str },
     #[error("cannot resume from {}: {reason}", path.display())]

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::device::Device;
 use super::dispatch::{Backend, INFERENCE_BATCH};
@@ -69,12 +69,7 @@ impl Device {
 
     /// What the process uses now.
     pub fn memory_use(&self) -> MemoryUse {
-        let mut system = System::new();
-        let resident = sysinfo::get_current_pid().ok().and_then(|pid| {
-            let memory_only = ProcessRefreshKind::nothing().with_memory();
-            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory_only);
-            system.process(pid).map(sysinfo::Process::memory)
-        });
+        let resident = own_process(&mut System::new()).map(Process::memory);
         let cuda = cfg_select! {
             feature = "tch" => self.cuda_index().and_then(cuda::allocator_bytes),
             _ => None,
@@ -130,6 +125,13 @@ pub fn unless_out_of_memory<T>(work: impl FnOnce() -> T) -> Option<T> {
     }
 }
 
+fn own_process(system: &mut System) -> Option<&Process> {
+    let pid = sysinfo::get_current_pid().ok()?;
+    let memory_only = ProcessRefreshKind::nothing().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory_only);
+    system.process(pid)
+}
+
 fn peak_resident() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
@@ -139,9 +141,11 @@ fn peak_resident() -> Option<u64> {
 pub(crate) fn free_main_memory() -> u64 {
     let mut system = System::new();
     system.refresh_memory();
-    // A container's file cache can be reclaimed, so only its resident memory counts as used.
-    let container =
-        system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    let known = [Some(system.available_memory()), container].into_iter().flatten();
+    // A container's or a job's file cache can be reclaimed, so only resident memory counts as used.
+    let limits =
+        [system.cgroup_limits(), own_process(&mut system).and_then(Process::cgroup_limits)];
+    let left =
+        limits.into_iter().flatten().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let known = left.chain([system.available_memory()]);
     known.filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
 }

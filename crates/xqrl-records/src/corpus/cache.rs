@@ -127,7 +127,7 @@ impl Cache {
         path.parent().map(fs::create_dir_all).transpose().map_err(failed)?;
         let lock_path = path.with_extension("lock");
         let file = File::create(&lock_path).map_err(failed)?;
-        let _lock = FileLock::take(&file, &lock_path, IfLocked::Wait).map_err(failed)?;
+        let lock = FileLock::take(&file, &lock_path, IfLocked::Wait).map_err(failed)?;
         let write = || {
             let mut writer = CacheWriter::new(&partial).map_err(failed)?;
             let summary = listing.scan(watcher, |games: &[Found<'_, G>]| {
@@ -135,7 +135,7 @@ impl Cache {
             })?;
             summary.accept(false)?;
             let cache = writer.finish(fingerprint(listing), summary).map_err(failed)?;
-            fs::rename(&partial, path).map_err(failed)?;
+            lock.check().and_then(|()| fs::rename(&partial, path)).map_err(failed)?;
             Ok(cache)
         };
         write().inspect_err(|_| drop(fs::remove_file(&partial)))

@@ -136,6 +136,11 @@ impl Setup {
         self.weights.is_none()
     }
 
+    /// Whether the run began from a `--checkpoint`, now or before it was resumed.
+    pub fn has_start(&self) -> bool {
+        self.layers.has_start
+    }
+
     /// Whether a flag or the settings file gave a setting.
     pub fn is_explicit(&self, setting: &Field) -> bool {
         self.layers.is_explicit(setting)

@@ -16,6 +16,9 @@ pub(super) fn start<G: Recorded>(
     mut state: State,
     setup: &mut Setup,
 ) -> Result<(Supervised<G>, Plan<G>), TrainError> {
+    if settings.learn.start_share > 0.0 && !setup.has_start() {
+        return Err(TrainError::NoStart);
+    }
     let labels = data::open_labels::<G>(&settings.teacher, settings.data.strict, setup)?;
     let corpus = data::open::<G>(&mut settings.data, setup)?;
     if labels.is_none() && corpus.is_none() {

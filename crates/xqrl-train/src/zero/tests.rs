@@ -110,6 +110,20 @@ fn only_full_searches_become_samples_and_each_is_used_as_often_as_asked() {
 }
 
 #[test]
+fn groups_do_not_change_the_games() {
+    let starts = [Xiangqi::new(Default::default())];
+    let [one, three] = [1, 3].map(|groups| {
+        let table = |number| Table { number, game: starts[0].clone(), spared: None };
+        let mut tables: Vec<_> = (0..5).map(table).collect();
+        let (net, settings) = ((&PieceCounter::default(), groups), settings("steps=6"));
+        actor::play(&mut tables, &starts, net, &settings, Seed::new(0), &Stop::default())
+            .unwrap()
+            .records
+    });
+    assert!(!one.is_empty() && one == three);
+}
+
+#[test]
 fn steps_move_the_policy_and_the_value_to_their_targets() {
     let flags = "n_env=1 steps=1 mirror_share=0 optimizer=adam lr=3e-3";
     let (zero, _, mut run) =

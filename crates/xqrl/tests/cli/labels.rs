@@ -179,4 +179,5 @@ fn with_the_whole_start_share_labels_teach_the_value_and_leave_the_policy() {
     };
     let ([taught, _], [kept, value]) = (gains(0), gains(1));
     assert!(taught > 0.2 && kept.abs() < 0.05 && value > 0.2, "{taught} {kept} {value}");
+    sandbox.refuses("train sl --labels l.jsonl --start-share 0.5", 2, "this run has none");
 }

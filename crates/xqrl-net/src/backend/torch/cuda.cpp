@@ -13,6 +13,13 @@ static c10::DeviceAllocator* cuda_allocator() {
   return allocator->initialized() ? allocator : nullptr;
 }
 
+// An event ends by choosing the thread's card again, which opens card 0 if the thread never chose one.
+static c10::Stream choose_card(int8_t device) {
+  const c10::impl::VirtualGuardImpl cuda(c10::kCUDA);
+  cuda.setDevice({c10::kCUDA, device});
+  return cuda.getStream({c10::kCUDA, device});
+}
+
 // No exception may cross into Rust, so these functions report failure by returning false or null.
 
 extern "C" bool xqrl_cuda_empty_cache() noexcept {
@@ -53,7 +60,7 @@ extern "C" bool xqrl_cuda_reset_peak(int8_t device) noexcept {
 extern "C" c10::Event* xqrl_cuda_record(int8_t device) noexcept {
   try {
     auto event = std::make_unique<c10::Event>(c10::kCUDA);
-    event->record(c10::impl::VirtualGuardImpl(c10::kCUDA).getStream({c10::kCUDA, device}));
+    event->record(choose_card(device));
     return event.release();
   } catch (...) {
     return nullptr;
@@ -64,6 +71,7 @@ extern "C" c10::Event* xqrl_cuda_record(int8_t device) noexcept {
 extern "C" bool xqrl_cuda_wait(c10::Event* recorded) noexcept {
   try {
     const std::unique_ptr<c10::Event> event(recorded);
+    choose_card(event->device_index());
     while (!event->query()) std::this_thread::sleep_for(std::chrono::microseconds(10));
     return true;
   } catch (...) {

@@ -49,14 +49,16 @@ pub(crate) fn open(
         None => (burn::tensor::Device::libtorch(), tch::Device::Cpu),
     };
     // A first tensor opens the card. Pinned memory that came before it would open card 0 too.
-    if let Err(error) = tch::Tensor::f_zeros([1], (Kind::Float, device)) {
-        // The other lines are a C++ backtrace.
-        return Err(error.to_string().lines().next().unwrap_or_default().to_owned());
-    }
+    drop(tch::Tensor::f_zeros([1], (Kind::Float, device)).map_err(|error| first_line(&error))?);
     // Beside a card, LibTorch's threads would only copy inputs, and then spin against ours.
     tch::set_num_threads(if device.is_cuda() { 1 } else { rayon::current_num_threads() as i32 });
     let kind = if is_bf16 { Kind::BFloat16 } else { Kind::Float };
     Ok((burn, Target { device, kind }))
+}
+
+/// The other lines are a C++ backtrace.
+fn first_line(error: &tch::TchError) -> String {
+    error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
 pub(crate) fn prepare(

@@ -1,10 +1,14 @@
 //! The trunk's arithmetic in LibTorch's own operations, channels last.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use ndarray::{ArrayView3, Axis, s};
 use tch::{Kind, Tensor};
 use xqrl_env::Batch;
 
+use super::first_line;
 use super::target::Target;
+use crate::backend::memory::is_out_of_memory;
 use crate::model::architecture::Architecture;
 use crate::model::config::NetConfig;
 use crate::model::layout::TensorId;
@@ -87,8 +91,9 @@ pub(super) fn forward(
         // cuDNN's fused convolution has no backward pass, and cannot broadcast the stem's sum.
         let is_stem = convolution.weight == trunk.convolutions[0].weight;
         let is_relu = trunk.activation == Activation::Relu;
-        if target.device.is_cuda() && is_relu && !is_stem && !weight.requires_grad() {
-            return fused_layer(input, [weight, bias], skip);
+        let can_fuse = target.device.is_cuda() && is_relu && !is_stem && !weight.requires_grad();
+        if can_fuse && let Some(output) = fused_layer(input, [weight, bias], skip.as_ref()) {
+            return output;
         }
         let convolve = |bias| input.conv2d(weight, bias, 1, 1, 1, 1);
         let mut output = match convolution.gain(norm) {
@@ -113,13 +118,32 @@ pub(super) fn forward(
     (Tensor::cat(&output, 1), statistics)
 }
 
-/// A convolution, its bias, any skip connection and the ReLU, as one kernel.
-fn fused_layer(input: &Tensor, [weight, bias]: [&Tensor; 2], skip: Option<Tensor>) -> Tensor {
-    let (bias, one) = (Some(bias), [1, 1]);
-    match skip {
-        Some(skip) => input.cudnn_convolution_add_relu(weight, &skip, 1.0, bias, one, one, one, 1),
-        None => input.cudnn_convolution_relu(weight, bias, one, one, one, 1),
+/// A convolution, its bias, any skip connection and the ReLU, as one kernel. cuDNN does not have
+/// one for every card and number format.
+fn fused_layer(
+    input: &Tensor,
+    [weight, bias]: [&Tensor; 2],
+    skip: Option<&Tensor>,
+) -> Option<Tensor> {
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+    if HAS_FAILED.load(Relaxed) {
+        return None;
     }
+    let (bias, one) = (Some(bias), [1, 1]);
+    let output = match skip {
+        Some(skip) => input.f_cudnn_convolution_add_relu(weight, skip, 1.0, bias, one, one, one, 1),
+        None => input.f_cudnn_convolution_relu(weight, bias, one, one, one, 1),
+    };
+    if let Err(error) = &output
+        && !is_out_of_memory(&error.to_string())
+        && !HAS_FAILED.swap(true, Relaxed)
+    {
+        tracing::warn!(
+            "cuDNN has no fused convolution here, so inference is slower: {}",
+            first_line(error)
+        );
+    }
+    output.ok()
 }
 
 fn embed(

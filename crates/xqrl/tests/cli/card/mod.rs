@@ -60,6 +60,13 @@ mod stand_in {
     }
 
     #[test]
+    fn a_cudnn_without_the_fused_convolution_gives_the_same_numbers() {
+        let mut sandbox = with_cards(Sandbox::new(), 1);
+        sandbox.environment.push(("STAND_IN_UNFUSED", "1".into()));
+        assert_eq!(sandbox.run("verify").stderr.matches("no fused convolution").count(), 1);
+    }
+
+    #[test]
     fn every_trainer_resumes_on_a_card_and_its_net_plays_there() {
         for (tiny, rounds) in [(TINY, "updates"), (TINY_ZERO, "updates"), (TINY_SL, "epochs")] {
             let sandbox = with_cards(Sandbox::with_games(), 1);

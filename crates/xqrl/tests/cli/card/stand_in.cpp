@@ -101,7 +101,8 @@ struct Guard : c10::impl::DeviceGuardImplInterface {
   Stream getStream(Device device) const override { return Stream(Stream::DEFAULT, device); }
   Stream getDefaultStream(Device device) const override { return getStream(device); }
   Stream exchangeStream(Stream stream) const override { return stream; }
-  void record(void** event, const Stream&, DeviceIndex, c10::EventFlag) const override {
+  void record(void** event, const Stream& stream, DeviceIndex, c10::EventFlag) const override {
+    TORCH_CHECK(stream.device_index() == current, "CUDA would open the thread's card too");
     *event = new Recorded{std::exchange(queued, {})};
   }
   void block(void*, const Stream&) const override {}
@@ -188,6 +189,7 @@ static Tensor& resized(const Tensor& tensor, IntArrayRef size, std::optional<Mem
 
 static Tensor fused(const Tensor& input, const Tensor& weight, const std::optional<Tensor>& bias,
                     IntArrayRef stride, IntArrayRef padding, IntArrayRef dilation, int64_t groups) {
+  TORCH_CHECK(!getenv("STAND_IN_UNFUSED"), "unable to find an engine");
   ++counts.fused;
   return at::conv2d(input, weight, bias, stride, padding, dilation, groups);
 }
