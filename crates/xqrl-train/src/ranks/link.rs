@@ -61,5 +61,6 @@ pub fn concat(own: Vec<u8>, ranks: Ranks) -> Vec<u8> {
         world.process_at_rank(rank as i32).broadcast_into(&mut bytes[..]);
         bytes
     };
-    lengths.into_iter().enumerate().flat_map(part).collect()
+    // Open MPI takes an empty buffer's address for `MPI_IN_PLACE`.
+    lengths.into_iter().enumerate().filter(|&(_, length)| length > 0).flat_map(part).collect()
 }
