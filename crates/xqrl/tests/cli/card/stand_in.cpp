@@ -5,7 +5,7 @@
 // At exit, the counts of copies go to the file `STAND_IN_COUNTS`.
 //
 // With `STAND_IN_PASS_NS`, a pass keeps the card busy for that long for each byte of its planes, and
-// its backward pass for twice as long. The share of the time that the card waits is printed at exit.
+// three times as long in training. The share of the time that the card waits is printed at exit.
 #include <ATen/ATen.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/detail/CUDAHooksInterface.h>
@@ -36,14 +36,15 @@ static struct Counts {
 static struct Timeline {
   std::mutex mutex;
   Clock::time_point start, end;
-  Clock::duration busy{}, backward{};
-  // Queues a pass, or with no bytes the last one's backward pass.
+  Clock::duration busy{};
   void add(long bytes) {
+    char thread[16];
+    pthread_getname_np(pthread_self(), thread, sizeof thread);
+    const int passes = strcmp(thread, "inference") ? 3 : 1;
+    const std::chrono::nanoseconds work(passes * bytes * setting("STAND_IN_PASS_NS", 0));
     const std::lock_guard lock(mutex);
-    const std::chrono::nanoseconds forward(bytes * setting("STAND_IN_PASS_NS", 0));
-    const auto work = bytes ? forward : backward;
     if (!busy.count()) start = Clock::now();
-    backward = 2 * forward, busy += work, end = std::max(end, Clock::now()) + work;
+    busy += work, end = std::max(end, Clock::now()) + work;
   }
   Clock::time_point free_at() {
     const std::lock_guard lock(mutex);
@@ -166,7 +167,6 @@ static void compute(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
     }
   }
   counts.waiting_downloads += op.schema().name() == "aten::_local_scalar_dense";
-  if (op.schema().name() == "aten::convolution_backward") timeline.add(0);
   // A batch norm changes its running statistics, though its schema does not say so.
   if (op.schema().name() == "aten::native_batch_norm")
     for (int index : {3, 4}) {
