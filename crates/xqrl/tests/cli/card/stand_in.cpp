@@ -65,9 +65,12 @@ static thread_local bool is_computing = false;
 // Downloads that arrive only once the next event is waited for.
 static thread_local Copies queued;
 
+static void check_card(DeviceIndex card) { TORCH_CHECK(card < setting("STAND_IN_CARDS", 0), "invalid device"); }
+
 static struct Memory : c10::DeviceAllocator {
   Memory() { c10::SetAllocator(kCUDA, this); }
   DataPtr allocate(size_t bytes) override {
+    check_card(current);
     TORCH_CHECK(long(bytes) <= setting("STAND_IN_BYTES", LONG_MAX), "CUDA out of memory");
     void* data = malloc(bytes);
     return {data, data, free, Device(kCUDA, current)};
@@ -76,7 +79,10 @@ static struct Memory : c10::DeviceAllocator {
   bool initialized() override { return true; }
   void emptyCache(c10::MempoolId_t) override {}
   void recordStream(const DataPtr&, Stream) override {}
-  c10::CachingDeviceAllocator::DeviceStats getDeviceStats(DeviceIndex) override { return {}; }
+  c10::CachingDeviceAllocator::DeviceStats getDeviceStats(DeviceIndex card) override {
+    check_card(card);
+    return {};
+  }
   void resetAccumulatedStats(DeviceIndex) override {}
   void resetPeakStats(DeviceIndex) override {}
 } memory;
