@@ -18,6 +18,12 @@ fn main() {
             );
         }
     }
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        // Windows gives the main thread 1 or 2 MB of stack, where other systems give 8.
+        let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|name| name == "msvc");
+        let flag = if is_msvc { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
+    }
     let features = env::var("CARGO_CFG_FEATURE").ok().filter(|features| !features.is_empty());
     println!("cargo::rustc-env=XQRL_FEATURES={}", features.as_deref().unwrap_or("none"));
 
