@@ -26,7 +26,7 @@ const BEFORE_BUDGETS: &str =
 /// And for those that came with random openings.
 const BEFORE_OPENING_PLIES: &str = "opening_plies = 0\nreward_shaping_lead = 0.0\ntemperature = 1.0
 start_kl_direction = 'reverse'\nstart_kl_fade = 0.0";
-/// And for the one that came with the first runs on a GPU.
+/// Older runs met a past net in some games of every update.
 const BEFORE_POOL_BY: &str = "pool_by = 'game'";
 
 /// What a run's settings file records besides its settings.
