@@ -117,7 +117,7 @@ impl NetChoice {
         let longest = Limits::movetime(Duration::from_millis(limits::THINK_MS));
         let limits = Limits { nodes: Some(simulations), ..longest };
         let c_puct = within("c_puct", self.c_puct.unwrap_or(defaults.c_puct), MctsSpec::C_PUCT)?;
-        Ok(MctsSpec { path: None, limits, c_puct, batch: MctsSpec::DEFAULT_BATCH })
+        Ok(MctsSpec { c_puct, ..MctsSpec::plain(limits) })
     }
 }
 

@@ -99,12 +99,17 @@ impl FromStr for PlayerSpec {
                 PlayerSpec::Net { path: options.path(), temperature }
             }
             "mcts" => {
-                let options = options(&["sims", "movetime", "c_puct", "batch"])?;
-                let limits = options.limits("sims")?;
-                let c_puct = options.number("c_puct", MctsSpec::C_PUCT)?;
-                let c_puct = c_puct.unwrap_or(MctsSpec::DEFAULT_C_PUCT);
-                let batch = options.number("batch", 1..=4096)?.unwrap_or(MctsSpec::DEFAULT_BATCH);
-                PlayerSpec::Mcts(MctsSpec { path: options.path(), limits, c_puct, batch })
+                let options = options(&["sims", "movetime", "c_puct", "first_play", "batch"])?;
+                let usual = MctsSpec::plain(options.limits("sims")?);
+                PlayerSpec::Mcts(MctsSpec {
+                    path: options.path(),
+                    c_puct: options.number("c_puct", MctsSpec::C_PUCT)?.unwrap_or(usual.c_puct),
+                    first_play: options
+                        .number("first_play", 0.0..=2.0)?
+                        .unwrap_or(usual.first_play),
+                    batch: options.number("batch", 1..=4096)?.unwrap_or(usual.batch),
+                    ..usual
+                })
             }
             "ab" => {
                 let known = &["depth", "nodes", "movetime", "soft", "threads", "hash", "weights"];

@@ -12,6 +12,8 @@ pub struct MctsSpec {
     pub limits: Limits,
     /// The weight of exploration.
     pub c_puct: f32,
+    /// How far below its parent an unvisited move is assumed to be, once the whole policy is tried.
+    pub first_play: f32,
     /// Leaves of one tree that go through the net together.
     pub batch: usize,
 }
@@ -21,10 +23,23 @@ impl MctsSpec {
     pub const C_PUCT: RangeInclusive<f32> = 0.0..=100.0;
     /// Its default.
     pub const DEFAULT_C_PUCT: f32 = 0.8;
+    /// The default of `first_play`.
+    pub(crate) const DEFAULT_FIRST_PLAY: f32 = 0.25;
     /// The default of `batch`.
     pub const DEFAULT_BATCH: usize = 8;
     /// The simulations of a search that has no other limit.
     pub const DEFAULT_SIMULATIONS: u64 = 800;
+
+    /// The bundled net, with the default of every other option.
+    pub fn plain(limits: Limits) -> MctsSpec {
+        MctsSpec {
+            path: None,
+            limits,
+            c_puct: MctsSpec::DEFAULT_C_PUCT,
+            first_play: MctsSpec::DEFAULT_FIRST_PLAY,
+            batch: MctsSpec::DEFAULT_BATCH,
+        }
+    }
 
     /// The limits of a search that is given none.
     pub fn default_limits() -> Limits {

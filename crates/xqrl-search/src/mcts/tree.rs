@@ -3,11 +3,10 @@ use std::collections::VecDeque;
 use xqrl_env::Evaluation;
 use xqrl_games::{Game, MoverValue};
 
+use super::MctsSpec;
 use super::node::{Node, Proof};
 use crate::Assessment;
 
-/// How far below its parent an unvisited move is assumed to be, once the whole policy is tried.
-const FIRST_PLAY_REDUCTION: f32 = 0.25;
 pub(super) const ROOT: usize = 0;
 
 /// One game's PUCT search. It never calls a net: [`gather`](SearchTree::gather) hands out the
@@ -50,6 +49,7 @@ pub struct SearchTree<G: Game> {
     /// The game at the root.
     game: G,
     c_puct: f32,
+    first_play: f32,
     /// Moves of the root that count as lost.
     banned: Vec<G::Move>,
     pub(super) nodes: Vec<Node<G::Move>>,
@@ -80,19 +80,20 @@ impl<G: Game> SearchTree<G> {
         let proof = outcome.map(|outcome| Proof::of(outcome, !game.side_to_move()));
         let nodes = vec![Node::new(None, proof)];
         let waiting = VecDeque::new();
-        SearchTree { game, c_puct, banned: Vec::new(), nodes, waiting, simulations: 0 }
+        let first_play = MctsSpec::DEFAULT_FIRST_PLAY;
+        SearchTree { game, c_puct, first_play, banned: Vec::new(), nodes, waiting, simulations: 0 }
     }
 
     /// A new tree that never chooses one of the `banned` moves.
-    pub(super) fn with_bans(game: G, c_puct: f32, banned: Vec<G::Move>) -> SearchTree<G> {
-        SearchTree { banned, ..SearchTree::new(game, c_puct) }
+    pub(super) fn with_bans(game: G, spec: &MctsSpec, banned: Vec<G::Move>) -> SearchTree<G> {
+        SearchTree { banned, first_play: spec.first_play, ..SearchTree::new(game, spec.c_puct) }
     }
 
     /// A tree for `game`. If that continues this tree's game and no leaf is waiting, it starts
     /// with what has been searched beyond the moves between them.
     pub fn reuse_for(&self, game: G) -> SearchTree<G> {
         let subtree = self.subtree_at(&game);
-        let new = SearchTree::new(game, self.c_puct);
+        let new = SearchTree { first_play: self.first_play, ..SearchTree::new(game, self.c_puct) };
         SearchTree { nodes: subtree.unwrap_or(new.nodes), ..new }
     }
 
@@ -207,7 +208,7 @@ impl<G: Game> SearchTree<G> {
         let children = &self.nodes[parent.children()];
         let tried: f32 =
             children.iter().filter(|child| child.visits > 0).map(|child| child.prior).sum();
-        let unvisited = -parent.mean() - FIRST_PLAY_REDUCTION * tried.sqrt();
+        let unvisited = -parent.mean() - self.first_play * tried.sqrt();
         let exploration = self.c_puct * ((parent.visits + parent.waiting) as f32).sqrt();
         let score = |child: &Node<G::Move>| {
             let count = (child.visits + child.waiting) as f32;

@@ -5,7 +5,7 @@ use xqrl_games::xiangqi::{Move, Rules, START_FEN, Xiangqi};
 use xqrl_games::{Ending, Game, testing};
 use xqrl_search::testing::PieceCounter;
 use xqrl_search::{
-    Assessment, GreedyPlayer, Limits, Mcts, NetPlayer, Orders, Player, RandomPlayer,
+    Assessment, GreedyPlayer, Limits, Mcts, MctsSpec, NetPlayer, Orders, Player, RandomPlayer,
 };
 
 use crate::support::{AnyPlayer, alpha_beta, ask, choice, depth, game, mcts, mcts_spec, nodes};
@@ -139,6 +139,19 @@ fn mcts_batches_its_leaves_spends_its_budget_and_reuses_its_tree() {
     assert!(ask(&mut player, &game, once()).1[0].depth > 1);
     player.new_game(0);
     assert_eq!(ask(&mut player, &game, once()).1[0].depth, 1);
+}
+
+#[test]
+fn a_small_tree_grows_leaf_by_leaf_and_deeper_if_untried_moves_count_for_less() {
+    let search = |first_play| {
+        let net = Arc::new(PieceCounter::default());
+        let spec = MctsSpec { first_play, ..mcts_spec(nodes(32), 16) };
+        let mut player = Mcts::new(net.clone(), &spec);
+        let (_, reports) = ask(&mut player, &game(START_FEN, ""), Orders::default());
+        assert_eq!(net.largest_batch.load(SeqCst), 1);
+        reports.last().unwrap().depth
+    };
+    assert!(search(2.0) > search(0.0));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub fn alpha_beta(limits: Limits, threads: usize) -> AnyPlayer {
 }
 
 pub fn mcts_spec(limits: Limits, batch: usize) -> MctsSpec {
-    MctsSpec { path: None, limits, c_puct: MctsSpec::DEFAULT_C_PUCT, batch }
+    MctsSpec { batch, ..MctsSpec::plain(limits) }
 }
 
 pub fn mcts(simulations: u64) -> AnyPlayer {

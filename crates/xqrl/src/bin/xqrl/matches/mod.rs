@@ -20,7 +20,7 @@ pub const PLAYERS: &str = "Players:
   random, greedy, rung:N
   ab[:depth=N,nodes=N,movetime=MS,soft=MS,threads=N,hash=MB,weights=FILE]
   net[:PATH][,temperature=T]
-  mcts[:PATH][,sims=N,movetime=MS,c_puct=C,batch=N]
+  mcts[:PATH][,sims=N,movetime=MS,c_puct=C,first_play=R,batch=N]
   uci:COMMAND, ucci:COMMAND or piskvork:COMMAND
     [,depth=N,nodes=N,movetime=MS,timeout=MS,option.NAME=VALUE]";
 
