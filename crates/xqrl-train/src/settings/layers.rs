@@ -10,9 +10,6 @@ use xqrl_net::NetConfig;
 use super::schema::FROM_CHECKPOINT;
 use super::{Field, GameSettings, History, NetSettings, RunSettings, Schema, SettingsError};
 
-/// What preset `a100` gives for one card. The ranks divide these, so each would get too little.
-const FOR_EACH_CARD: [&str; 3] = ["n_env", "ppo_batch", "batch_size"];
-
 /// The settings that the user gave.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
@@ -187,16 +184,8 @@ impl Layers {
         let game = self.explicit.get(key).or(self.stored.get(key)).and_then(Value::as_str);
         let sections: Vec<_> =
             game.into_iter().chain(self.has_start.then_some(FROM_CHECKPOINT)).collect();
-        let own = self.schema.own_settings(self.preset_name(), &sections);
-        let mut own = own.expect("the name was checked");
-        for (key, value) in &mut own {
-            if let ("a100", Value::Integer(each)) = (self.preset_name(), value)
-                && FOR_EACH_CARD.contains(&key.as_str())
-            {
-                *each *= self.ranks as i64;
-            }
-        }
-        own
+        let own = self.schema.own_settings(self.preset_name(), &sections, self.ranks);
+        own.expect("the name was checked")
     }
 
     /// The preset's settings, with the defaults.

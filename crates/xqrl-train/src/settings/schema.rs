@@ -17,6 +17,8 @@ use crate::self_play::PlaySettings;
 const FORMAT: i64 = 1;
 /// The section of a preset that holds for a run that starts from a checkpoint's weights.
 pub(super) const FROM_CHECKPOINT: &str = "from_checkpoint";
+/// The key under which a preset lists the settings that it gives for one rank.
+const PER_RANK: &str = "per_rank";
 /// The settings that came with encodings, as runs from before them behaved.
 const BEFORE_ENCODINGS: &str =
     "encoding = 'planes'\nreward_shaping_material = 0.0\nvalue_keep = 0.0";
@@ -85,7 +87,7 @@ impl Schema {
 
     /// A preset's settings, with the defaults, for xiangqi from random weights.
     pub fn preset(&self, name: &str) -> Result<Table, SettingsError> {
-        Ok(self.defaults().into_iter().chain(self.own_settings(name, &[])?).collect())
+        Ok(self.defaults().into_iter().chain(self.own_settings(name, &[], 1)?).collect())
     }
 
     /// What every preset starts from.
@@ -100,18 +102,24 @@ impl Schema {
         self.fields().any(|field| field.key == key)
     }
 
-    /// What a preset itself sets, with its `sections`.
+    /// What a preset itself sets, with its `sections`, for so many `ranks`.
     pub(super) fn own_settings(
         &self,
         name: &str,
         sections: &[&str],
+        ranks: usize,
     ) -> Result<Table, SettingsError> {
         let Some((_, preset)) = self.presets.named.iter().find(|(known, _)| *known == name) else {
             let known: Vec<_> = self.presets.named.iter().map(|(name, _)| *name).collect();
             let known = known.join(", ");
             return Err(SettingsError::UnknownPreset { name: name.to_owned(), known });
         };
-        Ok(with_sections(preset, sections))
+        let mut own = with_sections(preset, sections);
+        let per_rank = own.remove(PER_RANK).map_or(Ok(Vec::<String>::new()), Value::try_into);
+        for key in per_rank.expect("it lists keys") {
+            own[&key] = (own[&key].as_integer().expect("it is a count") * ranks as i64).into();
+        }
+        Ok(own)
     }
 
     /// A settings file that [`super::Choices::config`] reads back.
@@ -217,7 +225,7 @@ mod tests {
                 let preset = schema.check(name, schema.preset(name).unwrap()).unwrap();
                 assert_eq!(preset.len(), schema.fields().count(), "{name}");
                 for sections in [&["renju"][..], &[FROM_CHECKPOINT], &["renju", FROM_CHECKPOINT]] {
-                    schema.check(name, schema.own_settings(name, sections).unwrap()).unwrap();
+                    schema.check(name, schema.own_settings(name, sections, 1).unwrap()).unwrap();
                 }
             }
         }
