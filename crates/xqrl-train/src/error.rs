@@ -22,7 +22,9 @@ pub enum TrainError {
     ForeignRule(#[from] xqrl_games::ForeignRule),
     #[error("{0} has no shaping rewards; leave the --reward-shaping flags out")]
     NoShaping(&'static str),
-    #[error("--start-share keeps the policy of a --checkpoint, and this run has none")]
+    #[error(
+        "--start-share keeps the policy of a --checkpoint, and this run has none. A supervised checkpoint goes on with its own run, so `xqrl export` it first"
+    )]
     NoStart,
     #[error("not enough memory: {cause}; lower {flags}")]
     Memory { cause: MemoryError, flags: &'static str },

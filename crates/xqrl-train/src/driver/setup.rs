@@ -235,9 +235,10 @@ impl Setup {
             let chosen = self.planned.iter().map(|key| format!("{key} = {}", settings[key]));
             self.notes.push(format!("for the budget, {}", chosen.collect::<Vec<_>>().join(", ")));
         }
-        if plan.evaluation.is_some() && self.has_lost_start() {
-            let lost = "the net that this run started from is lost, so the resumed net takes its place: the policy is pulled \
-                 to it, and `elo` and `best` count from it. The run's pool/ or start.safetensors would have kept it";
+        let needs_start = plan.evaluation.is_some() || plan.keeps_start;
+        if needs_start && self.has_lost_start() {
+            let lost = "the net that this run started from is lost, so the resumed net takes its place: any pull is \
+                 towards it, and any `elo` counts from it. The run's pool/ or start.safetensors would have kept it";
             self.warnings.push(lost.to_owned());
         }
         let RunSettings { budget, time_limit, rating_share, .. } = self.layers.get();
@@ -261,11 +262,7 @@ impl Setup {
             seed: self.seed,
             ranks: self.ranks,
             stop: self.stop.clone(),
-            baselines: if plan.evaluation.is_some() || plan.keeps_start {
-                self.baselines()
-            } else {
-                Baselines::default()
-            },
+            baselines: if needs_start { self.baselines() } else { Baselines::default() },
             spec: self.spec,
             state: self.run_state(TimeLimit(plan.length.budgeted.and(budget.0))),
             provenance: self.provenance.clone(),

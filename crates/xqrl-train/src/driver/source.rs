@@ -105,7 +105,7 @@ impl Resumed {
         provenance: &Provenance,
     ) -> Result<Resumed, TrainError> {
         let mut state: RunState = read_state(&path, &training.state)?;
-        let baselines: StoredBaselines =
+        let mut baselines: StoredBaselines =
             state.baselines.take().map_or_else(|| read_state(&path, &state.trainer), Ok)?;
         let home = RunFolder::holding(&path);
         let beside = RunFolder::new(path.parent().unwrap_or(Path::new("")));
@@ -124,6 +124,14 @@ impl Resumed {
                 Ok(net) => drop(nets.insert(sha256.clone(), net)),
                 Err(error) => losses.push(format!("going on without a past net: {error}")),
             }
+        }
+        // A run that had no use for its start so far has only the copy in its folder.
+        if let Some(start) = provenance.start.as_ref().filter(|_| state.has_start)
+            && baselines.start.is_none()
+            && let Some(net) = load_if(&folder.path(&Entry::Start), &start.weights_sha256)
+        {
+            baselines.start = Some(start.weights_sha256.clone());
+            nets.insert(start.weights_sha256.clone(), net);
         }
         // From a snapshot, the run takes the way that the clock gave it the first time.
         if let Some(budget) = state.budget.as_mut().filter(|budget| budget.sets_schedule)

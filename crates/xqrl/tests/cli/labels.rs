@@ -165,7 +165,8 @@ fn a_time_limit_is_an_orderly_end() {
 fn with_the_whole_start_share_labels_teach_the_value_and_leave_the_policy() {
     let sandbox = Sandbox::with_games();
     sandbox.run(&format!("{LABEL} --out l.jsonl --moves 1 --max-labels 300"));
-    let teach = "train sl --labels l.jsonl --checkpoint bundled:xiangqi --device cpu --train-ratio 1 \
+    sandbox.run("export bundled:xiangqi net.safetensors");
+    let teach = "train sl --labels l.jsonl --checkpoint net.safetensors --device cpu --train-ratio 1 \
         --batch-size 50 --warmup-steps 0 --lr 2e-3 --value-loss-weight 4 --rating-share 0";
     let gains = |share: u8| {
         let run = format!("share-{share}");
@@ -180,4 +181,11 @@ fn with_the_whole_start_share_labels_teach_the_value_and_leave_the_policy() {
     let ([taught, _], [kept, value]) = (gains(0), gains(1));
     assert!(taught > 0.2 && kept.abs() < 0.05 && value > 0.2, "{taught} {kept} {value}");
     sandbox.refuses("train sl --labels l.jsonl --start-share 0.5", 2, "this run has none");
+
+    std::fs::remove_file(sandbox.path("net.safetensors")).unwrap();
+    let resume = "train sl --save-dir share-0 --resume --epochs 1 --start-share 1";
+    assert!(!sandbox.run(resume).stderr.contains("is lost"));
+    std::fs::remove_dir_all(sandbox.path("share-0/pool")).unwrap();
+    std::fs::remove_file(sandbox.path("share-0/start.safetensors")).unwrap();
+    sandbox.logs(resume, "the net that this run started from is lost");
 }
