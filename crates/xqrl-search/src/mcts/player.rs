@@ -40,7 +40,7 @@ impl<G: Game> Mcts<G> {
         let Turn { game, seat, orders, .. } = turn;
         let tree = match self.trees.remove(&seat) {
             Some(last) if orders.banned.is_empty() => last.reuse_for(game.clone()),
-            _ => SearchTree::with_bans(game.clone(), &self.spec, orders.banned.clone()),
+            _ => SearchTree::for_player(game.clone(), &self.spec, orders.banned.clone()),
         };
         let defaults = MctsSpec::default_limits();
         let limits = orders.limits_for(self.spec.limits, defaults);

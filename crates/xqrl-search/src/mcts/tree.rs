@@ -84,8 +84,8 @@ impl<G: Game> SearchTree<G> {
         SearchTree { game, c_puct, first_play, banned: Vec::new(), nodes, waiting, simulations: 0 }
     }
 
-    /// A new tree that never chooses one of the `banned` moves.
-    pub(super) fn with_bans(game: G, spec: &MctsSpec, banned: Vec<G::Move>) -> SearchTree<G> {
+    /// A new tree with the constants of `spec`, which never chooses one of the `banned` moves.
+    pub(super) fn for_player(game: G, spec: &MctsSpec, banned: Vec<G::Move>) -> SearchTree<G> {
         SearchTree { banned, first_play: spec.first_play, ..SearchTree::new(game, spec.c_puct) }
     }
 
