@@ -99,7 +99,15 @@ impl FromStr for PlayerSpec {
                 PlayerSpec::Net { path: options.path(), temperature }
             }
             "mcts" => {
-                let options = options(&["sims", "movetime", "c_puct", "first_play", "batch"])?;
+                let options = options(&[
+                    "sims",
+                    "movetime",
+                    "c_puct",
+                    "first_play",
+                    "policy_temperature",
+                    "minimax",
+                    "batch",
+                ])?;
                 let usual = MctsSpec::plain(options.limits("sims")?);
                 PlayerSpec::Mcts(MctsSpec {
                     path: options.path(),
@@ -107,6 +115,10 @@ impl FromStr for PlayerSpec {
                     first_play: options
                         .number("first_play", 0.0..=2.0)?
                         .unwrap_or(usual.first_play),
+                    policy_temperature: options
+                        .number("policy_temperature", 0.1..=10.0)?
+                        .unwrap_or(usual.policy_temperature),
+                    minimax: options.number("minimax", 0.0..=1.0)?.unwrap_or(usual.minimax),
                     batch: options.number("batch", 1..=4096)?.unwrap_or(usual.batch),
                     ..usual
                 })
@@ -177,6 +189,14 @@ mod tests {
     }
 
     #[test]
+    fn each_constant_of_mcts_has_an_option() {
+        let text = "mcts:c_puct=3,first_play=1,policy_temperature=4,minimax=0.5";
+        let Ok(PlayerSpec::Mcts(spec)) = text.parse() else { panic!() };
+        let MctsSpec { c_puct, first_play, policy_temperature, minimax, .. } = spec;
+        assert_eq!([c_puct, first_play, policy_temperature, minimax], [3.0, 1.0, 4.0, 0.5]);
+    }
+
+    #[test]
     fn a_mistake_is_named() {
         for (text, cause) in [
             ("stockfish", "is no player"),
@@ -185,6 +205,8 @@ mod tests {
             ("ab:depth=0", "depth must be a number from 1 to 100"),
             ("net:a,temperature=nan", "temperature must be"),
             ("mcts,depth=3", "no option `depth`"),
+            ("mcts:minimax=2", "minimax must be a number from 0 to 1"),
+            ("mcts:policy_temperature=0", "policy_temperature must be"),
             ("ucci:depth=3", "needs a command"),
             ("greedy:depth=3", "it has none"),
         ] {

@@ -4,6 +4,7 @@ mod cache;
 mod gumbel;
 mod node;
 mod player;
+mod puct;
 mod spec;
 mod tree;
 

@@ -7,10 +7,11 @@ use xqrl_env::Evaluator;
 use xqrl_games::Game;
 
 use super::cache::CachedNet;
+use super::puct::Puct;
 use super::{MctsSpec, SearchTree};
 use crate::{Assessment, Forfeit, Limits, Orders, Player, Progress, Turn};
 
-/// A search ends when its tree has this many nodes, which take about 700 MB.
+/// A search ends when its tree has this many nodes, which take about 800 MB.
 const MAX_NODES: usize = 20_000_000;
 const REPORT_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -40,7 +41,7 @@ impl<G: Game> Mcts<G> {
         let Turn { game, seat, orders, .. } = turn;
         let tree = match self.trees.remove(&seat) {
             Some(last) if orders.banned.is_empty() => last.reuse_for(game.clone()),
-            _ => SearchTree::for_player(game.clone(), &self.spec, orders.banned.clone()),
+            _ => SearchTree::with(game.clone(), Puct::of(&self.spec), orders.banned.clone()),
         };
         let defaults = MctsSpec::default_limits();
         let limits = orders.limits_for(self.spec.limits, defaults);

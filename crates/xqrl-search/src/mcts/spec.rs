@@ -14,6 +14,10 @@ pub struct MctsSpec {
     pub c_puct: f32,
     /// How far below its parent an unvisited move is assumed to be, once the whole policy is tried.
     pub first_play: f32,
+    /// The net's logits are divided by this. Above 1, moves that it all but rules out are searched too.
+    pub policy_temperature: f32,
+    /// The share of a move's value that comes from its best line. The rest is its simulations' mean.
+    pub minimax: f32,
     /// Leaves of one tree that go through the net together.
     pub batch: usize,
 }
@@ -25,6 +29,8 @@ impl MctsSpec {
     pub const DEFAULT_C_PUCT: f32 = 0.8;
     /// The default of `first_play`.
     pub(crate) const DEFAULT_FIRST_PLAY: f32 = 0.25;
+    const DEFAULT_POLICY_TEMPERATURE: f32 = 2.0;
+    const DEFAULT_MINIMAX: f32 = 0.7;
     /// The default of `batch`.
     pub const DEFAULT_BATCH: usize = 8;
     /// The simulations of a search that has no other limit.
@@ -37,6 +43,8 @@ impl MctsSpec {
             limits,
             c_puct: MctsSpec::DEFAULT_C_PUCT,
             first_play: MctsSpec::DEFAULT_FIRST_PLAY,
+            policy_temperature: MctsSpec::DEFAULT_POLICY_TEMPERATURE,
+            minimax: MctsSpec::DEFAULT_MINIMAX,
             batch: MctsSpec::DEFAULT_BATCH,
         }
     }

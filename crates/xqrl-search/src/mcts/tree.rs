@@ -3,8 +3,8 @@ use std::collections::VecDeque;
 use xqrl_env::Evaluation;
 use xqrl_games::{Game, MoverValue};
 
-use super::MctsSpec;
 use super::node::{Node, Proof};
+use super::puct::Puct;
 use crate::Assessment;
 
 pub(super) const ROOT: usize = 0;
@@ -48,8 +48,7 @@ pub(super) const ROOT: usize = 0;
 pub struct SearchTree<G: Game> {
     /// The game at the root.
     game: G,
-    c_puct: f32,
-    first_play: f32,
+    puct: Puct,
     /// Moves of the root that count as lost.
     banned: Vec<G::Move>,
     pub(super) nodes: Vec<Node<G::Move>>,
@@ -75,25 +74,23 @@ pub struct RootMove<M> {
 impl<G: Game> SearchTree<G> {
     /// A tree that has searched nothing. `c_puct` is the weight of exploration.
     pub fn new(game: G, c_puct: f32) -> SearchTree<G> {
+        SearchTree::with(game, Puct::plain(c_puct), Vec::new())
+    }
+
+    /// A new tree that never chooses one of the `banned` moves.
+    pub(super) fn with(game: G, puct: Puct, banned: Vec<G::Move>) -> SearchTree<G> {
         // A game that has ended by repetition still has moves, and may be asked for one.
         let outcome = game.outcome().filter(|_| game.legal_moves().is_empty());
         let proof = outcome.map(|outcome| Proof::of(outcome, !game.side_to_move()));
         let nodes = vec![Node::new(None, proof)];
-        let waiting = VecDeque::new();
-        let first_play = MctsSpec::DEFAULT_FIRST_PLAY;
-        SearchTree { game, c_puct, first_play, banned: Vec::new(), nodes, waiting, simulations: 0 }
-    }
-
-    /// A new tree with the constants of `spec`, which never chooses one of the `banned` moves.
-    pub(super) fn for_player(game: G, spec: &MctsSpec, banned: Vec<G::Move>) -> SearchTree<G> {
-        SearchTree { banned, first_play: spec.first_play, ..SearchTree::new(game, spec.c_puct) }
+        SearchTree { game, puct, banned, nodes, waiting: VecDeque::new(), simulations: 0 }
     }
 
     /// A tree for `game`. If that continues this tree's game and no leaf is waiting, it starts
     /// with what has been searched beyond the moves between them.
     pub fn reuse_for(&self, game: G) -> SearchTree<G> {
         let subtree = self.subtree_at(&game);
-        let new = SearchTree { first_play: self.first_play, ..SearchTree::new(game, self.c_puct) };
+        let new = SearchTree::with(game, self.puct, Vec::new());
         SearchTree { nodes: subtree.unwrap_or(new.nodes), ..new }
     }
 
@@ -143,7 +140,7 @@ impl<G: Game> SearchTree<G> {
         for Evaluation { policy, value } in evaluations.into_iter().take(self.waiting.len()) {
             let path = self.waiting.pop_front().expect("each evaluation has a waiting leaf");
             let children = self.nodes[path[path.len() - 1]].children();
-            for (child, prior) in self.nodes[children].iter_mut().zip(policy) {
+            for (child, prior) in self.nodes[children].iter_mut().zip(self.puct.priors(policy)) {
                 child.prior = prior;
             }
             let value = MoverValue((value.0 / win_value).clamp(-1.0, 1.0));
@@ -196,7 +193,9 @@ impl<G: Game> SearchTree<G> {
         let assessment = match self.nodes[first].proof {
             Some(Proof::Win(plies)) => Assessment::WinIn(plies.into()),
             Some(Proof::Loss(plies)) => Assessment::LossIn(plies.into()),
-            _ if self.nodes[first].is_known() => Assessment::of_value(self.nodes[first].mean()),
+            _ if self.nodes[first].is_known() => {
+                Assessment::of_value(self.puct.value(&self.nodes[first]))
+            }
             _ => Assessment::of_value(-self.nodes[ROOT].mean()),
         };
         Some((line.filter_map(|node| self.nodes[node].mv).collect(), assessment))
@@ -204,24 +203,8 @@ impl<G: Game> SearchTree<G> {
 
     /// The child that PUCT selects.
     fn puct(&self, node: usize) -> usize {
-        let parent = &self.nodes[node];
-        let children = &self.nodes[parent.children()];
-        let tried: f32 =
-            children.iter().filter(|child| child.visits > 0).map(|child| child.prior).sum();
-        let unvisited = -parent.mean() - self.first_play * tried.sqrt();
-        let exploration = self.c_puct * ((parent.visits + parent.waiting) as f32).sqrt();
-        let score = |child: &Node<G::Move>| {
-            let count = (child.visits + child.waiting) as f32;
-            let mean = match child.proof {
-                Some(Proof::Loss(_)) => return f32::NEG_INFINITY,
-                Some(proof) => proof.value(),
-                None if count == 0.0 => unvisited,
-                None => (child.sum - child.waiting as f32) / count,
-            };
-            mean + exploration * child.prior / (1.0 + count)
-        };
-        let scores = parent.children().zip(children.iter().map(score));
-        scores.max_by(|a, b| a.1.total_cmp(&b.1)).expect("a node that is not proven has a move").0
+        let children = self.nodes[node].children();
+        children.start + self.puct.select(&self.nodes[node], &self.nodes[children])
     }
 
     /// Adds a leaf's children, and proves those whose move ends the game. Returns its position,
@@ -256,8 +239,14 @@ impl<G: Game> SearchTree<G> {
     }
 
     fn back_up(&mut self, path: &[usize], mut value: f32) {
-        for &node in path.iter().rev() {
-            let node = &mut self.nodes[node];
+        for &index in path.iter().rev() {
+            let node = &self.nodes[index];
+            let (net_value, backed_up) = match node.visits {
+                0 => (value, value),
+                _ => (node.net_value, node.minimax_of(&self.nodes[node.children()])),
+            };
+            let node = &mut self.nodes[index];
+            (node.net_value, node.backed_up) = (net_value, backed_up);
             node.visits += 1;
             node.waiting -= 1;
             node.sum += value;
@@ -265,13 +254,10 @@ impl<G: Game> SearchTree<G> {
         }
     }
 
-    /// The move to play from a node: a proven win, else the most visited that is no proven loss.
+    /// The move to play from a node.
     pub(super) fn best_child(&self, node: usize) -> Option<usize> {
-        let rank = |&child: &usize| {
-            let Node { proof, visits, prior, .. } = self.nodes[child];
-            (proof.map_or(0, Proof::merit), visits, prior.to_bits())
-        };
-        self.nodes[node].children().max_by_key(rank)
+        let children = self.nodes[node].children();
+        Some(children.start + self.puct.choose(&self.nodes[children])?)
     }
 
     /// The nodes from `game`'s position on, if that has been searched.

@@ -110,7 +110,7 @@ export class AnalysisPanel {
 }
 
 /**
- * The policy's first choices, and the search's if that is not among them.
+ * The policy's first choices, and the most visited move if that is not among them.
  * @param {T.Candidate[]} moves
  */
 function worthAnArrow(moves) {

@@ -20,7 +20,8 @@ pub const PLAYERS: &str = "Players:
   random, greedy, rung:N
   ab[:depth=N,nodes=N,movetime=MS,soft=MS,threads=N,hash=MB,weights=FILE]
   net[:PATH][,temperature=T]
-  mcts[:PATH][,sims=N,movetime=MS,c_puct=C,first_play=R,batch=N]
+  mcts[:PATH][,sims=N,movetime=MS,batch=N]
+    [,c_puct=C,first_play=R,policy_temperature=T,minimax=SHARE]
   uci:COMMAND, ucci:COMMAND or piskvork:COMMAND
     [,depth=N,nodes=N,movetime=MS,timeout=MS,option.NAME=VALUE]";
 
