@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 import torch
-from torch import Tensor
+from joint_net import JointPolicyValueNet
 
-from .net import Batch, Net
+from .inputs import batch_of
 from .xqrl import NETS, POSITION, Xqrl
 
 TOLERANCE = 1e-4
@@ -27,24 +27,27 @@ def check_baseline(xqrl: Xqrl) -> None:
             path = Path(folder, "last.safetensors")
             predict = f"predict --device cpu --checkpoint {shlex.quote(str(path))}"
             ours = json.loads(xqrl.run(predict, POSITION))
-            net = Net(2, 16, encoded, is_classic=arch == "classic").eval()
-            net.load_state_dict(_read_model(path))
+            net = _read_net(path)
         with torch.inference_mode():
-            log_policy, value = net(Batch.of(encoded, 1, torch.device("cpu"), channels_last=False))
+            log_policy, value = net(
+                **batch_of(encoded, 1, torch.device("cpu"), channels_last=False)
+            )
         policy = log_policy[0, : len(ours["moves"])]
-        errors = [*(policy - torch.tensor(ours["policy"]).log()), value[0, 0] - ours["value"]]
+        errors = [*(policy - torch.tensor(ours["policy"]).log()), value[0] - ours["value"]]
         if not all(abs(error) < TOLERANCE for error in errors):
             raise SystemExit(f"the baseline's {arch} net on {encoding} differs: {errors}")
 
 
-def _read_model(checkpoint: Path) -> dict[str, Tensor]:
-    """Read here, because a machine with PyTorch need not have the safetensors package."""
+def _read_net(checkpoint: Path) -> JointPolicyValueNet:
+    """Read here, because a machine with PyTorch need not have our package."""
     data = bytearray(checkpoint.read_bytes())
     start = 8 + int.from_bytes(data[:8], "little")
-    tensors = {}
-    for name, entry in json.loads(data[8:start]).items():
+    header, tensors = json.loads(data[8:start]), {}
+    for name, entry in header.items():
         if name.startswith("model."):
             first, end = (start + offset for offset in entry["data_offsets"])
             values = torch.frombuffer(data[first:end], dtype=torch.float32)
             tensors[name.removeprefix("model.")] = values.view(entry["shape"])
-    return tensors
+    net = JointPolicyValueNet(json.loads(header["__metadata__"]["xqrl"])["net"])
+    net.load_state_dict(tensors)
+    return net.eval()

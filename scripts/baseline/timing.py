@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
+from joint_net import JointPolicyValueNet
 
-from .net import Batch, Encoded, Net
+from .inputs import Batch, Encoded, batch_of, new_config, with_floats_as
 
 
 @dataclass(frozen=True)
@@ -29,22 +30,23 @@ class Trainer:
         torch.backends.cudnn.benchmark = True
         self.setup, self.channels_last = setup, channels_last
         self.device = torch.device(setup.device)
-        self.net = Net(setup.blocks, setup.filters, setup.example, is_classic=False).to(self.device)
+        config = new_config(setup.blocks, setup.filters, setup.example)
+        self.net = JointPolicyValueNet(config).to(self.device)
         if channels_last:
             self.net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.optimizer = torch.optim.Adam(self.net.parameters(), lr=1e-5, fused=True)
 
     def batch(self, size: int) -> Batch:
-        return Batch.of(self.setup.example, size, self.device, channels_last=self.channels_last)
+        return batch_of(self.setup.example, size, self.device, channels_last=self.channels_last)
 
     def infer(self, batch: Batch) -> None:
         with torch.inference_mode():
-            log_policy, value = self.net(batch)
-            torch.cat([value, log_policy.exp()], 1).cpu()
+            log_policy, value = self.net(**batch)
+            torch.cat([value.unsqueeze(1), log_policy.exp()], 1).cpu()
 
     def accumulate(self, batch: Batch) -> None:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.setup.is_bf16):
-            log_policy, value = self.net(batch)
+            log_policy, value = self.net(**batch)
         (value.square().mean() - log_policy[:, 0].mean()).backward()
 
     def step(self) -> None:
@@ -59,7 +61,7 @@ def inference_rate(setup: Setup, size: int) -> float:
     def prepare(trainer: Trainer) -> Callable[[], None]:
         # Autocast would round the weights again at every call.
         dtype = torch.bfloat16 if setup.is_bf16 else torch.float32
-        batch = trainer.batch(size).to(dtype)
+        batch = with_floats_as(trainer.batch(size), dtype)
         trainer.net.to(dtype).eval()
         trainer.infer(batch)
         return lambda: trainer.infer(batch)

@@ -13,6 +13,7 @@ pub mod knowledge;
 mod ladder;
 mod matches;
 mod outside;
+mod pool;
 mod renju;
 mod searchable;
 pub mod session;
@@ -28,6 +29,7 @@ pub use matches::{
     Elo, Finished, Match, MatchOptions, MatchResult, Openings, Rating, Score, Sprt, Verdict, rate,
 };
 pub use outside::kill_engines;
+pub use pool::PlayerPool;
 pub use searchable::Searchable;
 pub use spec::{OutsideSpec, PlayerSpec, Protocol};
 pub use teacher::{Question, Teacher, TeacherError};

@@ -5,8 +5,8 @@ use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 use xqrl_games::{Game, GameName, Symmetry, with_game};
 
-use crate::Input;
 use crate::feature::Table;
+use crate::{Input, MoveSquares};
 
 /// A way to tell a net about a position: binary planes, the legal moves, and *features*, each of
 /// which picks a row of a table that the net learns. Each encoding says all that those before it do.
@@ -102,6 +102,21 @@ pub trait Encodable: Game {
     ///
     /// A symmetry moves the squares but not the slots, so a stored slot stays valid.
     fn encode(sample: &Self::Sample, encoding: Encoding, symmetry: Symmetry, input: Input<'_>);
+
+    /// Writes only the planes, over zeros. It needs no sample, and is several times as fast.
+    fn write_planes(&self, planes: &mut [u8]);
+
+    /// The squares in those planes of a move by the side to move.
+    fn squares_of(&self, mv: Self::Move) -> MoveSquares;
+
+    /// A move's number among all that the board could have: `from * squares + to`, or `to` alone
+    /// if moves have no origin.
+    #[inline]
+    fn action_of(&self, mv: Self::Move) -> usize {
+        let MoveSquares { from, to } = self.squares_of(mv);
+        let stride = if Self::SPEC.moves_have_origin { Self::SPEC.squares() } else { 0 };
+        usize::from(from) * stride + usize::from(to)
+    }
 }
 
 #[cfg(test)]

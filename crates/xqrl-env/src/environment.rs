@@ -9,7 +9,7 @@ use xqrl_games::{Ending, Game, Random, Seed, Shaping, Symmetry};
 use crate::{Batch, Encodable, Encoding};
 
 /// Fewer games than this are not worth handing to another thread.
-const GAMES_PER_TASK: usize = 16;
+pub(crate) const GAMES_PER_TASK: usize = 16;
 /// The games with these first numbers are kept when they end, for people to look at.
 pub const SHOWN_GAMES: usize = 16;
 
@@ -32,6 +32,20 @@ impl<G: Game> EnvSpec<G> {
     /// One of the starts.
     pub fn new_game(&self, seed: Seed) -> G {
         draw_start(&self.starts, &mut seed.random())
+    }
+
+    /// Plays a slot in a game.
+    pub fn play(&self, game: &mut G, slot: usize) -> Transition<G::Sample> {
+        let mover = game.side_to_move();
+        game.play(game.legal_moves()[slot]);
+        if let Some(outcome) = game.outcome() {
+            let reward = outcome.value_for(mover).0;
+            return Transition { reward, end: Some(End::Terminal(outcome.ending)) };
+        }
+        let is_cut_off = self.max_plies > 0 && game.moves().len() >= self.max_plies;
+        let end = is_cut_off.then(|| End::Truncated(game.sample()));
+        let is_shaped = self.shaping != Shaping::default();
+        Transition { reward: if is_shaped { game.shaping_reward(self.shaping) } else { 0.0 }, end }
     }
 
     /// It follows from the game's number and length, so that a resumed run sees the same.
@@ -59,7 +73,7 @@ pub enum End<S> {
 pub struct Transition<S> {
     /// To the mover; a win is 1.
     pub reward: f32,
-    /// If present, the environment has started a new game.
+    /// If present, the game has stopped, and [`Environment::step`] has started a new one.
     pub end: Option<End<S>>,
 }
 
@@ -129,7 +143,7 @@ impl<G: Encodable> Environment<G> {
         let games = games.into_par_iter().enumerate().with_min_len(task);
         let transitions = games.map(|(index, (game, finished, sample, &slot, input))| {
             let number = self.first + index;
-            let transition = play(&self.spec, game, slot);
+            let transition = self.spec.play(game, slot);
             if transition.end.is_some() {
                 let old = std::mem::replace(game, self.spec.new_game(seed.child(number as u64)));
                 *finished = (number < SHOWN_GAMES).then_some(old);
@@ -140,18 +154,6 @@ impl<G: Encodable> Environment<G> {
         });
         transitions.collect()
     }
-}
-
-fn play<G: Game>(spec: &EnvSpec<G>, game: &mut G, slot: usize) -> Transition<G::Sample> {
-    let mover = game.side_to_move();
-    game.play(game.legal_moves()[slot]);
-    if let Some(outcome) = game.outcome() {
-        let reward = outcome.value_for(mover).0;
-        return Transition { reward, end: Some(End::Terminal(outcome.ending)) };
-    }
-    let is_cut_off = spec.max_plies > 0 && game.moves().len() >= spec.max_plies;
-    let end = is_cut_off.then(|| End::Truncated(game.sample()));
-    Transition { reward: game.shaping_reward(spec.shaping), end }
 }
 
 #[cfg(test)]

@@ -16,4 +16,4 @@ pub use batch::{Batch, Input, MoveSquares};
 pub use encoding::{Encodable, Encoding, Groups, InputShape};
 pub use environment::{End, EnvSpec, Environment, SHOWN_GAMES, Transition, draw_start};
 pub use evaluator::{Evaluation, Evaluator, softmax};
-pub use workers::{Workers, pipeline, prefetch};
+pub use workers::{Workers, pipeline, prefetch, share_out};

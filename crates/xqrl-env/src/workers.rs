@@ -1,7 +1,11 @@
 //! The threads that keep a device supplied with positions.
 
+use std::iter;
 use std::sync::mpsc::{IntoIter, sync_channel};
+use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
+
+use crate::environment::GAMES_PER_TASK;
 
 /// Items that are made ready while the one before them is used.
 const PREFETCHED: usize = 2;
@@ -58,6 +62,21 @@ pub fn prefetch<T: Send, R>(
         scope.spawn(move || items.try_for_each(|item| sender.send(item).ok()));
         consume(ready.into_iter())
     })
+}
+
+/// Works through games on this thread and on the pool's. For a job of microseconds a game, that
+/// is faster than a parallel iterator, whose caller sleeps while the pool wakes.
+pub fn share_out<T: Send>(games: &mut [T], work: impl Fn(&mut T) + Sync) {
+    let helpers = rayon::current_num_threads().min(games.len() / GAMES_PER_TASK).saturating_sub(1);
+    let tasks = Mutex::new(games.chunks_mut(GAMES_PER_TASK));
+    let tasks = || tasks.lock().unwrap_or_else(PoisonError::into_inner);
+    rayon::in_place_scope(|scope| {
+        // From the other end, so that most games stay in one core's cache from call to call.
+        for _ in 0..helpers {
+            scope.spawn(|_| iter::from_fn(|| tasks().next_back()).flatten().for_each(&work));
+        }
+        iter::from_fn(|| tasks().next()).flatten().for_each(&work);
+    });
 }
 
 #[cfg(test)]

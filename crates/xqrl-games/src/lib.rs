@@ -3,6 +3,7 @@
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
 mod catalogue;
+mod diagram;
 mod game;
 #[cfg(test)]
 mod generations;
@@ -20,6 +21,7 @@ pub mod text;
 pub mod xiangqi;
 
 pub use catalogue::{ForeignRule, GameName, RuleBook};
+pub use diagram::{Drawn, View};
 pub use game::{Game, GameSpec, Side, Symmetry};
 pub use line::{LineError, PositionLine};
 pub use move_text::{MoveError, move_texts, read_move, spelled};

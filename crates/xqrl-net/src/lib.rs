@@ -9,7 +9,7 @@
 //! | `net.rs` | puts a model's weights on a device, for inference and training |
 //! | `verify.rs` | compares a device with the reference |
 //! | `optimizer/` | Adam and Muon |
-//! | `files/` | reads and writes checkpoints |
+//! | `files/` | reads and writes checkpoints, and exports to ONNX |
 //!
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
@@ -30,6 +30,7 @@ pub use backend::memory::{
 pub use backend::system::SystemInfo;
 pub use files::checkpoint::{Checkpoint, FORMAT, Origin, TrainingState};
 pub use files::error::CheckpointError;
+pub use files::onnx::{NetInput, is_our_onnx};
 pub use files::progress::Progress;
 pub use model::config::{Arch, NetConfig};
 pub use model::heads::TrainingPass;

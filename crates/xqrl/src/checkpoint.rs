@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, fs};
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -147,23 +147,49 @@ impl Checkpoint {
         }
     }
 
-    /// Writes the weights alone, as a safetensors file. It replaces only an earlier export, which
-    /// can be made again, as a run's optimiser or someone else's file cannot.
+    /// Each tensor's name, its shape as in PyTorch, and its numbers.
+    pub fn tensors(&self) -> impl Iterator<Item = (String, Vec<usize>, &[f32])> {
+        self.weights.named_tensors()
+    }
+
+    /// The net's shape, as under `net` in a checkpoint's header.
+    pub fn config(&self) -> impl Serialize {
+        self.weights.config()
+    }
+
+    /// Writes the net alone: for ONNX Runtime if the name ends in `.onnx`, and else as a
+    /// safetensors file. It replaces only an earlier export, which can be made again, as a run's
+    /// optimiser or someone else's file cannot.
     pub fn export(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let is_empty = |file: std::fs::Metadata| file.is_file() && file.len() == 0;
-        let is_export = |old: Checkpoint| old.state.is_none() && old.origin != Origin::PyTorch;
-        let is_spare =
-            || path.metadata().is_ok_and(is_empty) || Checkpoint::load(path).is_ok_and(is_export);
-        if path.exists() && !is_spare() {
-            let reason = "exists and is not an earlier export; choose another name";
-            return Err(Error::bad_input(format!("{} {reason}", path.display())));
+        let refuse = |reason| Err(Error::bad_input(format!("{} {reason}", path.display())));
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension == "pt" || extension == "pth" {
+            return refuse(
+                "would not be a PyTorch file. Export to .safetensors, and load that or any \
+                 checkpoint with `xqrl.torch.load(path)`, from `pip install ./crates/xqrl-py`",
+            );
         }
-        let weights = Weights::clone(&self.weights);
-        let mut export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());
-        export.provenance = self.provenance.clone();
-        xqrl_run::write_atomically(path, &export.to_bytes()).map_err(Error::failed)
+        if path.exists() && !is_spare(path) {
+            return refuse("exists and is not an earlier export; choose another name");
+        }
+        let bytes = if extension == "onnx" {
+            self.weights.to_onnx(named(&self.weights.config().game)?)
+        } else {
+            let weights = Weights::clone(&self.weights);
+            let export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());
+            xqrl_net::Checkpoint { provenance: self.provenance.clone(), ..export }.to_bytes()
+        };
+        xqrl_run::write_atomically(path, &bytes).map_err(Error::failed)
     }
+}
+
+/// Whether a file is empty or an export.
+fn is_spare(path: &Path) -> bool {
+    let is_export = |old: Checkpoint| old.state.is_none() && old.origin != Origin::PyTorch;
+    let is_onnx = |bytes: Vec<u8>| bytes.is_empty() || xqrl_net::is_our_onnx(&bytes);
+    path.is_file()
+        && Checkpoint::load(path).map_or_else(|_| fs::read(path).is_ok_and(is_onnx), is_export)
 }
 
 impl fmt::Debug for Checkpoint {
@@ -192,9 +218,26 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("notes.txt");
         assert_refused(Checkpoint::load(&path), "cannot load");
-        std::fs::write(&path, "mine").unwrap();
+        fs::write(&path, "mine").unwrap();
         assert_refused(Checkpoint::load(&path), "cannot load");
         assert_refused(Checkpoint::bundled("renju").unwrap().export(&path), "exists");
-        assert_eq!(std::fs::read_to_string(&path).unwrap(), "mine");
+        assert_eq!(fs::read_to_string(&path).unwrap(), "mine");
+    }
+
+    #[test]
+    fn an_export_is_what_its_extension_says() {
+        let folder = tempfile::tempdir().unwrap();
+        let net = Checkpoint::bundled("renju").unwrap();
+        assert_refused(net.export(folder.path().join("net.pt")), "xqrl.torch.load");
+        assert!(!folder.path().join("net.pt").exists());
+
+        let path = folder.path().join("net.ONNX");
+        net.export(&path).unwrap();
+        net.export(&path).unwrap();
+        assert_refused(Checkpoint::load(&path), "an export for ONNX Runtime");
+        let mut foreign = fs::read(&path).unwrap();
+        foreign[4..8].copy_from_slice(b"them");
+        fs::write(&path, foreign).unwrap();
+        assert_refused(net.export(&path), "exists");
     }
 }

@@ -3,8 +3,10 @@ use std::fmt;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use xqrl_env::Batch;
-use xqrl_games::{Game as TypedGame, GameName, Ruling, move_texts, read_move, with_game};
+use xqrl_env::{Batch, Encodable, Encoding};
+use xqrl_games::{
+    Drawn, Game as TypedGame, GameName, Ruling, View, move_texts, read_move, with_game,
+};
 
 use crate::error::check_range;
 use crate::observation::encoding_named;
@@ -104,6 +106,12 @@ impl Game {
         self.kind.spec().slots
     }
 
+    /// The number of [actions](Game::legal_actions): 8,100 in xiangqi and 225 in Renju.
+    pub fn actions(&self) -> usize {
+        let spec = self.kind.spec();
+        spec.squares() * if spec.moves_have_origin { spec.squares() } else { 1 }
+    }
+
     /// One of [`Game::sides`].
     pub fn side_to_move(&self) -> &'static str {
         self.sides()[with_state!(self, game => game.side_to_move()).index()]
@@ -123,6 +131,37 @@ impl Game {
     /// without a capture still lists them, so ask [`Game::outcome`] whether it is over.
     pub fn legal_moves(&self) -> Vec<String> {
         with_state!(self, game => move_texts(game.legal_moves()))
+    }
+
+    /// The same moves as *actions*: `from * 90 + to` in xiangqi, and the point in Renju. The
+    /// squares are those of an [`Observation`], so they are flipped for Black as the planes are.
+    ///
+    /// ```
+    /// let mut game = xqrl::Game::new("xiangqi")?;
+    /// assert_eq!(game.action_of("h2e2")?, 70 * 90 + 67);
+    /// game.play("h2e2")?;
+    /// assert_eq!(game.move_of(70 * 90 + 67)?, "h7e7");
+    /// assert!(game.legal_actions().contains(&(70 * 90 + 67)));
+    /// # Ok::<(), xqrl::Error>(())
+    /// ```
+    pub fn legal_actions(&self) -> Vec<usize> {
+        with_state!(self, game => game.legal_moves().iter().map(|&mv| game.action_of(mv)).collect())
+    }
+
+    /// The action of a legal move, in any notation.
+    pub fn action_of(&self, text: &str) -> Result<usize, Error> {
+        with_state!(self, game => read_move(game, text).map(|mv| game.action_of(mv)))
+            .map_err(Error::bad_input)
+    }
+
+    /// The move of a legal action.
+    pub fn move_of(&self, action: usize) -> Result<String, Error> {
+        let text = with_state!(self, game => {
+            game.legal_moves().iter().find(|&&mv| game.action_of(mv) == action).map(ToString::to_string)
+        });
+        text.ok_or_else(|| {
+            Error::bad_input(format!("action {action} is not legal at {}", self.fen()))
+        })
     }
 
     /// The points that are forbidden to the side to move, each with its foul: `33`, `44` or
@@ -181,6 +220,24 @@ impl Game {
             Batch::of::<G>(encoding, &[self.typed::<G>()?.sample()])
         });
         Ok(Observation::owned(batch))
+    }
+
+    /// The planes of that alone, flat and several times as fast.
+    pub fn planes(&self) -> Vec<u8> {
+        let mut planes = vec![0; self.planes_shape().iter().product()];
+        with_state!(self, game => game.write_planes(&mut planes));
+        planes
+    }
+
+    /// The planes, the rows and the columns of [`Game::planes`].
+    pub fn planes_shape(&self) -> [usize; 3] {
+        let spec = self.kind.spec();
+        [Encoding::Planes.shape(self.kind).planes, spec.rows, spec.columns]
+    }
+
+    /// The board as lines of text, with the first side at the bottom.
+    pub fn diagram(&self) -> String {
+        with_state!(self, game => game.draw(View::default()))
     }
 
     /// Counts the sequences of `depth` legal moves, on all threads. `depth` is at most 64.

@@ -23,7 +23,8 @@
 //! # Your own algorithm
 //!
 //! A [`VecEnv`] steps many games on all threads, and lends their [`Observation`] as flat arrays. An
-//! action is a *slot*: a move's place among the legal moves.
+//! action is a *slot*: a move's place among the legal moves. An [`ActionEnv`] has a fixed set of
+//! actions instead, and can have an [`Opponent`].
 //!
 //! ```
 //! let mut env = xqrl::VecEnv::builder("renju", 8).build()?;
@@ -65,9 +66,11 @@
 //! # Ok::<(), xqrl::Error>(())
 //! ```
 
+mod action_env;
 mod checkpoint;
 mod error;
 mod game;
+mod inputs;
 mod matches;
 mod net;
 mod observation;
@@ -78,9 +81,11 @@ mod rules;
 mod training;
 mod vec_env;
 
+pub use action_env::{ActionEnv, Buffers, Feedback, Opponent};
 pub use checkpoint::{Checkpoint, Description};
 pub use error::Error;
 pub use game::{Game, Outcome};
+pub use inputs::{Input, InputValues};
 pub use matches::{Match, MatchResult, Rating};
 pub use net::{Net, Prediction};
 pub use observation::{Array, Observation};
@@ -168,4 +173,5 @@ pub fn set_threads(threads: usize) -> Result<(), Error> {
 const _: () = {
     const fn is_shareable<T: Send + Sync + 'static>() {}
     is_shareable::<(Game, VecEnv, Step, Record, Records, Checkpoint, Net, Player, Match, Error)>();
+    is_shareable::<ActionEnv>();
 };

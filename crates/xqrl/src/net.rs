@@ -35,7 +35,7 @@ use crate::{
 pub struct Net {
     net: Arc<JointPolicyValueNet>,
     checkpoint: Checkpoint,
-    kind: GameName,
+    pub(crate) kind: GameName,
 }
 
 /// A net's view of a position.
@@ -97,6 +97,11 @@ impl Net {
     /// Its shape, and how far it was trained.
     pub fn describe(&self) -> Description {
         self.checkpoint.describe()
+    }
+
+    /// Its weights in main memory.
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.checkpoint
     }
 
     /// Writes its weights, as [`Checkpoint::export`] does.

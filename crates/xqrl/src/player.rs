@@ -14,7 +14,7 @@ use xqrl_search::{Orders, Turn};
 use xqrl_train::load_evaluator;
 
 use crate::error::check_range;
-use crate::{DeviceChoice, Error, Game, Net};
+use crate::{DeviceChoice, Error, Game, Net, Stop};
 
 /// Anything that chooses moves, parsed from the same text as on the command line.
 ///
@@ -160,18 +160,23 @@ impl Player {
     /// Files are read once, but every search starts afresh, and an outside engine is started for
     /// each call. A [`Match`](crate::Match) keeps its engines running.
     pub fn choose(&mut self, game: &Game) -> Result<String, Error> {
-        game.check_ongoing()?;
-        with_game!(game.kind(), G => self.choose_in(game.typed::<G>()?.clone()))
+        self.choose_until(game, &Stop::default())
     }
 
-    fn choose_in<G: Searchable>(&mut self, mut game: G) -> Result<String, Error> {
+    /// The same, but once `stop` is requested the search ends with its best move so far.
+    pub fn choose_until(&mut self, game: &Game, stop: &Stop) -> Result<String, Error> {
+        game.check_ongoing()?;
+        with_game!(game.kind(), G => self.choose_in(game.typed::<G>()?.clone(), stop))
+    }
+
+    fn choose_in<G: Searchable>(&mut self, mut game: G, stop: &Stop) -> Result<String, Error> {
         let contestant = match self.prepared.clone().map(Arc::downcast::<Contestant<G>>) {
             Some(Ok(contestant)) => contestant,
             _ => Arc::new(self.prepare()?),
         };
         let mut player = contestant.player().map_err(Error::bad_input)?;
         self.prepared = Some(contestant);
-        let orders = &Orders::default();
+        let orders = &Orders { cancel: stop.flag().into(), ..Orders::default() };
         let chosen =
             player.play(Turn { game: &mut game, seat: 0, random: &mut self.random, orders });
         Ok(chosen.map_err(JobError::Forfeit).map_err(Error::failed)?.to_string())

@@ -44,14 +44,14 @@ pub struct VecEnv {
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until `build` is called"]
 pub struct VecEnvBuilder {
-    game: String,
-    len: usize,
+    pub(crate) game: String,
+    pub(crate) len: usize,
     rules: Rules,
     starts: Vec<PositionLine>,
     encoding: String,
     shaping: Shaping,
     max_plies: usize,
-    seed: u64,
+    pub(crate) seed: u64,
 }
 
 /// What one ply in each game led to.
@@ -199,7 +199,6 @@ impl VecEnvBuilder {
 
     /// Checks all that, and starts the games.
     pub fn build(self) -> Result<VecEnv, Error> {
-        check_range("the number of games", self.len, 1..=100_000)?;
         let seed = Seed::new(self.seed);
         let games: Box<dyn AnyEnvironment> = with_game!(named(&self.game)?, G => {
             Box::new(TypedEnvironment::<G>::new(self.spec()?, self.len, seed.child(0)))
@@ -207,7 +206,8 @@ impl VecEnvBuilder {
         Ok(VecEnv { games, seed, steps: 0 })
     }
 
-    fn spec<G: Encodable>(&self) -> Result<EnvSpec<G>, Error> {
+    pub(crate) fn spec<G: Encodable>(&self) -> Result<EnvSpec<G>, Error> {
+        check_range("the number of games", self.len, 1..=100_000)?;
         let Shaping { king, capture, material, .. } = self.shaping;
         for weight in [king, capture, material] {
             check_range("a shaping weight", weight, 0.0..=100.0)?;

@@ -6,8 +6,8 @@ mod points;
 #[cfg(test)]
 mod tests;
 
-use xqrl_games::Symmetry;
 use xqrl_games::renju::{Point, Renju, Sample};
+use xqrl_games::{Game, Symmetry};
 
 use self::moves::MoveFacts;
 use self::points::{PointFacts, PositionFacts};
@@ -26,6 +26,15 @@ impl Encodable for Renju {
             |table| MoveFacts::default().features(&point, &position, table),
         );
         shape
+    }
+
+    fn write_planes(&self, planes: &mut [u8]) {
+        planes::write(self.board(), self.side_to_move(), Point::index, planes);
+    }
+
+    #[inline]
+    fn squares_of(&self, point: Point) -> MoveSquares {
+        MoveSquares { from: point.index() as u16, to: point.index() as u16 }
     }
 
     fn encode(sample: &Sample, encoding: Encoding, symmetry: Symmetry, input: Input<'_>) {

@@ -7,8 +7,8 @@ mod squares;
 #[cfg(test)]
 mod tests;
 
-use xqrl_games::Symmetry;
-use xqrl_games::xiangqi::{Kind, Sample, Square, Xiangqi};
+use xqrl_games::xiangqi::{Kind, Move, Piece, Sample, Square, Xiangqi};
+use xqrl_games::{Game, Side, Symmetry};
 
 use self::moves::MoveFacts;
 use self::position::{PositionFacts, Tension};
@@ -35,6 +35,17 @@ fn balance(worth: i32) -> Feature {
     Feature::signed_steps(worth, WORTH_STEPS)
 }
 
+/// The mover's back rank is always the last row; Black's columns are not flipped.
+#[inline(always)]
+fn seen_by(mover: Side, square: Square) -> usize {
+    (Square::ROWS - 1 - square.rank(mover)) * Square::COLUMNS + square.column()
+}
+
+#[inline(always)]
+fn plane_of(piece: Piece, mover: Side) -> usize {
+    usize::from(piece.side != mover) * KINDS + piece.kind.index()
+}
+
 impl Encodable for Xiangqi {
     fn shape(encoding: Encoding) -> InputShape {
         let features = Groups { square: sight::PLACES, ..Groups::default() };
@@ -50,18 +61,29 @@ impl Encodable for Xiangqi {
         shape
     }
 
+    fn write_planes(&self, planes: &mut [u8]) {
+        let mover = self.side_to_move();
+        for (square, piece) in self.board().pieces() {
+            planes[plane_of(piece, mover) * Square::COUNT + seen_by(mover, square)] = 1;
+        }
+    }
+
+    #[inline]
+    fn squares_of(&self, mv: Move) -> MoveSquares {
+        let seen = |square| seen_by(self.board().side_to_move(), square) as u16;
+        MoveSquares { from: seen(mv.from), to: seen(mv.to) }
+    }
+
     fn encode(sample: &Sample, encoding: Encoding, symmetry: Symmetry, input: Input<'_>) {
         let mut board = sample.board();
         let mover = board.side_to_move();
         let legal = board.legal_moves();
-        // The mover's back rank is always the last row; Black's columns are not flipped.
         let seen = |square: Square| {
-            let square = if symmetry == Symmetry::IDENTITY { square } else { square.mirrored() };
-            (Square::ROWS - 1 - square.rank(mover)) * Square::COLUMNS + square.column()
+            seen_by(mover, if symmetry == Symmetry::IDENTITY { square } else { square.mirrored() })
         };
         let mut occupants = [None; Square::COUNT];
         for (square, piece) in board.pieces() {
-            let plane = usize::from(piece.side != mover) * KINDS + piece.kind.index();
+            let plane = plane_of(piece, mover);
             input.planes[plane * Square::COUNT + seen(square)] = 1;
             occupants[seen(square)] = Some(plane as u8);
         }

@@ -2,6 +2,7 @@
 //! gomoku.
 
 mod board;
+mod diagram;
 mod fen;
 mod foul;
 mod game;

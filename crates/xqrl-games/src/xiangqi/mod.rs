@@ -5,6 +5,7 @@ mod bitboard;
 mod board;
 mod chase;
 mod control;
+mod diagram;
 mod exchange;
 mod fen;
 mod game;

@@ -29,6 +29,8 @@ pub(super) enum Fault {
     Truncated(usize),
     #[error("it is not an xqrl checkpoint: {0}")]
     Foreign(String),
+    #[error("it is an export for ONNX Runtime; name the checkpoint that it was made from")]
+    Onnx,
     #[error("it has format {0}, and this xqrl reads formats up to {FORMAT}; upgrade xqrl")]
     Newer(u64),
     #[error(

@@ -10,7 +10,7 @@ use xqrl_games::GameName;
 use super::checkpoint::Checkpoint;
 use super::error::{CheckpointError, Fault};
 use super::progress::Progress;
-use super::{pytorch, safetensors};
+use super::{onnx, pytorch, safetensors};
 
 impl Checkpoint {
     /// Reads either format, whatever the file is called. `bundled:GAME` and `bundled:human` are
@@ -63,7 +63,9 @@ impl Checkpoint {
             _ => cause.into(),
         })?;
         let is_pytorch = pytorch::is_pytorch(&bytes);
-        let checkpoint = if is_pytorch { pytorch::read(path) } else { safetensors::read(&bytes) }?;
+        let checkpoint = if is_pytorch { pytorch::read(path) } else { safetensors::read(&bytes) };
+        let checkpoint = checkpoint
+            .map_err(|fault| if onnx::is_our_onnx(&bytes) { Fault::Onnx } else { fault })?;
         if !checkpoint.is_finite() {
             return Err(Fault::Damaged("it holds numbers that are not finite".to_owned()));
         }

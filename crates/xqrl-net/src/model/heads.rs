@@ -1,6 +1,7 @@
 //! The small layers after the trunk, and what they give a trainer.
 //!
-//! They run in plain Burn on every device, so a head is declared and computed here alone.
+//! They run in plain Burn on every device, so a head is declared and computed here alone, unless
+//! an export needs it too.
 
 use burn::Tensor;
 use burn::tensor::Bool;
@@ -12,17 +13,17 @@ use super::linear::Linear;
 
 /// Pooled features vary little between positions, so with a plain ReLU most hidden units of the
 /// value would soon be off for all of them.
-const VALUE_LEAK: f64 = 0.2;
+pub(crate) const VALUE_LEAK: f64 = 0.2;
 /// The logit of a slot without a move. Finite, so that `probability * log` is 0 and not NaN.
-const EMPTY_SLOT: f32 = -1e9;
+pub(crate) const EMPTY_SLOT: f32 = -1e9;
 
 /// The layers that read the trunk's pooled features.
 pub(crate) struct Heads {
     filters: usize,
     /// Absent if the trunk computes the logits.
-    policy: Option<Linear>,
-    value_hidden: Option<Linear>,
-    value: Linear,
+    pub policy: Option<Linear>,
+    pub value_hidden: Option<Linear>,
+    pub value: Linear,
     value_scale: f32,
 }
 

@@ -86,17 +86,17 @@ pub(crate) struct Convolution {
     pub inputs: usize,
     /// `[output, input, row, column]`
     pub weight: TensorId,
-    norm: Option<BatchNorm>,
+    pub norm: Option<BatchNorm>,
     /// Added after the norm.
     pub bias: TensorId,
 }
 
 #[derive(Clone, Copy)]
-struct BatchNorm {
-    gain: TensorId,
+pub(crate) struct BatchNorm {
+    pub gain: TensorId,
     /// These two are among the statistics.
-    mean: TensorId,
-    variance: TensorId,
+    pub mean: TensorId,
+    pub variance: TensorId,
 }
 
 impl Convolution {

@@ -79,6 +79,11 @@ impl Weights {
         Err(WrongGame { net: self.config.game.clone(), wanted: game.name })
     }
 
+    /// Each tensor's name in a checkpoint, its shape and its numbers.
+    pub fn named_tensors(&self) -> impl Iterator<Item = (String, Vec<usize>, &[f32])> {
+        self.tensors().into_iter().map(|(spec, values)| (spec.name, spec.shape, values))
+    }
+
     /// The parameters, then the statistics, each with its numbers.
     pub(crate) fn tensors(&self) -> Vec<(TensorSpec, &[f32])> {
         let Architecture { parameters, statistics, .. } = Architecture::new(&self.config);

@@ -28,7 +28,7 @@ impl Inspect {
 pub struct Export {
     /// One of our checkpoints, or MyCChessRL's
     checkpoint: PathBuf,
-    /// The safetensors file to write
+    /// The file to write: NAME.safetensors, or NAME.onnx for ONNX Runtime
     out: PathBuf,
 }
 

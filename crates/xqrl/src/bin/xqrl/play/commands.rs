@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail};
+use xqrl_arena::Searchable;
 use xqrl_arena::session::{Start, Undone};
-use xqrl_games::{MoveError, read_move, spelled};
+use xqrl_games::{Drawn, MoveError, read_move, spelled};
 
 use super::terminal::{Terminal, loaded};
-use super::view::Drawn;
 
 /// What follows a person's line.
 pub enum Reply {
@@ -16,7 +16,7 @@ pub enum Reply {
     Quit,
 }
 
-pub fn help<G: Drawn>() -> String {
+pub fn help<G: Searchable + Drawn>() -> String {
     format!(
         "Type a move as {}, or a command:
   undo, @0    take back your last move     moves       list the legal moves
@@ -28,7 +28,7 @@ pub fn help<G: Drawn>() -> String {
     )
 }
 
-impl<G: Drawn> Terminal<G> {
+impl<G: Searchable + Drawn> Terminal<G> {
     /// Carries out a line; `more` has the lines that follow it.
     pub(super) fn obey(
         &mut self,
@@ -90,7 +90,7 @@ impl<G: Drawn> Terminal<G> {
     }
 }
 
-fn with_hint<G: Drawn>(error: MoveError) -> anyhow::Error {
+fn with_hint<G: Searchable + Drawn>(error: MoveError) -> anyhow::Error {
     match error {
         MoveError::NotAMove(text) => anyhow!(
             "`{text}` is neither a move, such as {}, nor a command; `help` lists them",

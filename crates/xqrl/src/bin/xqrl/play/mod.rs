@@ -1,26 +1,23 @@
 //! `play`: a game in the terminal.
 
 mod commands;
-mod renju;
 mod terminal;
-mod view;
-mod xiangqi;
 
 use std::io;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::Args;
+use xqrl_arena::Searchable;
 use xqrl_arena::jobs::NamedPlayer;
 use xqrl_arena::knowledge::{GameRecorder, Knowledge};
 use xqrl_arena::session::{Seat, Session, Start, save_record};
-use xqrl_games::{GameSpec, PositionLine, Seed, Side, with_game};
+use xqrl_games::{Drawn, GameSpec, PositionLine, Seed, Side, View, with_game};
 use xqrl_net::DeviceOptions;
 use xqrl_records::Record;
 use xqrl_train::prepare_player;
 
 use self::terminal::{Terminal, loaded};
-use self::view::{Drawn, View};
 use crate::failure::Failure;
 use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
 use crate::matches::PLAYERS;
@@ -71,7 +68,7 @@ impl Play {
         with_game!(self.rules.choice.game, G => self.play::<G>())
     }
 
-    fn play<G: Drawn>(&self) -> Result<(), Failure> {
+    fn play<G: Searchable + Drawn>(&self) -> Result<(), Failure> {
         let names = self.names(G::SPEC).map_err(Failure::bad_input)?;
         let rules = self.rules.of::<G>()?;
         let first = self.first_game::<G>(rules).map_err(Failure::bad_input)?;
@@ -95,7 +92,7 @@ impl Play {
         Terminal { session, rules, view: View { is_flipped, has_colour } }.run(io::stdin().lock())
     }
 
-    fn first_game<G: Drawn>(&self, rules: G::Rules) -> anyhow::Result<Start<G>> {
+    fn first_game<G: Searchable + Drawn>(&self, rules: G::Rules) -> anyhow::Result<Start<G>> {
         let line = PositionLine { fen: self.fen.clone(), moves: Vec::new() };
         Ok(match &self.load {
             Some(path) => Start::load(path, rules)?,
@@ -103,7 +100,7 @@ impl Play {
         })
     }
 
-    fn seats<G: Drawn>(
+    fn seats<G: Searchable + Drawn>(
         &self,
         names: [&str; 2],
     ) -> Result<([Seat<G>; 2], GameRecorder<G>), Failure> {

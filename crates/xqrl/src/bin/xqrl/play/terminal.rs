@@ -3,22 +3,22 @@
 use std::io::BufRead;
 use std::time::Instant;
 
+use xqrl_arena::Searchable;
 use xqrl_arena::session::{Choice, Concession, Session, Start};
-use xqrl_games::{Side, spelled};
+use xqrl_games::{Drawn, Side, View, spelled};
 
 use super::commands::{Reply, help};
-use super::view::{Drawn, View};
 use crate::failure::Failure;
 use crate::output;
 
-pub struct Terminal<G: Drawn> {
+pub struct Terminal<G: Searchable + Drawn> {
     pub session: Session<G>,
     /// Those of the command line; a loaded game may have its own.
     pub rules: G::Rules,
     pub view: View,
 }
 
-impl<G: Drawn> Terminal<G> {
+impl<G: Searchable + Drawn> Terminal<G> {
     /// Plays until `quit` or the end of the input, or without a person to the end of the game.
     pub fn run(mut self, input: impl BufRead) -> Result<(), Failure> {
         let has_person = Side::BOTH.into_iter().any(|side| self.session.is_person(side));
@@ -90,7 +90,7 @@ impl<G: Drawn> Terminal<G> {
 }
 
 /// What to say about a game from a record.
-pub fn loaded<G: Drawn>(start: &Start<G>) -> String {
+pub fn loaded<G: Searchable + Drawn>(start: &Start<G>) -> String {
     let which = match start.games_in_source {
         0 | 1 => String::new(),
         games => format!(" the first of {games} games"),

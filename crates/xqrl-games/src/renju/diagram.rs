@@ -1,9 +1,7 @@
 //! Renju's board as text.
 
-use xqrl_games::Game;
-use xqrl_games::renju::{BLACK, Point, Renju};
-
-use super::view::{Drawn, View};
+use super::{BLACK, Point, Renju};
+use crate::{Drawn, Game, View};
 
 const STARS: [&str; 5] = ["D4", "D12", "H8", "L4", "L12"];
 

@@ -1,9 +1,7 @@
 //! Xiangqi's board as text.
 
-use xqrl_games::Game;
-use xqrl_games::xiangqi::{BLACK, RED, Square, Xiangqi};
-
-use super::view::{Drawn, View};
+use super::{BLACK, RED, Square, Xiangqi};
+use crate::{Drawn, Game, View};
 
 /// Black's pieces have traditional forms, so that the sides differ without colour too.
 const BLACK_GLYPHS: [char; 7] = ['士', '象', '砲', '將', '馬', '卒', '車'];
