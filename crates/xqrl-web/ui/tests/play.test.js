@@ -45,8 +45,7 @@ scenario("two people play to checkmate, and the ending is learned and unlearned"
 
 scenario("a person beats the engine, and undoes by whole rounds after the end", async (me) => {
   await me.open();
-  await me.paste(MATE_IN_TWO);
-  await eventually(() => me.count("#board .piece"), 4);
+  await me.import(MATE_IN_TWO);
   await me.play("a0a8 i0i9");
   await me.sees("#headline", "Red wins");
 
@@ -127,9 +126,10 @@ scenario("playing Black turns the board; resigning asks first, and can be undone
   await me.page.click("#resign");
   await me.page.keyboard.press("Escape");
   await me.page.click("#resign");
+  await me.sees("#resign-title", "Black resigns, and Red wins");
   await me.page.click("#resign-confirm");
   await me.sees("#headline", "Red wins");
-  await me.sees("#detail", "resignation");
+  await me.sees("#detail", "Black resigned");
   await me.page.click("#undo");
   await me.sees("#headline", "Black to move");
 });
@@ -139,6 +139,10 @@ scenario("two engines play each other until paused", async (me) => {
   await me.choose("seating", "neither");
   await me.sees('#moves [value="3"]');
   await me.page.click("#pause");
+  await me.sees("#headline", "Paused");
+  // A change of settings does not end the pause.
+  await me.page.locator(".engine [name=kind]").first().selectOption("net");
+  await me.sees("#seats", "Policy alone");
   await me.sees("#headline", "Paused");
   const plies = (await me.moves()).length;
   await me.page.click("#pause");
@@ -157,6 +161,80 @@ scenario("a full queue is reported, and the move is asked for again", async (me)
   assert.equal(await me.count(".notice"), 0);
 });
 
+scenario("a notice of a failure ends with the work that failed", async (me) => {
+  await me.openForTwo();
+  await me.play("h2e2");
+  await me.page.route("**/api/position", (route) => route.fulfill({ status: 500, json: {} }));
+  await me.page.click("#step-back");
+  await me.sees(".notice", "did not work");
+  await me.page.unroute("**/api/position");
+  await me.page.click("#step-first");
+  await me.pieceOn("h2").waitFor();
+  assert.equal(await me.count(".notice"), 0);
+});
+
+scenario("moves are made with the arrows or by the squares' names, in both games", async (me) => {
+  const { keyboard } = me.page;
+  await me.openForTwo();
+  await me.page.locator("#board > svg").focus();
+  await keyboard.press("Enter");
+  await keyboard.type("h2\n");
+  await me.sees(".spoken", "h2 炮");
+  for (const key of ["ArrowLeft", "ArrowLeft", "ArrowLeft", "Enter"]) await keyboard.press(key);
+  await eventually(() => me.moves(), ["炮二平五"]);
+
+  // Without the cursor, the arrows step through the moves again.
+  await keyboard.press("Escape");
+  await keyboard.press("ArrowLeft");
+  await me.pieceOn("h2").waitFor();
+
+  await me.choose("variant", "renju");
+  await me.square("H8").click();
+  await me.sees('#moves [value="1"]');
+  assert.equal(await me.count(".key-cursor"), 0);
+  await keyboard.type("\nf12\n");
+  await eventually(() => me.moves(), ["H8", "F12"]);
+});
+
+scenario("a level plays without the book, and settings outlast seats and visits", async (me) => {
+  const field = (/** @type {string} */ name) => `.engine:visible [name=${name}]`;
+  const searches = me.overhear("move");
+  await me.open();
+  await me.page.fill(field("seconds"), "0.5");
+  await me.page.locator(field("seconds")).blur();
+  await me.page.selectOption(field("kind"), "rung");
+  await me.page.selectOption(field("rung"), { label: "Level 1 · 355 Elo" });
+  await me.sees("#seats", "Level 1");
+  await me.choose("seating", "both");
+  await me.choose("seating", "first");
+  await me.sees("#seats", "Level 1");
+
+  await me.reload();
+  assert.equal(await me.page.inputValue(field("seconds")), "0.5");
+  await me.play("h2e2");
+  await me.sees('#moves [value="2"]');
+  assert.deepEqual(searches[0].player, { kind: "rung", rung: 1 });
+
+  // Renju's ladder is shorter.
+  await me.page.selectOption(field("rung"), "12");
+  await me.choose("variant", "renju");
+  await me.sees("#seats", "Level 11");
+});
+
+scenario("a remembered setting gives way to a new default of the server's", async (me) => {
+  await me.open();
+  const chosen = { kind: "net", simulations: 99, think_ms: "long" };
+  const defaults = { kind: "ab", simulations: 800, think_ms: 2000 };
+  await me.store({ "xqrl.preference.engine": JSON.stringify({ chosen, defaults }) });
+  await me.reload();
+  const read = (/** @type {string} */ name) => me.page.inputValue(`.engine:visible [name=${name}]`);
+  assert.deepEqual(await Promise.all(["kind", "simulations", "seconds"].map(read)), [
+    "net",
+    "16",
+    "2",
+  ]);
+});
+
 const onPhone = scenariosWith({ browser: { ...PHONE, locale: "zh-CN" } });
 
 onPhone("on a Chinese phone the page fits, takes taps, and remembers preferences", async (me) => {
@@ -166,6 +244,12 @@ onPhone("on a Chinese phone the page fits, takes taps, and remembers preferences
   await me.square("h2").tap();
   await me.square("e2").tap();
   await me.sees("#moves button", "炮二平五");
+
+  await me.page.tap("#resign");
+  await me.sees("#resign-title", "红方认输，判黑方胜");
+  await me.page.tap("#resign-confirm");
+  await me.sees("#headline", "黑方胜");
+  await me.sees("#detail", "红方认输");
 
   await me.page.tap("#language");
   await me.page.keyboard.press("m");

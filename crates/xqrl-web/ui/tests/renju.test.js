@@ -22,6 +22,32 @@ scenario("a forbidden point is marked, explained and refused", async (me) => {
   await eventually(() => me.moves(), BEFORE_DOUBLE_THREE.split(" "));
 });
 
+scenario("a record is known for Renju's, and keeps its result, names and foul", async (me) => {
+  const tags = { Black: "Sakata", White: "中村", Foul: "H8" };
+  const moves = BEFORE_DOUBLE_THREE.split(" ");
+  await me.open();
+  const data = {
+    game: "renju",
+    moves,
+    result: "white",
+    tags: Object.entries(tags),
+    format: "renju",
+  };
+  const { text } = await (await me.page.request.post("/api/export", { data })).json();
+  await me.import(text);
+  assert.equal(await me.export("renju"), text);
+
+  for (const format of ["sgf", "jsonl", "renju"]) {
+    const record = await me.export(format);
+    await me.choose("variant", "xiangqi");
+    await me.import(record);
+    assert.deepEqual(await me.moves(), moves);
+    await me.sees("#headline", "White wins");
+    await me.sees("#detail", "foul: H8");
+    await me.sees("#seats", "中村");
+  }
+});
+
 scenario("freestyle has no forbidden points", async (me) => {
   await me.open();
   await me.choose("variant", "freestyle");

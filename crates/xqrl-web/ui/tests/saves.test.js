@@ -3,17 +3,13 @@ import { readFileSync } from "node:fs";
 import { scenario } from "./support/site.js";
 import { eventually, Visitor } from "./support/visitor.js";
 
-/** As the first release wrote it. It must open for ever, so it is never edited. */
-const GOLDEN = readFileSync(new URL("golden/save-format-1.json", import.meta.url), "utf8");
+/** @param {number} format As a release wrote it. It must open for ever, so it is never edited. */
+const goldenOf = (format) =>
+  readFileSync(new URL(`golden/save-format-${format}.json`, import.meta.url), "utf8");
+const GOLDEN = goldenOf(1);
 
 /** @param {object} changes */
 const goldenWith = (changes) => JSON.stringify({ ...JSON.parse(GOLDEN), ...changes });
-
-/** @param {Visitor} visitor */
-async function savedLines(visitor) {
-  const saves = Object.values(await visitor.saves());
-  return saves.map((text) => JSON.parse(text).moves.join(" ")).sort();
-}
 
 scenario("a visit starts anew, and switches to the previous game and back", async (me) => {
   await me.open();
@@ -48,7 +44,7 @@ scenario("a save of format 1 opens whole", async (me) => {
   await me.reload();
   await me.page.click("#switch");
   await me.sees("#headline", "Red wins");
-  await me.sees("#detail", "resignation");
+  await me.sees("#detail", "Black resigned");
   await me.page.click("#notation");
   assert.deepEqual(await me.moves(), golden.moves);
   assert.equal(await me.count("#board .piece[data-on]"), 31);
@@ -59,18 +55,75 @@ scenario("a save of format 1 opens whole", async (me) => {
   await me.page.click("#undo");
   await me.sees("#headline", "Black to move");
   const [saved] = Object.values(await me.saves()).map((text) => JSON.parse(text));
-  assert.deepEqual(saved, { ...golden, saved_at: saved.saved_at, resigned: null, learned: false });
+  const players = golden.players.map((/** @type {object} */ player) => ({ ...player, rung: 2 }));
+  const added = { format: 2, saved_at: saved.saved_at, players, knowledge: true, record: null };
+  delete golden.recorded_result;
+  assert.deepEqual(saved, { ...golden, ...added, resigned: null, learned: false });
   await eventually(() => reports.map(({ id }) => id), [golden.id]);
+});
+
+scenario("a record of format 1 keeps its result, and one of format 2 its tags too", async (me) => {
+  const golden = JSON.parse(goldenOf(2));
+  await me.open();
+  await me.store({
+    "xqrl.save.old": goldenWith({ id: "old", resigned: null, recorded_result: "draw" }),
+    [`xqrl.save.${golden.id}`]: goldenOf(2),
+  });
+  await me.openSaved("Draw");
+  await me.sees("#headline", "Draw");
+  await me.sees("#detail", "As recorded");
+
+  await me.openSaved("Sakata – 中村");
+  await me.sees("#headline", "White wins");
+  const saved = JSON.parse((await me.saves())[`xqrl.save.${golden.id}`]);
+  assert.deepEqual(saved, { ...golden, saved_at: saved.saved_at });
+});
+
+scenario("every saved game can be opened, and the one opened last is the previous", async (me) => {
+  await me.openForTwo();
+  for (const line of ["h2e2", "b2e2 h9g7", "c3c4 g6g5 b0c2"]) {
+    await me.play(line);
+    await me.page.click("#restart");
+    await eventually(() => me.moves(), []);
+  }
+  await me.reload();
+  await me.openSaved("length 1");
+  await eventually(() => me.moves(), ["炮二平五"]);
+  await me.reload();
+  await me.page.click("#switch");
+  await eventually(() => me.moves(), ["炮二平五"]);
+  assert.deepEqual(await me.savedLines(), ["b2e2 h9g7", "c3c4 g6g5 b0c2", "h2e2"]);
+});
+
+scenario("undo takes back a cut, even after the engine has replied", async (me) => {
+  const line = "h2e2 h9g7 h0g2 i9h9";
+  await me.openForTwo();
+  await me.play(line);
+  await me.choose("seating", "first");
+  await me.faceAlphaBeta(0.05);
+  await me.page.click('#moves [value="1"]');
+  await me.page.click("#branch");
+  await eventually(async () => (await me.moves()).length, 2);
+  await me.sees("#detail", "Undo brings back the whole game");
+  assert.ok((await me.savedLines()).includes(line));
+
+  await me.play("a3a4");
+  await me.sees('#moves [value="4"]');
+  await me.page.click("#undo");
+  await eventually(async () => (await me.moves()).length, 2);
+  await me.page.click("#undo");
+  await me.sees('#moves [value="4"]');
+  assert.deepEqual(await me.savedLines(), [line]);
 });
 
 scenario("damaged saves are reported, and outlast play and the pruning of old ones", async (me) => {
   const damaged = {
     "xqrl.save.cut": GOLDEN.slice(0, 100),
-    "xqrl.save.newer": goldenWith({ id: "newer", format: 2 }),
+    "xqrl.save.newer": goldenWith({ id: "newer", format: 3 }),
     "xqrl.save.mistyped": goldenWith({ id: "mistyped", players: [] }),
     "xqrl.save.illegal": goldenWith({ id: "illegal", saved_at: 0, moves: ["a0a9"] }),
   };
-  const ids = Array.from({ length: 12 }, (_, index) => `sound-${index}`);
+  const ids = Array.from({ length: 32 }, (_, index) => `sound-${index}`);
   await me.open();
   await me.store(damaged);
   await me.store(Object.fromEntries(ids.map((id) => [`xqrl.save.${id}`, goldenWith({ id })])));
@@ -81,9 +134,9 @@ scenario("damaged saves are reported, and outlast play and the pruning of old on
   await me.play("h2e2");
   const saves = await me.saves();
   for (const [key, text] of Object.entries(damaged)) assert.equal(saves[key], text);
-  assert.equal(Object.keys(saves).length, 4 + 10 + 1);
+  assert.equal(Object.keys(saves).length, 4 + 30 + 1);
 
-  await me.page.click(".notice:has-text('format 2') button:has-text('Delete')");
+  await me.page.click(".notice:has-text('format 3') button:has-text('Delete')");
   assert.equal((await me.saves())["xqrl.save.newer"], undefined);
 });
 
@@ -106,10 +159,10 @@ scenario("two tabs that go on with one game both keep theirs", async (me) => {
   await other.open();
   await other.page.click("#switch");
   await other.play("h9g7");
-  await eventually(() => savedLines(me), ["h2e2 h9g7"]);
+  await eventually(() => me.savedLines(), ["h2e2 h9g7"]);
   await me.page.bringToFront();
   await me.play("h7e7");
-  assert.deepEqual(await savedLines(me), ["h2e2 h7e7", "h2e2 h9g7"]);
+  assert.deepEqual(await me.savedLines(), ["h2e2 h7e7", "h2e2 h9g7"]);
 });
 
 scenario("with storage full the game goes on, and is saved once there is room", async (me) => {
@@ -127,7 +180,7 @@ scenario("with storage full the game goes on, and is saved once there is room", 
   await me.sees(".notice", "not being saved");
   await me.page.evaluate(() => localStorage.clear());
   await me.play("h9g7");
-  assert.deepEqual(await savedLines(me), ["h2e2 h9g7"]);
+  assert.deepEqual(await me.savedLines(), ["h2e2 h9g7"]);
   assert.equal(await me.count(".notice"), 0);
 });
 

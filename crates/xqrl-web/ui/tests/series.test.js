@@ -1,21 +1,33 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Scale } from "../assets/js/watch/scale.js";
-import { pooledShares, thinned } from "../assets/js/watch/series.js";
+import { pointsOf, pooledShares } from "../assets/js/watch/series.js";
 
-test("thinning keeps the last row and a lone spike", () => {
-  const xs = Array.from({ length: 100_000 }, (_, index) => index);
-  const ys = xs.map((x) => (x === 54_321 ? 9 : 1));
-  const points = thinned(xs, ys);
-  assert.ok(points.length < 500);
-  assert.equal(points.at(-1)?.x, 99_999);
-  assert.equal(points.filter(({ high }) => high === 9).length, 1);
+/** @type {(round: number, value: number, sum?: number) => import("../assets/js/types.js").Bucket} */
+const bucket = (round, value, sum = value) => [
+  round,
+  10 * round,
+  null,
+  value,
+  value - 1,
+  value + 1,
+  sum,
+];
+
+test("a point is a real row, with the range of its bucket or of its interval", () => {
+  assert.deepEqual(pointsOf("samples", [bucket(2, 5)]), [{ x: 20, y: 5, low: 4, high: 6 }]);
+  assert.deepEqual(pointsOf("seconds", [bucket(2, 5)]), []);
+  const [{ low, high }] = pointsOf("round", [bucket(2, 50)], [bucket(2, 30)], [bucket(2, 70)]);
+  assert.deepEqual([low, high], [29, 71]);
 });
 
-test("rows without the metric are passed over", () => {
-  assert.deepEqual(thinned([0, 1, 2], [NaN, 5]), [{ x: 1, y: 5, low: 5, high: 5 }]);
-  assert.deepEqual(pooledShares([0, 1], [0, 1], [0, 4]), [
-    { x: 1, y: 0.25, low: 0.25, high: 0.25 },
+test("a share pools whole buckets, and passes over those without games", () => {
+  const [parts, wholes] = [
+    [bucket(3, 0), bucket(7, 0, 1)],
+    [bucket(3, 0), bucket(7, 1, 4)],
+  ];
+  assert.deepEqual(pooledShares("round", parts, wholes, 4), [
+    { x: 7, y: 0.25, low: 0.25, high: 0.25, first: 4, last: 7 },
   ]);
 });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scenario, scenariosWith } from "./support/site.js";
 import { eventually } from "./support/visitor.js";
@@ -24,15 +24,28 @@ function entropyPoints({ page }) {
     .evaluateAll((curves) => curves.map((it) => it.getAttribute("points")?.split(" ").length ?? 0));
 }
 
+/** @param {number} update Neighbours differ widely, so that no mean can pass for a row. */
+const entropyAt = (update) => ((update * 37) % 100) / 25;
+
+/**
+ * What the entropy chart reads: where, and each curve's figure and row.
+ * @param {import("./support/visitor.js").Visitor} visitor
+ */
+const entropyReading = ({ page }) =>
+  page
+    .locator("[data-chart=entropy] :is(figcaption span, .legend b, .legend small)")
+    .allTextContents();
+
 /**
  * A real run, whose metrics are then replaced by as many rows as a test needs.
  * @param {import("./support/xqrl.js").Sandbox} sandbox
  * @param {string} name
  * @param {number} updates
+ * @param {string[]} [flags]
  */
-async function makeRun(sandbox, name, updates) {
+async function makeRun(sandbox, name, updates, flags = []) {
   const folder = join(sandbox.runs, name);
-  await sandbox.start([...TINY_PPO, "--updates", "1", "--save-dir", folder]).ended;
+  await sandbox.start([...TINY_PPO, ...flags, "--updates", "1", "--save-dir", folder]).ended;
   writeMetrics(folder, updates);
   return folder;
 }
@@ -42,9 +55,11 @@ async function makeRun(sandbox, name, updates) {
  * @param {number} updates
  */
 function writeMetrics(folder, updates) {
-  const rows = Array.from({ length: updates }, (_, update) =>
-    JSON.stringify({ format: 1, update, plies: 64 * update, entropy: 2 + Math.sin(update) }),
-  );
+  const rating = { ladder_elo: 900, ladder_elo_low: 850, ladder_elo_high: 950 };
+  const rows = Array.from({ length: updates }, (_, update) => {
+    const row = { format: 1, update, plies: 64 * update, elapsed_s: 6 * update, time: Date.now() };
+    return JSON.stringify({ ...row, entropy: entropyAt(update), ...(update % 50 === 2 && rating) });
+  });
   writeFileSync(join(folder, "metrics.jsonl"), `${rows.join("\n")}\n`);
 }
 
@@ -76,20 +91,83 @@ watching("a chart grows in training, and its games and net can be played", async
   await me.play("h2e2");
   await me.sees('#moves [value="2"]');
   assert.notEqual(searches[0].player.checkpoint, "bundled");
+  assert.equal(searches[0].player.knowledge, false);
+  assert.equal(await me.page.isChecked("#knowledge"), false);
 });
 
-watching("runs overlay, a long one is thinned, a replaced one restarts", async (me, sandbox) => {
-  const long = await makeRun(sandbox, "long", 100_000);
-  await makeRun(sandbox, "short", 5);
+watching("runs overlay, are read at one x from real rows, and restart", async (me, sandbox) => {
+  const long = await makeRun(sandbox, "long", 20_001);
+  await makeRun(sandbox, "short", 6);
   await me.open("watch");
   await me.page.check("#runs [value=long]");
   await me.page.check("#runs [value=short]");
-  await me.sees("[data-chart=entropy]", "@ 99,999");
-  await eventually(async () => (await entropyPoints(me))[1], 5);
-  assert.ok((await entropyPoints(me))[0] < 500);
+  await eventually(() => entropyReading(me), ["at 5", "3.4", "update 5", "3.4", "update 5"]);
+  const [longPoints, shortPoints] = await entropyPoints(me);
+  assert.ok(longPoints <= 256 && shortPoints === 6);
+  await me.sees("[data-chart=ladder_elo] .legend li", "900 ± 50update 2");
+
+  await me.page.hover("[data-chart=entropy] > svg");
+  await me.sees("[data-chart=entropy] .legend b", "–");
+  const [at, ...figures] = await entropyReading(me);
+  const update = Number(at.replace(/\D/g, ""));
+  assert.deepEqual(figures, [String(entropyAt(update)), at.replace("at", "update"), "–", ""]);
+
+  await me.page.mouse.move(0, 0);
+  for (const [axis, place] of [
+    ["samples", "at 320 samples"],
+    ["seconds", "at 0.5 min"],
+  ]) {
+    await me.page.selectOption("#axis", axis);
+    await eventually(() => entropyReading(me), [place, "3.4", "update 5", "3.4", "update 5"]);
+  }
 
   writeMetrics(long, 3);
-  await eventually(() => entropyPoints(me), [3, 5]);
+  await eventually(() => entropyPoints(me), [3, 6]);
+});
+
+watching("the analysis follows a net that training writes again", async (me, sandbox) => {
+  const folder = await makeRun(sandbox, "run", 2);
+  const other = await makeRun(sandbox, "other", 2, ["--seed", "1"]);
+  await me.open("analyse");
+  await me.page.fill("#analysis-simulations", "0");
+  await me.page.selectOption("#analysis-checkpoint", "run/last");
+  await me.sees("#analysis-weights", /\d/);
+  const before = await me.page.textContent("#findings");
+
+  copyFileSync(join(other, "last.safetensors"), join(folder, "next"));
+  renameSync(join(folder, "next"), join(folder, "last.safetensors"));
+  await eventually(async () => (await me.page.textContent("#findings")) !== before, true);
+});
+
+watching("a run's games go with it, and freestyle is played as freestyle", async (me, sandbox) => {
+  const folder = await makeRun(sandbox, "run", 2);
+  const game = { game: "xiangqi", moves: ["h2e2", "h9g7"], result: "red", reason: "resignation" };
+  writeFileSync(join(folder, "games.jsonl"), `${JSON.stringify({ ...game, update: 1 })}\n`);
+  await me.open("watch");
+  await me.sees("#self-play-games", "Red wins · Black resigned");
+  await me.sees("#replay-board[data-game=xiangqi]");
+
+  // The folder is never without a run, so only its identity can tell the page.
+  const next = await makeRun(sandbox, "../next", 2, [
+    "--game",
+    "renju",
+    "--freestyle",
+    "--steps",
+    "120",
+  ]);
+  for (const file of ["games.jsonl", "last.safetensors", "metrics.jsonl"]) {
+    renameSync(join(next, file), join(folder, file));
+  }
+  await me.sees("#runs", "Gomoku");
+  await me.sees("#replay-board[data-game=renju]");
+
+  await me.page.click("#replay-analyse");
+  await me.sees("#play [value=freestyle]:checked");
+  await me.sees(".arrow");
+  await me.open("watch");
+  await me.page.click("#play-newest");
+  await me.sees("#seats", "MCTS · run / last");
+  await me.sees("#play [value=freestyle]:checked");
 });
 
 watching("markup in a log or in a run's name is shown as text", async (me, sandbox) => {

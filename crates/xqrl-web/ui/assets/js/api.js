@@ -12,11 +12,19 @@ const LONGEST_RETRY_MS = 5000;
 /** The server's answer to a request that it will not or cannot serve. */
 export class Refusal extends Error {
   /**
-   * @param {string} reason
-   * @param {number} status
+   * @param {Response} response
+   * @param {string} body Ours is JSON, but a proxy's may not be.
    */
-  constructor(reason, status) {
-    super(reason);
+  constructor({ status, statusText }, body) {
+    /** @type {{error?: string, code?: string, ply?: number, move?: string}} */
+    let details;
+    try {
+      details = { ...JSON.parse(body) };
+    } catch {
+      details = {};
+    }
+    super(details.error ?? statusText);
+    this.details = details;
     this.isBadRequest = status < 500;
   }
 }
@@ -60,22 +68,17 @@ async function request(route, init) {
   const response = await fetchPatiently(`api/${route}`, init);
   const text = await response.text();
   init.signal?.throwIfAborted();
-  if (!response.ok) throw new Refusal(reasonIn(text) || response.statusText, response.status);
+  if (!response.ok) throw new Refusal(response, text);
   return JSON.parse(text);
 }
 
-/** @param {string} body Ours is JSON, but a proxy's may not be. */
-function reasonIn(body) {
-  try {
-    return String(JSON.parse(body).error);
-  } catch {
-    return "";
-  }
-}
+/** @param {Record<string, string | number>} query */
+const encode = (query) =>
+  new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
 
-/** @type {(route: string, query: Record<string, string>, signal?: AbortSignal) => Promise<any>} */
+/** @type {(route: string, query: Record<string, string | number>, signal?: AbortSignal) => Promise<any>} */
 const get = (route, query, signal) =>
-  request(`${route}?${new URLSearchParams(query)}`, { cache: "no-store", signal });
+  request(`${route}?${encode(query)}`, { cache: "no-store", signal });
 
 /** @type {(route: string, type: string, body: BodyInit, signal?: AbortSignal) => Promise<any>} */
 const send = (route, type, body, signal) =>
@@ -99,13 +102,16 @@ export const move = (line, player, seed, signal) => post("move", { ...line, play
 /** @type {(line: T.Line, search: Omit<T.Engine, "kind">, signal: AbortSignal) => Promise<T.Analysis>} */
 export const analyse = (line, search, signal) => post("analyse", { ...line, ...search }, signal);
 
-/** @type {(game: T.GameName, record: Blob, signal: AbortSignal) => Promise<T.Imported>} */
-export const importRecord = (game, record, signal) =>
-  send(`import?game=${game}`, "application/octet-stream", record, signal);
+/** @type {(line: T.Line, ply: number, signal: AbortSignal) => Promise<T.Judgement>} */
+export const review = (line, ply, signal) => post("review", { ...line, ply }, signal);
 
-/** @type {(line: T.Line, format: string, resigned: T.Side | undefined, signal: AbortSignal) => Promise<string>} */
-export const exportRecord = async (line, format, resigned, signal) =>
-  (await post("export", { ...line, format, resigned }, signal)).text;
+/** @type {(file: Blob, choices: {game: T.GameName, index?: number, ranks?: string}, signal: AbortSignal) => Promise<T.Imported>} */
+export const importRecord = (file, choices, signal) =>
+  send(`import?${encode(choices)}`, "application/octet-stream", file, signal);
+
+/** @type {(game: T.Line & Partial<T.Recorded> & {resigned?: T.Side}, format: string, signal: AbortSignal) => Promise<string>} */
+export const exportRecord = async (game, format, signal) =>
+  (await post("export", { ...game, format }, signal)).text;
 
 /** @type {(line: T.Line, id: string, resigned?: T.Side) => Promise<unknown>} */
 export const learn = (line, id, resigned) => post("learn", { ...line, id, resigned });
@@ -113,9 +119,13 @@ export const learn = (line, id, resigned) => post("learn", { ...line, id, resign
 /** @type {(signal: AbortSignal) => Promise<T.Run[]>} */
 export const runs = async (signal) => (await get("runs", {}, signal)).runs;
 
-/** @type {(run: string, cursor: string | undefined, signal: AbortSignal) => Promise<T.MetricsPage>} */
-export const metrics = (run, cursor, signal) =>
-  get("metrics", cursor === undefined ? { run } : { run, cursor }, signal);
+/** @type {(run: string, revision: string, signal: AbortSignal) => Promise<T.Series | {revision: string}>} */
+export const series = (run, revision, signal) =>
+  get("series", revision ? { run, revision } : { run }, signal);
+
+/** @type {(run: string, axis: T.Axis, x: number, signal: AbortSignal) => Promise<T.Figures>} */
+export const reading = async (run, axis, x, signal) =>
+  (await get("reading", { run, axis, x }, signal)).figures;
 
 /** @type {(run: string, signal: AbortSignal) => Promise<string>} */
 export const log = async (run, signal) => (await get("log", { run }, signal)).text;

@@ -24,7 +24,10 @@ export class Latest {
   #controller = new AbortController();
   #onError;
 
-  /** @param {(error: Error) => void} onError Hears of every failure but a cancellation. */
+  /**
+   * @param {(error: Error, signal: AbortSignal) => void} onError Hears of every failure but a
+   *   cancellation. The signal aborts once the failed job is replaced or given up.
+   */
   constructor(onError) {
     this.#onError = onError;
   }
@@ -34,7 +37,7 @@ export class Latest {
     this.cancel();
     const { signal } = this.#controller;
     job(signal).catch((error) => {
-      if (!signal.aborted) this.#onError(error);
+      if (!signal.aborted) this.#onError(error, signal);
     });
   }
 

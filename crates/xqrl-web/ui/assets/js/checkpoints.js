@@ -11,17 +11,26 @@ export class Checkpoints {
   /** @type {Checkpoint[]} */
   #all = [];
 
-  async refresh() {
-    this.#all = await api.checkpoints();
+  /** @param {AbortSignal} [signal] */
+  async refresh(signal) {
+    this.#all = await api.checkpoints(signal);
   }
 
   /**
-   * `id` if it is a net for `game`, and otherwise the bundled one.
+   * The first of `ids` that is a net for `game`, or else the bundled one.
    * @param {GameName} game
+   * @param {string[]} ids
+   */
+  suitable(game, ...ids) {
+    return ids.find((id) => this.#all.some((net) => net.game === game && net.id === id)) ?? BUNDLED;
+  }
+
+  /**
+   * When a run's net was last written. Other nets have no such time, and never change.
    * @param {string} id
    */
-  suitable(game, id) {
-    return this.#all.some((net) => net.game === game && net.id === id) ? id : BUNDLED;
+  modified(id) {
+    return this.#all.find((net) => net.id === id)?.modified ?? null;
   }
 
   /**

@@ -59,6 +59,20 @@ export function wireButton(selector, action) {
 }
 
 /**
+ * A line of a list of class `entries`.
+ * @param {string} title
+ * @param {string[]} notes The empty ones are left out.
+ * @param {() => void} action
+ * @param {boolean} [isCurrent]
+ */
+export function entry(title, notes, action, isCurrent = false) {
+  const lines = [html("b", {}, title), html("small", {}, notes.filter(Boolean).join(" · "))];
+  const button = html("button", { "aria-current": String(isCurrent) }, ...lines);
+  button.addEventListener("click", action);
+  return button;
+}
+
+/**
  * Leaves unchanged text alone, which keeps a selection in it and keeps screen readers quiet.
  * @param {Element} element
  * @param {string} text

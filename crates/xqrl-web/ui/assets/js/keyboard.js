@@ -20,6 +20,7 @@ export function listenForKeys(bindings) {
 /** @param {KeyboardEvent} event */
 function isForField({ target, key }) {
   if (!(target instanceof Element) || key === "Escape") return false;
+  if (key === "Enter" && target.matches("a, button")) return true;
   // A radio button keeps the focus after a click, and has a use only for the arrows.
   if (target.matches("[type=radio], [type=checkbox]")) return key.startsWith("Arrow");
   return target.matches("input, select, textarea");

@@ -1,6 +1,7 @@
 // Starts the page, and joins its views.
 
 import * as api from "./api.js";
+import { Latest } from "./async.js";
 import { Checkpoints } from "./checkpoints.js";
 import { wireButton } from "./dom.js";
 import { listenForKeys } from "./keyboard.js";
@@ -18,15 +19,17 @@ const currentView = () => VIEWS.find((view) => location.hash === `#${view}`) ?? 
 async function start() {
   const checkpoints = new Checkpoints();
   const [info] = await Promise.all([api.info(), checkpoints.refresh()]);
+  // The server's 0.8 has 32 bits, and arrives as 0.800000011920929.
+  info.defaults.c_puct = Number(info.defaults.c_puct.toPrecision(6));
   const play = await PlayView.start(info, checkpoints);
   const watch = new WatchView(info, checkpoints, {
     onChallenge(net) {
       play.challenge(net);
       location.hash = "play";
     },
-    onAnalyse({ game, fen, moves, result }, net) {
+    onAnalyse({ game, fen, moves, result }, ply, net) {
       if (net) play.analyseWith(net.id);
-      play.openRecord({ game, fen, moves }, result);
+      play.openRecord({ game, fen, moves }, { result, tags: [] }, ply);
       location.hash = "analyse";
     },
   });
@@ -36,16 +39,26 @@ async function start() {
     for (const link of document.querySelectorAll("nav a")) {
       link.setAttribute("aria-current", link.matches(`[href="#${view}"]`) ? "page" : "false");
     }
+    refreshing.cancel();
     play.show(view);
     watch.show(view);
   }
-  addEventListener("hashchange", showView);
+  addEventListener("hashchange", () => {
+    document.body.style.minHeight = "";
+    showView();
+  });
 
   // Training adds nets, so look again whenever someone reaches for a list of them.
-  for (const panel of document.querySelectorAll("#setup, #analysis")) {
-    const refresh = () => checkpoints.refresh().then(() => play.render(), notifyError);
-    if (info.has_runs) panel.addEventListener("pointerenter", refresh);
+  const refreshing = new Latest(notifyError);
+  const refresh = () =>
+    refreshing.run((signal) => checkpoints.refresh(signal).then(() => play.render()));
+  for (const panel of info.has_runs ? document.querySelectorAll("#setup, #analysis") : []) {
+    for (const event of ["pointerenter", "focusin"]) panel.addEventListener(event, refresh);
   }
+
+  // A page that gets shorter while scrolled to its end slides down, so keep it as long as it is seen.
+  const holdLength = () => (document.body.style.minHeight = `${scrollY + innerHeight}px`);
+  addEventListener("pointerdown", holdLength);
 
   wireButton("#language", () => {
     preferences.chinese.toggle();
@@ -75,4 +88,4 @@ async function start() {
 
 translatePage();
 api.onTrouble((trouble) => (trouble ? notify("server", `notice.${trouble}`) : dismiss("server")));
-start().catch(notifyError);
+start().catch((error) => notifyError(error, "start"));

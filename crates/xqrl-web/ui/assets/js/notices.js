@@ -1,16 +1,20 @@
-// Messages at the edge of the page. Each has a topic, and replaces the last on that topic.
+// Messages at the edge of the page. Each has a topic, and replaces the last on that topic. A job's
+// signal is a topic too, whose notice ends when the job is tried again or given up.
 
 import { find, html } from "./dom.js";
 import { label, t } from "./text/language.js";
 
-/** @import { Key, Values } from "./text/language.js" */
+/**
+ * @import { Key, Values } from "./text/language.js"
+ * @typedef {string | AbortSignal} Topic
+ */
 
 const list = find("#notices", HTMLElement);
-/** @type {Map<string, HTMLElement>} */
+/** @type {Map<Topic, HTMLElement>} */
 const shown = new Map();
 
 /**
- * @param {string} topic
+ * @param {Topic} topic
  * @param {Key} key
  * @param {Values} [values]
  * @param {[label: Key, action: () => void][]} [actions]
@@ -28,14 +32,18 @@ export function notify(topic, key, values = {}, actions = []) {
   dismiss(topic);
   shown.set(topic, notice);
   list.append(notice);
+  if (topic instanceof AbortSignal) topic.onabort = () => dismiss(topic);
 }
 
-/** @param {Error} error */
-export function notifyError(error) {
-  notify("error", "notice.error", { reason: error.message });
+/**
+ * @param {Error} error
+ * @param {Topic} topic
+ */
+export function notifyError(error, topic) {
+  notify(topic, "notice.error", { reason: error.message });
 }
 
-/** @param {string} topic */
+/** @param {Topic} topic */
 export function dismiss(topic) {
   shown.get(topic)?.remove();
   shown.delete(topic);

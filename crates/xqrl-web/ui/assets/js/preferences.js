@@ -2,30 +2,75 @@
 
 const PREFIX = "xqrl.preference.";
 
-/** A choice between on and off. */
-class Switch {
+/** A JSON value. Storage may hold anything, so its reader checks it. */
+class Preference {
+  /** @type {any} */
+  value;
   #key;
 
+  /** @param {string} name */
+  constructor(name) {
+    this.#key = PREFIX + name;
+    try {
+      this.value = JSON.parse(localStorage.getItem(this.#key) ?? "null");
+    } catch {
+      this.value = null;
+    }
+  }
+
+  /** @param {unknown} value */
+  set(value) {
+    this.value = value;
+    try {
+      localStorage.setItem(this.#key, JSON.stringify(value));
+    } catch {
+      // A forgotten preference is not worth a notice.
+    }
+  }
+}
+
+/** A choice between on and off. */
+class Switch extends Preference {
   /**
    * @param {string} name
    * @param {boolean} byDefault
    */
   constructor(name, byDefault) {
-    this.#key = PREFIX + name;
-    try {
-      this.isOn = (localStorage.getItem(this.#key) ?? String(byDefault)) === "true";
-    } catch {
-      this.isOn = byDefault;
-    }
+    super(name);
+    this.value ??= byDefault;
+  }
+
+  get isOn() {
+    return this.value === true;
   }
 
   toggle() {
-    this.isOn = !this.isOn;
-    try {
-      localStorage.setItem(this.#key, String(this.isOn));
-    } catch {
-      // A forgotten preference is not worth a notice.
-    }
+    this.set(!this.isOn);
+  }
+}
+
+/** Settings, each of which holds until the server is started with another default for it. */
+class Settings extends Preference {
+  /**
+   * @template {Record<string, unknown>} T
+   * @param {T} defaults
+   * @returns {T}
+   */
+  read(defaults) {
+    const kept = Object.entries(defaults).map(([name, usual]) => {
+      const chosen = this.value?.chosen?.[name];
+      const holds = this.value?.defaults?.[name] === usual && typeof chosen === typeof usual;
+      return [name, holds ? chosen : usual];
+    });
+    return Object.fromEntries(kept);
+  }
+
+  /**
+   * @param {object} chosen
+   * @param {object} defaults
+   */
+  write(chosen, defaults) {
+    this.set({ chosen, defaults });
   }
 }
 
@@ -34,4 +79,6 @@ export const preferences = {
   muted: new Switch("muted", false),
   iccs: new Switch("iccs", false),
   knowledge: new Switch("knowledge", true),
+  engine: new Settings("engine"),
+  analysis: new Settings("analysis"),
 };

@@ -13,6 +13,7 @@ import { Sandbox } from "./xqrl.js";
 
 /** @type {import("playwright-core").BrowserContextOptions} */
 export const PHONE = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true };
+export const SIDEWAYS = { ...PHONE, viewport: { width: 780, height: 360 } };
 
 /**
  * Visits a server of its own in a browser of its own. The visit fails if the page throws, breaks
@@ -67,3 +68,18 @@ export const scenariosWith = (options) => (name, visit) =>
   test(name, () => withSite(options, visit));
 
 export const scenario = scenariosWith({});
+
+/**
+ * Declares a test for a desktop, an upright phone and a sideways one.
+ * @param {string} name
+ * @param {Visit} visit
+ */
+export function scenarioAtEachSize(name, visit) {
+  for (const [size, browser] of Object.entries({
+    desktop: {},
+    upright: PHONE,
+    sideways: SIDEWAYS,
+  })) {
+    scenariosWith({ browser })(`${name} (${size})`, visit);
+  }
+}

@@ -106,6 +106,24 @@ export class Visitor {
     await this.page.click("#import-submit");
   }
 
+  /**
+   * Waits until the dialog has closed and the record is on the table.
+   * @param {string} text
+   */
+  async import(text) {
+    const before = Object.keys(await this.saves());
+    await this.paste(text);
+    const isSaved = async () =>
+      Object.keys(await this.saves()).some((key) => !before.includes(key));
+    await eventually(isSaved, true);
+  }
+
+  /** @param {string | RegExp} text In the entry of the list of saved games. */
+  async openSaved(text) {
+    await this.page.click("#saved");
+    await this.page.locator("#saves button", { hasText: text }).first().click();
+  }
+
   /** @param {string} format */
   async export(format) {
     await this.page.click("#export");
@@ -134,6 +152,12 @@ export class Visitor {
     return this.page.evaluate(() =>
       Object.fromEntries(Object.entries(localStorage).filter(([key]) => key.includes(".save."))),
     );
+  }
+
+  /** The moves of each saved game, sorted. */
+  async savedLines() {
+    const saves = Object.values(await this.saves());
+    return saves.map((text) => JSON.parse(text).moves.join(" ")).sort();
   }
 
   /** @param {Record<string, string>} entries */

@@ -1,8 +1,8 @@
-import { svg } from "../dom.js";
+import { html, setText, svg } from "../dom.js";
 import { LOOKS } from "../games/index.js";
 import { CELL, piecesOf } from "../games/look.js";
 import { Geometry } from "./geometry.js";
-import { arrows, badge, hint, positionMarks } from "./marks.js";
+import { arrows, badge, cursor, hint, positionMarks } from "./marks.js";
 import { Pieces } from "./pieces.js";
 
 /** @import { Candidate, GameName, Position } from "../types.js" */
@@ -20,12 +20,15 @@ export class Board {
   #hints = svg("g");
   #arrows = svg("g");
   #badges = svg("g");
+  #cursor = svg("g");
+  /** The cursor's square, for screen readers. */
+  #spoken = html("span", { class: "spoken", "aria-live": "polite" });
   #container;
 
   /** @param {HTMLElement} container */
   constructor(container) {
     this.#container = container;
-    container.append(this.element);
+    container.append(this.element, this.#spoken);
   }
 
   /**
@@ -65,6 +68,13 @@ export class Board {
     this.#hints.replaceChildren(...targets.map(hintAt));
   }
 
+  /** @param {string | undefined} square */
+  showCursor(square) {
+    this.#cursor.replaceChildren(...(square ? [cursor(this.geometry, square)] : []));
+    const piece = this.element.querySelector(`[data-on="${square}"] .glyph`)?.textContent ?? "";
+    setText(this.#spoken, square ? `${square} ${piece}`.trim() : "");
+  }
+
   /** @param {Candidate[]} candidates */
   showArrows(candidates) {
     this.#arrows.replaceChildren(...arrows(this.geometry, candidates));
@@ -92,7 +102,7 @@ export class Board {
     const squares = [...points].map(([square, { x, y }]) =>
       svg("rect", { "data-square": square, x: x - CELL / 2, y: y - CELL / 2, ...cell }),
     );
-    const overlays = [this.#marks, this.#hints, this.#arrows, this.#badges];
+    const overlays = [this.#marks, this.#hints, this.#arrows, this.#badges, this.#cursor];
     for (const overlay of overlays) overlay.replaceChildren();
     this.#container.dataset.game = game;
     this.element.setAttribute("viewBox", `${-look.margin} ${-look.margin} ${width} ${height}`);

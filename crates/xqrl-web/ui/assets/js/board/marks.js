@@ -54,6 +54,16 @@ export function hint(geometry, square, isCapture) {
 }
 
 /**
+ * Where the keyboard points.
+ * @param {Geometry} geometry
+ * @param {string} square
+ */
+export function cursor(geometry, square) {
+  const frame = { x: -50, y: -50, width: 100, height: 100, rx: 14 };
+  return svg("rect", { class: "key-cursor", ...frame, transform: geometry.at(square) });
+}
+
+/**
  * A character at a square's upper corner, where it hides no piece.
  * @param {Geometry} geometry
  * @param {string} square

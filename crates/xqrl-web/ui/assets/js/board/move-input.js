@@ -3,7 +3,7 @@
 /** How far a pressed piece must travel, in pixels, before it is being dragged. */
 const DRAG_THRESHOLD = 6;
 
-/** Turns clicks, taps and drags on a board into legal moves. */
+/** Turns clicks, taps, drags and keys on a board into legal moves. */
 export class MoveInput {
   /** @type {{move: string, from?: string, to: string}[]} */
   #legal = [];
@@ -53,6 +53,14 @@ export class MoveInput {
     this.#select(undefined);
   }
 
+  /** @param {string} square One that the keyboard has pressed. */
+  press(square) {
+    const chosen = this.#legal.find(({ from, to }) => to === square && from === this.#selected);
+    if (chosen) this.#make(chosen.move);
+    else if (!this.#canLift(square)) this.#miss(square);
+    else this.#select(square === this.#selected ? undefined : square);
+  }
+
   /** @param {PointerEvent} event */
   #onDown(event) {
     const square = squareUnder(event);
@@ -89,16 +97,26 @@ export class MoveInput {
     if (chosen && needsConfirming) {
       this.#select(chosen.to);
     } else if (chosen) {
-      this.#board.anticipate(chosen.move);
-      this.allow([]);
-      this.#listener.onMove(chosen.move);
+      this.#make(chosen.move);
     } else if (!this.#canLift(press.square)) {
-      this.#select(undefined);
-      this.#listener.onMiss(press.square);
+      this.#miss(press.square);
     } else if (press.wasSelected && !press.isDrag) {
       this.#select(undefined);
     }
     this.#endPress();
+  }
+
+  /** @param {string} move */
+  #make(move) {
+    this.#board.anticipate(move);
+    this.allow([]);
+    this.#listener.onMove(move);
+  }
+
+  /** @param {string} square */
+  #miss(square) {
+    this.#select(undefined);
+    this.#listener.onMiss(square);
   }
 
   #endPress() {

@@ -26,7 +26,7 @@ export const renju = {
   columns: SIZE,
   rows: SIZE,
   margin: 116,
-  recordFormats: ["renju", "jsonl"],
+  recordFormats: ["renju", "psq", "sgf", "jsonl"],
   squareAt: (column, row) => `${COLUMNS[column]}${SIZE - row}`,
   squaresOf: (move) => ({ to: move }),
   isSecondToMove: (fen) => fen.split(" ")[1] === "w",

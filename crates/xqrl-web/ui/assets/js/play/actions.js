@@ -1,64 +1,62 @@
 import { find, setText, wireButton } from "../dom.js";
+import { opponentOf } from "../games/index.js";
 import { t, term } from "../text/language.js";
-import { isPerson, lineOf, newGame } from "./game.js";
+import { isPerson } from "./game.js";
 
 /**
- * @import { Review } from "./review.js"
  * @import { Table } from "./table.js"
+ * @import { Viewpoint } from "./viewpoint.js"
  */
 
-/** The buttons that act on the table. */
+/** The buttons that act on the table. One that does not apply keeps its place, and is disabled. */
 export class Actions {
   #resignDialog = find("#resign-dialog", HTMLDialogElement);
-  /** Whether the older of the two games is on the table. */
-  #isOnPrevious = false;
   #buttons;
   #table;
-  #review;
+  #viewpoint;
 
   /**
    * @param {Table} table
-   * @param {Review} review
+   * @param {Viewpoint} viewpoint
    */
-  constructor(table, review) {
+  constructor(table, viewpoint) {
     this.#table = table;
-    this.#review = review;
+    this.#viewpoint = viewpoint;
     this.#buttons = {
       undo: wireButton("#undo", () => table.undo()),
       restart: wireButton("#restart", () => table.restart()),
       resign: wireButton("#resign", () => this.#askToResign()),
       pause: wireButton("#pause", () => table.setPaused(!table.isPaused)),
-      switch: wireButton("#switch", () => table.switchGames()),
-      branch: wireButton("#branch", () => {
-        const line = lineOf(table.game, review.position?.moves.length);
-        table.open(newGame(line, table.game.players));
-      }),
+      switch: wireButton("#switch", () => table.previous && table.reopen(table.previous)),
+      branch: wireButton("#branch", () => table.playFrom(viewpoint.line)),
     };
   }
 
-  /** @param {import("./table.js").Cause} [cause] */
-  render(cause) {
-    if (cause === "switch") this.#isOnPrevious = !this.#isOnPrevious;
-    if (cause === "open") this.#isOnPrevious = false;
-
+  render() {
     const table = this.#table;
     const buttons = this.#buttons;
-    const hasPerson = table.game.players.some(isPerson);
+    const { position, shown } = this.#viewpoint;
+    const isWaiting = table.engineToMove !== null && table.isPaused;
     buttons.undo.disabled = !table.canUndo;
     buttons.resign.disabled = !table.resigner;
     buttons.switch.disabled = !table.previous;
-    buttons.branch.hidden = !this.#review.position;
-    buttons.pause.hidden = !table.engineToMove || (hasPerson && !table.isPaused);
-    setText(buttons.pause, t(table.isPaused ? "action.continue" : "action.pause"));
-    setText(buttons.switch, t(this.#isOnPrevious ? "action.back" : "action.previous"));
+    buttons.branch.disabled = !(position || table.game.record) || shown.result !== "ongoing";
+    buttons.pause.disabled = !isWaiting && (!table.isThinking || table.game.players.some(isPerson));
+    buttons.pause.classList.toggle("primary", isWaiting);
+    setText(buttons.pause, t(isWaiting ? "action.continue" : "action.pause"));
   }
 
   #askToResign() {
-    const side = this.#table.resigner;
-    if (!side) return;
-    const question = t("resign.question", { side: term("side", side) });
-    setText(find("h2", HTMLElement, this.#resignDialog), question);
-    find("#resign-confirm", HTMLButtonElement).onclick = () => this.#table.resign(side);
+    const { resigner, game } = this.#table;
+    if (!resigner) return;
+    const sides = {
+      loser: term("side", resigner),
+      winner: term("side", opponentOf(game.game, resigner)),
+    };
+    const confirm = find("#resign-confirm", HTMLButtonElement);
+    setText(find("h2", HTMLElement, this.#resignDialog), t("resign.question", sides));
+    setText(confirm, t("resign.confirm", sides));
+    confirm.onclick = () => this.#table.resign(resigner);
     this.#resignDialog.showModal();
   }
 }

@@ -1,8 +1,8 @@
 import * as api from "../api.js";
-import { Latest } from "../async.js";
-import { find, html, readNumber, rebuild } from "../dom.js";
+import { Latest, sleep } from "../async.js";
+import { find, html, readNumber, rebuild, setText } from "../dom.js";
 import { preferences } from "../preferences.js";
-import { t, term } from "../text/language.js";
+import { formatTime, t, term } from "../text/language.js";
 
 /**
  * @import { Board } from "../board/board.js"
@@ -11,11 +11,13 @@ import { t, term } from "../text/language.js";
  */
 
 const ARROWS = 5;
+const POLL_MS = 2000;
 
 /** What a net makes of the position on the board: arrows there, and figures in a panel. */
 export class AnalysisPanel {
   #panel = find("#analysis", HTMLElement);
   #findings = find("#findings", HTMLElement);
+  #weights = find("#analysis-weights", HTMLElement);
   #checkpoint = find("#analysis-checkpoint", HTMLSelectElement);
   #simulations = find("#analysis-simulations", HTMLInputElement);
   #cPuct = find("#analysis-c-puct", HTMLInputElement);
@@ -28,6 +30,11 @@ export class AnalysisPanel {
   #asked = "";
   /** @type {T.Analysis | Error | null} */
   #answer = null;
+  /**
+   * When the net that gave the answer was written.
+   * @type {number | null}
+   */
+  #modified = null;
   #work = new Latest((error) => this.#showAnswer(error));
   #search;
   #board;
@@ -42,10 +49,10 @@ export class AnalysisPanel {
   constructor(board, { defaults, limits }, checkpoints, onChoose) {
     this.#board = board;
     this.#checkpoints = checkpoints;
-    this.#search = { ...defaults };
+    this.#search = preferences.analysis.read(defaults);
     this.#simulations.max = String(limits.simulations);
-    this.#simulations.value = String(defaults.simulations);
-    this.#cPuct.value = String(defaults.c_puct);
+    this.#simulations.value = String(this.#search.simulations);
+    this.#cPuct.value = String(this.#search.c_puct);
 
     this.#panel.addEventListener("change", () => {
       this.#search = {
@@ -53,10 +60,12 @@ export class AnalysisPanel {
         simulations: readNumber(this.#simulations, defaults.simulations),
         c_puct: readNumber(this.#cPuct, defaults.c_puct),
       };
+      preferences.analysis.write(this.#search, defaults);
       this.#update();
     });
     this.#findings.addEventListener("click", ({ target }) => {
-      if (target instanceof HTMLButtonElement) onChoose(target.value);
+      const button = target instanceof Element && target.closest("tr")?.querySelector("button");
+      if (button) onChoose(button.value);
     });
   }
 
@@ -88,9 +97,34 @@ export class AnalysisPanel {
     if (request !== this.#asked) {
       this.#asked = request;
       this.#answer = null;
-      this.#work.run(async (signal) => this.#showAnswer(await api.analyse(line, search, signal)));
+      this.#work.run((signal) => this.#follow(line, search, signal));
     }
     this.#showAnswer(this.#answer);
+  }
+
+  /**
+   * Analyses, and again whenever training has rewritten the net. Each answer is awaited first, as
+   * a fast run writes `last` more often than a search can finish.
+   * @param {T.Line} line
+   * @param {T.Info["defaults"]} search
+   * @param {AbortSignal} signal
+   */
+  async #follow(line, search, signal) {
+    const modifiedNow = () => this.#checkpoints.modified(search.checkpoint);
+    for (;;) {
+      const modified = modifiedNow();
+      const answer = await api.analyse(line, search, signal);
+      this.#modified = modified;
+      this.#showAnswer(answer);
+      if (modified === null) return;
+      do {
+        await sleep(POLL_MS, signal);
+        if (!document.hidden) await this.#checkpoints.refresh(signal);
+      } while (modifiedNow() === modified);
+      // The net may have gone, and then another takes over.
+      this.#update();
+      signal.throwIfAborted();
+    }
   }
 
   /** @param {T.Analysis | Error | null} answer */
@@ -100,6 +134,8 @@ export class AnalysisPanel {
     // The last figures stay, dimmed, so that the panel does not jump at every move.
     this.#findings.inert = answer === null;
     if (!answer || !this.#subject) return;
+    const modified = answer instanceof Error ? null : this.#modified;
+    setText(this.#weights, modified === null ? "" : formatTime(1000 * modified));
     const { side } = this.#subject.position;
     rebuild(this.#findings, [String(answer), answer, side, preferences.iccs.isOn], () =>
       answer instanceof Error

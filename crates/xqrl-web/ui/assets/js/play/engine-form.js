@@ -1,4 +1,4 @@
-import { find, readNumber, setText } from "../dom.js";
+import { find, readNumber, setOptions, setText } from "../dom.js";
 import { t, term } from "../text/language.js";
 
 /**
@@ -13,19 +13,22 @@ export class EngineForm {
   /** @type {Player | undefined} */
   #shown;
   #fields;
+  #ladder;
   #checkpoints;
 
   /**
-   * @param {Info["limits"]} limits
+   * @param {Info} info
    * @param {Checkpoints} checkpoints
    * @param {(player: Player) => void} onChange
    */
-  constructor(limits, checkpoints, onChange) {
+  constructor({ limits, ladder }, checkpoints, onChange) {
     const template = find("#engine-form", HTMLTemplateElement);
     this.element = find("fieldset", HTMLElement, document.importNode(template.content, true));
+    this.#ladder = ladder;
     this.#checkpoints = checkpoints;
     this.#fields = {
       kind: find("[name=kind]", HTMLSelectElement, this.element),
+      rung: find("[name=rung]", HTMLSelectElement, this.element),
       checkpoint: find("[name=checkpoint]", HTMLSelectElement, this.element),
       simulations: find("[name=simulations]", HTMLInputElement, this.element),
       cPuct: find("[name=c_puct]", HTMLInputElement, this.element),
@@ -44,12 +47,18 @@ export class EngineForm {
    * @param {Player} player
    */
   render(game, side, player) {
-    const { kind, checkpoint, simulations, cPuct, seconds } = this.#fields;
+    const { kind, rung, checkpoint, simulations, cPuct, seconds } = this.#fields;
     const title = t("setup.engine", { side: term("side", side) });
     setText(find("legend", HTMLElement, this.element), title);
     this.element.hidden = player.kind === "person";
     this.element.dataset.kind = player.kind;
     this.#checkpoints.offer(checkpoint, game, player.checkpoint);
+    /** @type {[string, string][]} */
+    const levels = this.#ladder[game].map((elo, level) => [
+      String(level),
+      t("setup.level", { rung: level, elo: Math.round(elo) }),
+    ]);
+    setOptions(rung, levels, String(player.rung));
 
     // Otherwise each move of an engine would wipe out what is being typed.
     if (player === this.#shown) return;
@@ -70,9 +79,10 @@ export class EngineForm {
    * @returns {Player}
    */
   #read(before) {
-    const { kind, checkpoint, simulations, cPuct, seconds } = this.#fields;
+    const { kind, rung, checkpoint, simulations, cPuct, seconds } = this.#fields;
     return {
       kind: /** @type {EngineKind} */ (kind.value),
+      rung: Number(rung.value),
       checkpoint: checkpoint.value,
       simulations: readNumber(simulations, before.simulations),
       c_puct: readNumber(cPuct, before.c_puct),

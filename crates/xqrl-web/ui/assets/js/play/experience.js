@@ -1,6 +1,5 @@
 import * as api from "../api.js";
-import { notifyError } from "../notices.js";
-import { preferences } from "../preferences.js";
+import { dismiss, notifyError } from "../notices.js";
 import { lineOf } from "./game.js";
 
 /** @import { Game } from "./game.js" */
@@ -21,13 +20,14 @@ export class Experience {
 
   /** @param {Game} game One that has just ended. */
   learn(game) {
-    if (!this.#isOffered || !preferences.knowledge.isOn) return game;
+    if (!this.#isOffered || !game.knowledge) return game;
     this.#report(game);
     return { ...game, learned: true };
   }
 
   /** @param {Game} game One that is not over. It is forgotten even with the switch now off. */
   forget(game) {
+    dismiss("experience");
     if (!this.#isOffered || !game.learned) return game;
     this.#report(game);
     return { ...game, learned: false };
@@ -36,6 +36,6 @@ export class Experience {
   /** @param {Game} game */
   #report(game) {
     const send = () => api.learn(lineOf(game), game.id, game.resigned ?? undefined);
-    this.#reports = this.#reports.then(send).catch(notifyError);
+    this.#reports = this.#reports.then(send).catch((error) => notifyError(error, "experience"));
   }
 }

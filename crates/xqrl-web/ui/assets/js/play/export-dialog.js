@@ -3,7 +3,7 @@ import { Latest } from "../async.js";
 import { download, find, setOptions, wireButton } from "../dom.js";
 import { LOOKS } from "../games/index.js";
 import { t } from "../text/language.js";
-import { lineOf, opponentOf } from "./game.js";
+import { lineOf } from "./game.js";
 
 /** @import { Game } from "./game.js" */
 
@@ -15,7 +15,9 @@ export class ExportDialog {
   #problem = find("#export-problem", HTMLElement);
   #copy = wireButton("#export-copy", () => void this.#copyText());
   #download = wireButton("#export-download", () => this.#downloadText());
-  #work = new Latest((error) => (this.#problem.textContent = error.message));
+  #work = new Latest(
+    (error) => (this.#problem.textContent = t("notice.error", { reason: error.message })),
+  );
 
   /**
    * @param {Game} game
@@ -37,10 +39,11 @@ export class ExportDialog {
    */
   #write(game, fen) {
     const format = this.#format.value;
+    const whole = { ...lineOf(game), ...game.record, resigned: game.resigned ?? undefined };
     this.#show("");
     this.#work.run(async (signal) => {
       if (format === "fen") this.#show(fen);
-      else this.#show(await api.exportRecord(lineOf(game), format, loser(game), signal));
+      else this.#show(await api.exportRecord(whole, format, signal));
     });
   }
 
@@ -67,14 +70,4 @@ export class ExportDialog {
     const day = new Date().toISOString().slice(0, 10);
     download(`xqrl-${day}.${this.#format.value}`, this.#text.value);
   }
-}
-
-/**
- * The side that lost other than by the rules: by resigning here, or as an imported record has it.
- * @param {Game} game
- */
-function loser(game) {
-  const result = game.recorded_result;
-  const isDecisive = result !== "unknown" && result !== "draw";
-  return game.resigned ?? (isDecisive ? opponentOf(game, result) : undefined);
 }

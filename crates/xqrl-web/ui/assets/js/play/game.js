@@ -1,6 +1,6 @@
 // A game as the page holds it: a plain value that is replaced, never changed.
 
-import { LOOKS } from "../games/index.js";
+import { LOOKS, opponentOf } from "../games/index.js";
 import { FREESTYLE_FEN } from "../games/renju.js";
 
 /** @import * as T from "../types.js" */
@@ -13,6 +13,7 @@ import { FREESTYLE_FEN } from "../games/renju.js";
  * @property {number} simulations
  * @property {number} c_puct
  * @property {number} think_ms
+ * @property {number} rung
  */
 
 /**
@@ -22,11 +23,15 @@ import { FREESTYLE_FEN } from "../games/renju.js";
  * @property {string | null} fen Where it began, if not from the initial position.
  * @property {string[]} moves
  * @property {Player[]} players Red then Black, or Black then White.
+ * @property {boolean} knowledge Whether engines use the book, the prior and experience.
  * @property {number} seed Decides the line of the opening book.
  * @property {T.Side | null} resigned
- * @property {T.RecordedResult} recorded_result An imported record's, until the game is changed.
+ * @property {T.Recorded | null} record Marks a game that was played elsewhere, which never changes:
+ *   no engine moves in it, and a person's move or undo goes into a copy.
  * @property {boolean} learned Whether the server has been told to keep it as experience.
  */
+
+export const ENGINE_KINDS = ["rung", "net", "mcts", "ab"];
 
 /**
  * The rules that can be chosen, each as its initial position.
@@ -49,19 +54,20 @@ export function randomId() {
 
 /**
  * @param {T.Line} line
- * @param {Player[]} players
+ * @param {Pick<Game, "players" | "knowledge">} setup
  * @returns {Game}
  */
-export function newGame({ game, fen, moves }, players) {
+export function newGame({ game, fen, moves }, { players, knowledge }) {
   return {
     id: randomId(),
     game,
     fen: fen ?? null,
     moves,
     players,
+    knowledge,
     seed: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER),
     resigned: null,
-    recorded_result: "unknown",
+    record: null,
     learned: false,
   };
 }
@@ -73,6 +79,27 @@ export function newGame({ game, fen, moves }, players) {
  */
 export function lineOf({ game, fen, moves }, plies) {
   return { game, fen: fen ?? undefined, moves: moves.slice(0, plies) };
+}
+
+/**
+ * @param {Game} game
+ * @param {string[]} moves
+ * @returns {Game}
+ */
+export function withMoves(game, moves) {
+  return game.record
+    ? newGame({ ...lineOf(game), moves }, game)
+    : { ...game, moves, resigned: null };
+}
+
+/**
+ * How many moves two lines start with in common.
+ * @param {string[]} one
+ * @param {string[]} other
+ */
+export function sharedPlies(one, other) {
+  const parting = one.findIndex((move, ply) => move !== other[ply]);
+  return parting < 0 ? one.length : parting;
 }
 
 /**
@@ -95,12 +122,6 @@ export const roundAt = (game, ply) => Math.floor((ply + seatAt(game, 0)) / 2) + 
 export const isPerson = (player) => player.kind === "person";
 
 /**
- * @param {Game} game
- * @param {T.Side} side
- */
-export const opponentOf = (game, side) => LOOKS[game.game].sides.filter((it) => it !== side)[0];
-
-/**
  * How many plies an undo leaves: those before a person's last move, or between two engines all but
  * a round. Null if there is nothing to take back.
  * @param {Game} game
@@ -118,7 +139,8 @@ export function pliesAfterUndo(game) {
  * @param {Game} game
  */
 export function isWorthKeeping(game) {
-  return pliesAfterUndo(game) !== null || (game.fen !== null && game.fen !== FREESTYLE_FEN);
+  const isSetUp = game.fen !== null && game.fen !== FREESTYLE_FEN;
+  return game.record !== null || isSetUp || pliesAfterUndo(game) !== null;
 }
 
 /**
@@ -128,16 +150,21 @@ export function isWorthKeeping(game) {
  */
 export function endingOf(game, { result, reason }) {
   if (result !== "ongoing") return { result, reason };
-  return game.resigned && { result: opponentOf(game, game.resigned), reason: "resignation" };
+  return game.resigned && { result: opponentOf(game.game, game.resigned), reason: "resignation" };
 }
 
 /**
- * The settings that the player's kind of engine takes, or null for a person.
- * @param {Player} player
+ * The engine whose turn it is, with the settings that its kind takes.
+ * @param {Game} game
  * @returns {T.Engine | null}
  */
-export function engineOf({ kind, checkpoint, simulations, c_puct, think_ms }) {
-  if (kind === "person") return null;
-  if (kind === "ab") return { kind, think_ms };
-  return kind === "net" ? { kind, checkpoint } : { kind, checkpoint, simulations, c_puct };
+export function engineOf(game) {
+  const { kind, checkpoint, simulations, c_puct, think_ms, rung } = game.players[seatAt(game)];
+  const { knowledge, record } = game;
+  if (kind === "person" || record) return null;
+  // A level was rated without the book.
+  if (kind === "rung") return { kind, rung };
+  if (kind === "ab") return { kind, think_ms, knowledge };
+  if (kind === "net") return { kind, checkpoint, knowledge };
+  return { kind, checkpoint, simulations, c_puct, knowledge };
 }

@@ -5,52 +5,59 @@ import { roundAt, seatAt } from "./game.js";
 
 /**
  * @import { Game } from "./game.js"
- * @import { Review } from "./review.js"
  * @import { Table } from "./table.js"
+ * @import { Viewpoint } from "./viewpoint.js"
+ * @import { Judgement } from "../types.js"
  */
 
-/** The moves so far, a round to a row. Clicking one reviews the position after it. */
+/** The moves so far, a round to a row. Clicking one shows the position after it. */
 export class MoveList {
   #list = find("#moves", HTMLElement);
   #notation;
   #backward;
   #forward;
+  #last;
+  #viewpoint;
 
   /**
-   * @param {Review} review
+   * @param {Viewpoint} viewpoint
    * @param {() => void} onNotationChange
    */
-  constructor(review, onNotationChange) {
+  constructor(viewpoint, onNotationChange) {
+    this.#viewpoint = viewpoint;
     this.#notation = wireButton("#notation", () => {
       preferences.iccs.toggle();
       onNotationChange();
     });
     this.#backward = [
-      wireButton("#review-first", () => review.goTo(0)),
-      wireButton("#review-back", () => review.step(-1)),
+      wireButton("#step-first", () => viewpoint.goTo(0)),
+      wireButton("#step-back", () => viewpoint.step(-1)),
     ];
-    this.#forward = [
-      wireButton("#review-forward", () => review.step(1)),
-      wireButton("#review-last", () => review.goTo(Infinity)),
-    ];
+    this.#forward = wireButton("#step-forward", () => viewpoint.step(1));
+    this.#last = wireButton("#step-last", () => viewpoint.goTo(Infinity));
     this.#list.addEventListener("click", ({ target }) => {
-      if (target instanceof HTMLButtonElement) review.goTo(Number(target.value));
+      if (target instanceof HTMLButtonElement) viewpoint.goTo(Number(target.value));
     });
   }
 
   /**
    * @param {Table} table
-   * @param {number} shownPly
+   * @param {(Judgement | null | undefined)[]} judgements By move.
    */
-  render({ game, position }, shownPly) {
+  render({ game, position }, judgements) {
+    const viewpoint = this.#viewpoint;
     const names = preferences.iccs.isOn ? position.moves : position.notation;
     rebuild(this.#list, [names, game.fen], () => cells(game, names));
-    this.#markShown(shownPly);
+    this.#markShown(viewpoint.ply);
+    for (const [at, button] of this.#list.querySelectorAll("button").entries()) {
+      button.className = judgements[at]?.mark ?? "";
+    }
 
     this.#notation.hidden = game.game !== "xiangqi";
     this.#notation.setAttribute("aria-pressed", String(preferences.iccs.isOn));
-    for (const button of this.#backward) button.disabled = shownPly === 0;
-    for (const button of this.#forward) button.disabled = shownPly === names.length;
+    for (const button of this.#backward) button.disabled = viewpoint.shown.moves.length === 0;
+    this.#forward.disabled = !viewpoint.canStepOn;
+    this.#last.disabled = !viewpoint.position;
   }
 
   /** @param {number} ply */
@@ -61,8 +68,11 @@ export class MoveList {
     if (marked === shown) return;
     marked?.removeAttribute("aria-current");
     shown?.setAttribute("aria-current", "true");
-    // `scrollIntoView` would scroll a phone's page away from the board too.
-    list.scrollTop = shown instanceof HTMLElement ? shown.offsetTop - list.clientHeight / 2 : 0;
+    // Only as far as needed, so that a move stays under the finger that chose it. `scrollIntoView`
+    // would scroll a phone's page away from the board too.
+    const [top, height] =
+      shown instanceof HTMLElement ? [shown.offsetTop, shown.offsetHeight] : [0, 0];
+    list.scrollTop = Math.min(Math.max(list.scrollTop, top + height - list.clientHeight), top);
   }
 }
 

@@ -1,26 +1,31 @@
 import * as api from "../api.js";
 import { Board } from "../board/board.js";
+import { KeyCursor } from "../board/key-cursor.js";
 import { MoveInput } from "../board/move-input.js";
 import { find, wireButton } from "../dom.js";
 import { notifyError } from "../notices.js";
+import { preferences } from "../preferences.js";
 import { Actions } from "./actions.js";
 import { AnalysisPanel } from "./analysis.js";
 import { announceEnding, announceMove, endCelebration } from "./effects.js";
+import { against, Engines } from "./engines.js";
 import { Experience } from "./experience.js";
 import { ExportDialog } from "./export-dialog.js";
-import { isPerson, lineOf, newGame } from "./game.js";
+import { isPerson, lineOf, newGame, VARIANTS } from "./game.js";
+import { GameReview } from "./game-review.js";
 import { ImportDialog } from "./import-dialog.js";
 import { MoveList } from "./move-list.js";
-import { Review } from "./review.js";
 import { Saves } from "./saves.js";
-import { defaultPlayers, Setup } from "./setup.js";
+import { SavesDialog } from "./saves-dialog.js";
+import { Setup } from "./setup.js";
 import { Status } from "./status.js";
 import { Table } from "./table.js";
+import { Viewpoint } from "./viewpoint.js";
 
 /**
  * @import { Checkpoints } from "../checkpoints.js"
  * @import { Cause } from "./table.js"
- * @import { Checkpoint, Info, Line, RecordedResult } from "../types.js"
+ * @import { Checkpoint, Info, Line, Recorded } from "../types.js"
  */
 
 /** The board and the panels around it, for playing and for analysing. */
@@ -30,15 +35,22 @@ export class PlayView {
   #isAnalysing = false;
   /** Whether the visitor has turned the board away from their own side. */
   #isTurned = false;
-  #info;
+  /**
+   * Where to look once the game with this id is on the table.
+   * @type {{id: string, ply: number} | null}
+   */
+  #landing = null;
   #table;
-  #review;
+  #engines;
+  #viewpoint;
   #input;
+  #cursor;
   #status;
   #actions;
   #moveList;
   #setup;
   #analysis;
+  #review;
 
   /**
    * Starts the visit's new game.
@@ -46,12 +58,16 @@ export class PlayView {
    * @param {Checkpoints} checkpoints
    */
   static async start(info, checkpoints) {
-    const checkpoint = checkpoints.suitable(info.game, info.defaults.checkpoint);
-    const game = newGame({ game: info.game, moves: [] }, defaultPlayers(info, checkpoint));
+    const engines = new Engines(info, checkpoints);
+    const players = against(engines.usual(info.game));
+    const game = newGame(VARIANTS[info.game], { players, knowledge: preferences.knowledge.isOn });
     const position = await api.position(lineOf(game));
-    const table = new Table(game, position, new Saves(), new Experience(info.has_experience));
-    const view = new PlayView(table, info, checkpoints);
-    table.recoverPrevious().catch(notifyError);
+    const saves = new Saves();
+    const table = new Table(game, position, saves, new Experience(info.has_experience));
+    const view = new PlayView(table, info, checkpoints, engines);
+    const savesDialog = new SavesDialog(table, saves, checkpoints);
+    wireButton("#saved", () => savesDialog.open());
+    table.recoverPrevious().catch((error) => notifyError(error, "saves"));
     return view;
   }
 
@@ -59,27 +75,31 @@ export class PlayView {
    * @param {Table} table
    * @param {Info} info
    * @param {Checkpoints} checkpoints
+   * @param {Engines} engines
    */
-  constructor(table, info, checkpoints) {
+  constructor(table, info, checkpoints, engines) {
     const render = () => this.render();
-    this.#info = info;
+    const viewpoint = new Viewpoint(table, render);
     this.#table = table;
-    this.#review = new Review(table, render);
+    this.#engines = engines;
+    this.#viewpoint = viewpoint;
     this.#status = new Status(checkpoints);
-    this.#actions = new Actions(table, this.#review);
-    this.#moveList = new MoveList(this.#review, render);
-    this.#setup = new Setup(table, info, checkpoints);
+    this.#actions = new Actions(table, viewpoint);
+    this.#moveList = new MoveList(viewpoint, render);
+    this.#setup = new Setup(table, info, checkpoints, engines);
     this.#analysis = new AnalysisPanel(this.#board, info, checkpoints, (move) => this.#play(move));
+    this.#review = new GameReview(viewpoint, () => this.#renderJudged());
     this.#input = new MoveInput(this.#board, {
       onMove: (move) => this.#play(move),
       onMiss: (square) => this.#explainMiss(square),
     });
+    this.#cursor = new KeyCursor(this.#board, (square) => this.#input.press(square));
     table.onChange = (cause) => this.#onTableChange(cause);
 
-    const importer = new ImportDialog(info.limits, (line, result) => this.openRecord(line, result));
+    const importer = new ImportDialog(info.limits, (line, record) => this.openRecord(line, record));
     const exporter = new ExportDialog();
     wireButton("#import", () => importer.open(table.game.game));
-    wireButton("#export", () => exporter.open(table.game, this.#shown.fen));
+    wireButton("#export", () => exporter.open(table.game, viewpoint.shown.fen));
     wireButton("#flip", () => this.#flip());
   }
 
@@ -91,36 +111,47 @@ export class PlayView {
     u: () => this.#table.undo(),
     r: () => this.#table.restart(),
     f: () => this.#flip(),
-    arrowleft: () => this.#review.step(-1),
-    arrowright: () => this.#review.step(1),
+    n: () => this.#review.goToNextMistake(),
+    enter: () => this.#cursor.start(),
+    arrowleft: () => this.#viewpoint.step(-1),
+    arrowright: () => this.#viewpoint.step(1),
     escape: () => {
       this.#input.cancel();
-      this.#review.goTo(Infinity);
+      this.#cursor.stop();
+      this.#viewpoint.goTo(Infinity);
       endCelebration();
     },
   };
 
   /** @param {string} view The one that the page now shows. */
   show(view) {
+    const wasAnalysing = this.#isAnalysing;
     this.#element.hidden = view === "watch";
+    this.#element.dataset.view = view;
     this.#isAnalysing = view === "analyse";
+    if (!wasAnalysing) this.#leaveTheEnd();
     this.render();
   }
 
   /**
-   * Opens a game that was played elsewhere. No engine adds to it until asked to.
+   * Opens a game that was played elsewhere.
    * @param {Line} line
-   * @param {RecordedResult} result
+   * @param {Recorded} record
+   * @param {number} [ply] The one to look at, if not the last.
    */
-  openRecord(line, result) {
-    const game = { ...this.#setup.gameFrom(line), recorded_result: result };
-    this.#table.open(game, { isPaused: true });
+  openRecord(line, record, ply = Infinity) {
+    const game = { ...this.#setup.gameFrom(line), record };
+    this.#landing = { id: game.id, ply };
+    this.#table.open(game);
   }
 
-  /** @param {Checkpoint} net */
-  challenge({ id, game }) {
+  /** @param {Checkpoint} net Plays by its own rules, and with no book or prior to choose for it. */
+  challenge({ id, game, freestyle }) {
+    const players = against({ ...this.#engines.usual(game), kind: "mcts", checkpoint: id });
     this.analyseWith(id);
-    this.#table.open(newGame({ game, moves: [] }, defaultPlayers(this.#info, id)));
+    this.#table.open(
+      newGame(VARIANTS[freestyle ? "freestyle" : game], { players, knowledge: false }),
+    );
   }
 
   /** @param {string} checkpoint */
@@ -128,52 +159,69 @@ export class PlayView {
     this.#analysis.use(checkpoint);
   }
 
-  /** @param {Cause} [cause] */
-  render(cause) {
+  render() {
     const table = this.#table;
     const { game } = table;
-    const position = this.#shown;
-    const ply = position.moves.length;
+    const { shown, line, position: looked } = this.#viewpoint;
     const sitsSecond = !isPerson(game.players[0]) && isPerson(game.players[1]);
     // Stones have no home side, so a Renju board turns only when asked to.
     const isFlipped = this.#isTurned !== (sitsSecond && game.game === "xiangqi");
+    const mayExplore = this.#isAnalysing && (looked !== null || !table.isThinking);
 
-    this.#board.show(game.game, position, isFlipped);
-    this.#input.allow(table.awaitsPerson && !this.#review.position ? position.legal : []);
-    this.#status.render(table, this.#review.position);
-    this.#actions.render(cause);
-    this.#moveList.render(table, ply);
+    this.#board.show(game.game, shown, isFlipped);
+    this.#input.allow(this.#isPlaying || mayExplore ? shown.legal : []);
+    this.#cursor.render();
+    this.#status.render(table, this.#viewpoint);
+    this.#actions.render();
     this.#setup.render();
-    this.#analysis.render(this.#isAnalysing ? { line: lineOf(game, ply), position } : null);
+    this.#analysis.render(this.#isAnalysing ? { line, position: shown } : null);
+    this.#renderJudged();
   }
 
-  /** The position on the board. */
-  get #shown() {
-    return this.#review.position ?? this.#table.position;
+  #renderJudged() {
+    this.#review.render(this.#table.game, this.#isAnalysing);
+    this.#moveList.render(this.#table, this.#review.judgements);
+  }
+
+  /** Whether a move goes into the game. In the analysis, any other begins a variation. */
+  get #isPlaying() {
+    const { awaitsPerson, game } = this.#table;
+    return awaitsPerson && !this.#viewpoint.position && !(this.#isAnalysing && game.record);
+  }
+
+  /** A finished game has nothing to analyse at its end, so the analysis opens before it. */
+  #leaveTheEnd() {
+    const { game, wanted, position } = this.#table;
+    const isAtEnd = this.#viewpoint.isFollowing && position.result !== "ongoing";
+    if (this.#isAnalysing && isAtEnd && game.id === wanted.id) this.#viewpoint.step(-1);
   }
 
   /** @param {Cause} [cause] */
   #onTableChange(cause) {
-    if (cause === "undo" || cause === "open" || cause === "switch") {
-      this.#review.end();
-      endCelebration();
-    }
-    this.render(cause);
-
     const { game, position, ending } = this.#table;
+    this.#viewpoint.follow(cause);
+    if (cause === "undo" || cause === "cut" || cause === "open") endCelebration();
+    if (cause === "open") {
+      if (this.#landing?.id === game.id) this.#viewpoint.goTo(this.#landing.ply);
+      this.#landing = null;
+      this.#leaveTheEnd();
+    }
+    this.render();
+
     if (this.#element.hidden) return;
-    if (cause === "move" && !this.#review.position) announceMove(this.#board, position);
+    if (cause === "move" && !this.#viewpoint.position) announceMove(this.#board, position);
     if (ending && (cause === "move" || cause === "resign")) announceEnding(game, ending.result);
   }
 
   /** @param {string} move */
   #play(move) {
-    if (!this.#review.position) this.#table.play(move);
+    if (this.#isPlaying) this.#table.play(move);
+    else if (this.#isAnalysing) this.#viewpoint.explore([...this.#viewpoint.shown.moves, move]);
   }
 
   /** @param {string} square */
   #explainMiss(square) {
-    const foul = this.#shown.forbidden?.[square];
+    const foul = this.#viewpoint.shown.forbidden?.[square];
     if (foul) this.#status.explainFoul(square, foul);
   }
 

@@ -4,11 +4,14 @@ import { dismiss, notify } from "../notices.js";
 import { isWorthKeeping, lineOf, randomId } from "./game.js";
 import { decodeSave, encodeSave } from "./save-format.js";
 
-/** @import { Game } from "./game.js" */
+/**
+ * @import { Game } from "./game.js"
+ * @import { Position } from "../types.js"
+ * @typedef {{key: string, text: string, game: Game, savedAt: number, position: Position}} Save
+ */
 
 const PREFIX = "xqrl.save.";
-/** Only the newest is offered, but the others may be open in other tabs. */
-const SAVES_KEPT = 10;
+export const SAVES_KEPT = 30;
 
 /**
  * The games in localStorage, each under a key of its own.
@@ -21,32 +24,60 @@ export class Saves {
   #lastSeen = new Map();
   #isFailing = false;
 
+  constructor() {
+    // Another tab has mended or deleted a save that this one reported.
+    addEventListener("storage", ({ key }) => key?.startsWith(PREFIX) && dismiss(key));
+  }
+
   /**
-   * Finds the game that was played last. On the way it reports the damaged saves, and deletes the
-   * oldest of the sound ones.
-   * @returns {Promise<Game | null>}
+   * The sound saves, last opened or changed first, and the damaged ones.
+   * @param {AbortSignal} [signal]
    */
-  async recover() {
+  async list(signal) {
+    /** @type {Save[]} */
     const sound = [];
+    const damaged = [];
     for (const [key, text] of storedSaves()) {
       try {
         const save = decodeSave(text);
-        await api.position(lineOf(save.game));
-        sound.push({ key, text, ...save });
+        sound.push({ key, text, ...save, position: await api.position(lineOf(save.game), signal) });
       } catch (error) {
+        signal?.throwIfAborted();
         // A server's own failure says nothing about the save.
         if (error instanceof api.Refusal && !error.isBadRequest) throw error;
-        reportDamage(key, text, /** @type {Error} */ (error));
+        damaged.push({ key, text, error: /** @type {Error} */ (error) });
       }
     }
-    sound.sort((a, b) => b.savedAt - a.savedAt);
+    return { sound: sound.sort((a, b) => b.savedAt - a.savedAt), damaged };
+  }
+
+  /**
+   * Finds the game that was on the table last. On the way it reports the damaged saves, and deletes
+   * the oldest of the sound ones.
+   * @returns {Promise<Game | null>}
+   */
+  async recover() {
+    const { sound, damaged } = await this.list();
+    for (const { key, text, error } of damaged) reportDamage(key, text, error);
     for (const { key, text } of sound.slice(SAVES_KEPT)) {
       if (localStorage.getItem(key) === text) localStorage.removeItem(key);
     }
-    if (sound.length === 0) return null;
-    const [{ key, text, game }] = sound;
+    return sound.length > 0 ? this.adopt(sound[0]) : null;
+  }
+
+  /** @param {Save} save One that this tab goes on with, and so may write. */
+  adopt({ key, text, game }) {
     this.#lastSeen.set(key, text);
     return game;
+  }
+
+  /** @param {Game} game */
+  remove({ id }) {
+    try {
+      if (this.#mayWrite(PREFIX + id)) localStorage.removeItem(PREFIX + id);
+    } catch {
+      // Without storage there is nothing to remove.
+    }
   }
 
   /**

@@ -1,13 +1,14 @@
 import { find, html, rebuild, setText } from "../dom.js";
 import { LOOKS } from "../games/index.js";
-import { describeResult, t, term } from "../text/language.js";
+import { describeEnding, describeReason, describeResult, t, term } from "../text/language.js";
 import { roundAt } from "./game.js";
+import { playerNames, resultOf, tagOf } from "./wording.js";
 
 /**
  * @import { Checkpoints } from "../checkpoints.js"
- * @import { Player } from "./game.js"
  * @import { Table } from "./table.js"
- * @import { Position, Reply } from "../types.js"
+ * @import { Viewpoint } from "./viewpoint.js"
+ * @import { Position, Recorded, Reply } from "../types.js"
  */
 
 /** Says who plays, whose turn it is, and how the game ended. */
@@ -25,18 +26,21 @@ export class Status {
 
   /**
    * @param {Table} table
-   * @param {Position | null} reviewed
+   * @param {Viewpoint} viewpoint
    */
-  render(table, reviewed) {
-    const { game, position, ending } = table;
-    this.#card.dataset.state = ending ? "over" : table.isThinking ? "thinking" : "waiting";
-    setText(this.#headline, reviewed ? toMove(reviewed) : headline(table));
-    this.#showDetail(detail(table, reviewed));
+  render(table, viewpoint) {
+    const { game, position } = table;
+    const looked = viewpoint.position;
+    const result = resultOf(game, position);
+    this.#card.dataset.state = result ? "over" : table.isThinking ? "thinking" : "waiting";
+    setText(this.#headline, looked ? ruling(looked) : headline(table));
+    this.#showDetail(looked ? whereabouts(table, viewpoint) : detail(table));
 
-    const sideToMove = reviewed?.side ?? (ending ? null : position.side);
+    const sideToMove = looked?.side ?? (result ? null : position.side);
+    const names = playerNames(game, this.#checkpoints);
     const seats = LOOKS[game.game].sides.map((side, seat) => ({
       side,
-      player: this.#describe(game.players[seat]),
+      player: names[seat],
       isToMove: side === sideToMove,
     }));
     rebuild(this.#seats, seats, () =>
@@ -60,40 +64,55 @@ export class Status {
     setText(this.#detail, text);
     this.#detail.title = text;
   }
-
-  /** @param {Player} player */
-  #describe({ kind, checkpoint }) {
-    const name = t(`player.${kind}`);
-    const usesNet = kind === "net" || kind === "mcts";
-    return usesNet ? `${name} · ${this.#checkpoints.describe(checkpoint)}` : name;
-  }
 }
 
 /** @param {Position} position */
-const toMove = ({ side }) => t("status.toMove", { side: term("side", side) });
+const ruling = ({ result, side }) =>
+  result === "ongoing" ? t("status.toMove", { side: term("side", side) }) : describeResult(result);
 
 /** @param {Table} table */
-function headline({ ending, position, isThinking, engineToMove }) {
-  if (ending) return describeResult(ending.result);
+function headline({ game, position, isThinking, engineToMove }) {
+  const result = resultOf(game, position);
+  if (result) return describeResult(result);
   if (isThinking) return t("status.thinking", { side: term("side", position.side) });
-  return engineToMove ? t("status.paused") : toMove(position);
+  return engineToMove ? t("status.paused") : ruling(position);
 }
 
 /**
  * @param {Table} table
- * @param {Position | null} reviewed
+ * @param {Viewpoint} viewpoint
  */
-function detail({ game, ending, position, reply }, reviewed) {
-  if (reviewed) {
-    return t("status.reviewing", { ply: reviewed.moves.length, plies: game.moves.length });
-  }
-  if (ending) return term("reason", ending.reason);
-  if (game.recorded_result !== "unknown") {
-    return t("status.recorded", { result: describeResult(game.recorded_result) });
-  }
+function whereabouts({ game }, { ply, isVariation }) {
+  return t(isVariation ? "status.variation" : "status.reviewing", {
+    ply,
+    plies: game.moves.length,
+  });
+}
+
+/** @param {Table} table */
+function detail(table) {
+  const { game, ending, position, reply } = table;
+  if (game.record) return describeRecord(table, game.record);
+  if (ending) return describeReason(game.game, ending);
+  if (table.undoesCut) return t("status.cut");
+  if (table.engineToMove && table.isPaused) return t("status.waiting");
   if (position.in_check) return t("status.check");
   if (reply) return describeReply(reply);
   return t("status.round", { round: roundAt(game, game.moves.length) });
+}
+
+/**
+ * Our ruling is given beside a record's result, and never in its place.
+ * @param {Table} table
+ * @param {Recorded} record
+ */
+function describeRecord({ game, ending }, { result, tags }) {
+  const foul = tagOf(tags, "foul");
+  const parts = [t(result === "unknown" ? "status.record" : "status.recorded")];
+  if (foul) parts.push(t("status.foul", { foul: term("foul", foul) }));
+  if (ending?.result === result) parts.push(describeReason(game.game, ending));
+  else if (ending) parts.push(t("status.ruling", { ending: describeEnding(game.game, ending) }));
+  return parts.join(" · ");
 }
 
 /** @param {Reply} reply */

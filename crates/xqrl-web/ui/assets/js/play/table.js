@@ -1,16 +1,15 @@
 import * as api from "../api.js";
 import { Latest, sleep } from "../async.js";
 import { LOOKS } from "../games/index.js";
-import { dismiss, notifyError } from "../notices.js";
-import { preferences } from "../preferences.js";
+import { notifyError } from "../notices.js";
 import * as games from "./game.js";
 
 /**
  * @import { Experience } from "./experience.js"
- * @import { Game, Player } from "./game.js"
+ * @import { Game } from "./game.js"
  * @import { Saves } from "./saves.js"
- * @import { Position, Reply, Side } from "../types.js"
- * @typedef {"move" | "resign" | "undo" | "open" | "switch" | "players"} Cause
+ * @import { Line, Position, Reply, Side } from "../types.js"
+ * @typedef {"move" | "resign" | "undo" | "cut" | "open" | "setup"} Cause
  */
 
 /** An engine's move waits this long, so that the move before it can be seen and heard. */
@@ -20,7 +19,8 @@ const SHORTEST_TURN_MS = 450;
  * The game being played, and the one before it.
  *
  * Every change goes one way: it cancels what is under way, has the server judge the new line, is
- * saved and announced, and then lets an engine move if it is its turn.
+ * saved and announced, and then lets an engine move if it is its turn. Only a person's move, a new
+ * game or Continue ends a pause.
  */
 export class Table {
   /** @type {Game | null} */
@@ -36,7 +36,12 @@ export class Table {
 
   /** `game` with the changes that the server has yet to judge, which further changes build on. */
   #wanted;
-  #work = new Latest((error) => this.#fail(error));
+  /**
+   * Where `game` was cut from a longer one, and what was on the table until then.
+   * @type {{plies: number, whole: Game, previous: Game | null} | null}
+   */
+  #cut = null;
+  #work = new Latest((error, signal) => this.#fail(error, signal));
   #saves;
   #experience;
 
@@ -54,13 +59,18 @@ export class Table {
     this.#experience = experience;
   }
 
+  /** What the settings show and build on, so that a quick second change does not lose the first. */
+  get wanted() {
+    return this.#wanted;
+  }
+
   get ending() {
     return games.endingOf(this.game, this.position);
   }
 
   /** The engine whose turn it is, if any. */
   get engineToMove() {
-    return this.ending ? null : games.engineOf(this.game.players[games.seatAt(this.game)]);
+    return this.ending ? null : games.engineOf(this.game);
   }
 
   get isThinking() {
@@ -76,14 +86,25 @@ export class Table {
   }
 
   get canUndo() {
-    return this.game.resigned !== null || games.pliesAfterUndo(this.game) !== null;
+    return this.undoesCut || this.#pliesAfterUndo !== null;
+  }
+
+  /** Whether the next thing to undo is the cut that began this game. */
+  get undoesCut() {
+    const isOnCut = this.#cut !== null && this.#wanted.id === this.game.id;
+    return isOnCut && (this.#pliesAfterUndo ?? -1) < Number(this.#cut?.plies);
+  }
+
+  get #pliesAfterUndo() {
+    const game = this.#wanted;
+    return game.resigned ? game.moves.length : games.pliesAfterUndo(game);
   }
 
   /** The side that would resign: the only person's, or between two people the mover's. */
   get resigner() {
-    const { game, players } = this.game;
+    const { game, players, record } = this.game;
     const people = LOOKS[game].sides.filter((_, seat) => games.isPerson(players[seat]));
-    if (this.ending || people.length === 0) return null;
+    if (this.ending || record || people.length === 0) return null;
     return people.length === 1 ? people[0] : this.position.side;
   }
 
@@ -97,15 +118,24 @@ export class Table {
   play(move) {
     if (!this.awaitsPerson) return;
     this.isPaused = false;
-    this.#change("move", withMoves(this.#wanted, [...this.game.moves, move]));
+    this.#change("move", games.withMoves(this.#wanted, [...this.game.moves, move]));
   }
 
   undo() {
-    const game = this.#wanted;
-    const plies = game.resigned ? game.moves.length : games.pliesAfterUndo(game);
-    if (plies === null) return;
-    this.isPaused = !game.players.some(games.isPerson);
-    this.#change("undo", withMoves(game, game.moves.slice(0, plies)));
+    const [game, plies] = [this.#wanted, this.#pliesAfterUndo];
+    if (this.#cut && this.undoesCut) {
+      this.isPaused = true;
+      this.#change("undo", this.#cut.whole);
+    } else if (plies !== null) {
+      this.isPaused = !game.players.some(games.isPerson);
+      this.#change("undo", games.withMoves(game, game.moves.slice(0, plies)));
+    }
+  }
+
+  /** @param {Line} line Is played on as a new game. This one is kept, and an undo returns to it. */
+  playFrom(line) {
+    this.isPaused = false;
+    this.#change("cut", games.newGame(line, this.#wanted));
   }
 
   /** @param {Side} side */
@@ -115,30 +145,29 @@ export class Table {
 
   restart() {
     const game = this.#wanted;
-    this.open(games.newGame(games.VARIANTS[games.variantOf(game)], game.players));
+    this.open(games.newGame(games.VARIANTS[games.variantOf(game)], game));
   }
 
   /**
    * Puts another game on the table. The one that it replaces becomes the previous game.
    * @param {Game} game
-   * @param {{isPaused?: boolean}} [options]
    */
-  open(game, { isPaused = false } = {}) {
-    this.isPaused = isPaused;
+  open(game) {
+    this.isPaused = false;
     this.#change("open", game);
   }
 
-  switchGames() {
-    if (!this.previous) return;
-    const { players, recorded_result } = this.previous;
-    this.isPaused = !players.some(games.isPerson) || recorded_result !== "unknown";
-    this.#change("switch", this.previous);
+  /** @param {Game} game An earlier one. Looking at it must not change it, so its engines wait. */
+  reopen(game) {
+    this.isPaused = true;
+    this.#change("open", game);
   }
 
-  /** @param {Player[]} players */
-  seat(players) {
-    this.isPaused = false;
-    this.#change("players", { ...this.#wanted, players });
+  /** @param {Partial<Pick<Game, "players" | "knowledge">>} settings */
+  setUp(settings) {
+    // Another game may be on its way to the table, and must still be announced as one.
+    const cause = this.#wanted.id === this.game.id ? "setup" : "open";
+    this.#change(cause, { ...this.#wanted, ...settings });
   }
 
   /** @param {boolean} isPaused Whether engines wait. */
@@ -170,45 +199,49 @@ export class Table {
    * @param {Position} position
    */
   #accept(cause, game, position) {
-    const isSwitch = game.id === this.previous?.id;
-    if (isSwitch || (game.id !== this.game.id && games.isWorthKeeping(this.game))) {
-      this.previous = this.game;
-    }
+    if (game.id !== this.game.id) this.#makeWayFor(cause, game);
     if (!games.endingOf(game, position)) game = this.#experience.forget(game);
     else if (cause === "move" || cause === "resign") game = this.#experience.learn(game);
 
-    this.game = cause === "switch" ? game : this.#saves.write(game);
+    this.game = this.#saves.write(game);
     this.#wanted = this.game;
     this.position = position;
-    dismiss("error");
     this.onChange(cause);
+  }
+
+  /**
+   * @param {Cause} cause
+   * @param {Game} game
+   */
+  #makeWayFor(cause, game) {
+    const { game: leaving, previous } = this;
+    if (cause === "undo" && game.id === this.#cut?.whole.id) {
+      this.#saves.remove(this.#experience.forget(leaving));
+      this.previous = this.#cut.previous;
+    } else if (game.id === previous?.id || games.isWorthKeeping(leaving)) {
+      this.previous = leaving;
+    }
+    this.#cut = cause === "cut" ? { plies: game.moves.length, whole: leaving, previous } : null;
   }
 
   /** @param {AbortSignal} signal */
   async #letEngineMove(signal) {
     const { game, engineToMove } = this;
     if (!engineToMove || this.isPaused) return;
-    const engine = { ...engineToMove, knowledge: preferences.knowledge.isOn };
-    const asked = api.move(games.lineOf(game), engine, game.seed, signal);
+    const asked = api.move(games.lineOf(game), engineToMove, game.seed, signal);
     const [reply] = await Promise.all([asked, sleep(SHORTEST_TURN_MS, signal)]);
     signal.throwIfAborted();
-    this.#change("move", withMoves(game, [...game.moves, reply.move]), reply);
+    this.#change("move", games.withMoves(game, [...game.moves, reply.move]), reply);
   }
 
-  /** @param {Error} error */
-  #fail(error) {
+  /**
+   * @param {Error} error
+   * @param {AbortSignal} signal
+   */
+  #fail(error, signal) {
     this.#wanted = this.game;
     this.isPaused = true;
-    notifyError(error);
+    notifyError(error, signal);
     this.onChange();
   }
-}
-
-/**
- * @param {Game} game
- * @param {string[]} moves
- * @returns {Game}
- */
-function withMoves(game, moves) {
-  return { ...game, moves, resigned: null, recorded_result: "unknown" };
 }

@@ -1,6 +1,7 @@
 // The page's two languages. An element marked `data-text` or `data-title` follows the choice.
 
 import { html } from "../dom.js";
+import { opponentOf } from "../games/index.js";
 import { preferences } from "../preferences.js";
 import { chinese } from "./chinese.js";
 import { english } from "./english.js";
@@ -21,13 +22,19 @@ export function t(key, values = {}) {
 }
 
 /**
+ * @param {string} key
+ * @returns {key is Key}
+ */
+export const isKey = (key) => key in english;
+
+/**
  * Translates a name that the server chose. One that the page does not know is shown as it came.
- * @param {"reason" | "foul" | "side" | "metric"} group
+ * @param {"reason" | "foul" | "side" | "metric" | "counter"} group
  * @param {string} name
  */
 export function term(group, name) {
   const key = `${group}.${name}`;
-  return key in english ? t(/** @type {Key} */ (key)) : name;
+  return isKey(key) ? t(key) : name;
 }
 
 /**
@@ -53,12 +60,32 @@ export function translatePage() {
 }
 
 /**
- * Who won and why, in one sentence.
- * @param {string} result A side, "draw" or "unknown".
- * @param {string} reason
+ * Why a game ended. Where the loser did something, it names the loser.
+ * @param {import("../types.js").GameName} game
+ * @param {{result: string, reason: string}} ending
  */
-export function describeEnding(result, reason) {
-  return `${describeResult(result)} · ${term("reason", reason)}`;
+export function describeReason(game, { result, reason }) {
+  const key = `loss.${reason}`;
+  if (!isKey(key) || result === "draw" || result === "unknown") return term("reason", reason);
+  return t(key, { loser: term("side", opponentOf(game, result)) });
+}
+
+/**
+ * Who won and why.
+ * @param {import("../types.js").GameName} game
+ * @param {{result: string, reason: string}} ending
+ */
+export function describeEnding(game, ending) {
+  return `${describeResult(ending.result)} · ${describeReason(game, ending)}`;
+}
+
+/** @param {number} milliseconds Since 1970. */
+export function formatTime(milliseconds) {
+  const locale = preferences.chinese.isOn ? "zh-CN" : "en-GB";
+  return new Date(milliseconds).toLocaleString(locale, {
+    dateStyle: "medium",
+    timeStyle: "medium",
+  });
 }
 
 /** @param {string} result A side, "draw" or "unknown". */

@@ -1,19 +1,12 @@
 import * as api from "../api.js";
+import { xOf } from "./series.js";
 
-/** @import { Row, Run } from "../types.js" */
+/** @import { Axis, Run, Series } from "../types.js" */
 
-/** A run's metrics so far. They are kept by column, as a run can have 100,000 rows. */
+/** A run's metrics so far, as the server has thinned them. */
 export class History {
-  length = 0;
-  /** Changes whenever the rows do. */
-  revision = 0;
-  /**
-   * NaN, or the column's end, stands for a row without the key.
-   * @type {Map<string, number[]>}
-   */
-  columns = new Map();
-  /** @type {string | undefined} */
-  #cursor;
+  /** @type {Series} */
+  metrics = { revision: "", stride: 1, series: {} };
 
   /** @param {Run} run */
   constructor(run) {
@@ -22,33 +15,21 @@ export class History {
 
   /** @param {AbortSignal} signal */
   async catchUp(signal) {
-    for (let more = true; more;) {
-      const page = await api.metrics(this.run.id, this.#cursor, signal);
-      if (page.reset) {
-        this.columns.clear();
-        this.length = 0;
-      }
-      for (const row of page.rows) this.#append(row);
-      if (page.reset || page.rows.length > 0) this.revision += 1;
-      this.#cursor = String(page.cursor);
-      more = page.more;
-    }
+    const answer = await api.series(this.run.id, this.metrics.revision, signal);
+    if ("series" in answer) this.metrics = answer;
   }
 
   /** @param {string} key */
-  column(key) {
-    return this.columns.get(key) ?? [];
+  buckets(key) {
+    return this.metrics.series[key] ?? [];
   }
 
-  /** @param {Row} row */
-  #append(row) {
-    for (const [key, value] of Object.entries(row)) {
-      if (typeof value !== "number") continue;
-      const column = this.column(key);
-      while (column.length < this.length) column.push(NaN);
-      column.push(value);
-      this.columns.set(key, column);
-    }
-    this.length += 1;
+  /**
+   * Where its last row is; -Infinity if it has none on this axis.
+   * @param {Axis} axis
+   */
+  end(axis) {
+    const lasts = Object.values(this.metrics.series).flatMap((buckets) => buckets.slice(-1));
+    return Math.max(...lasts.map((bucket) => xOf(bucket, axis) ?? -Infinity));
   }
 }

@@ -1,13 +1,14 @@
 // Which metrics go on which chart.
 
 import { t, term } from "../text/language.js";
-import { pooledShares, thinned } from "./series.js";
+import { formatCount } from "./scale.js";
+import { pointsOf, pooledShares, xOf } from "./series.js";
 
 /**
- * @import { Plot } from "./chart.js"
+ * @import { Curve, Plot } from "./chart.js"
  * @import { History } from "./history.js"
  * @import { Key } from "../text/language.js"
- * @import { Run } from "../types.js"
+ * @import { Axis, Run } from "../types.js"
  * @typedef {{title: Key, keys: string[], isShare?: boolean}} Panel
  * @typedef {{history: History, colour: number}} Overlay
  */
@@ -44,15 +45,8 @@ const FURTHER_PANELS = [
 
 const ENDING_PREFIX = "ended_";
 
-/**
- * What the charts can be drawn against.
- * @type {Record<string, (history: History) => number[]>}
- */
-const AXES = {
-  rounds: (history) => history.column(history.run.counter),
-  positions: (history) => history.column(history.columns.has("plies") ? "plies" : "samples"),
-  minutes: (history) => history.column("elapsed_s").map((seconds) => seconds / 60),
-};
+/** The ratings, whose 95% intervals are the keys with `_low` and `_high`. */
+const RATINGS = ["ladder_elo", "elo"];
 
 /** @param {Run} run */
 export const nameOf = ({ id }) => (id === "." ? t("watch.root") : id);
@@ -60,17 +54,16 @@ export const nameOf = ({ id }) => (id === "." ? t("watch.root") : id);
 /**
  * Every chart that these runs have something for.
  * @param {Overlay[]} overlays
- * @param {string} axis
+ * @param {Axis} axis
  * @returns {Plot[]}
  */
 export function plotsOf(overlays, axis) {
   const isAlone = overlays.length === 1;
-  const runs = overlays.map((overlay) => ({ ...overlay, xs: AXES[axis](overlay.history) }));
 
   // Colour tells runs apart, and dashes their metrics. A run alone spends colour on its metrics.
   const plotOf = (/** @type {Panel} */ { title, keys, isShare = false }) => {
-    const curves = runs.flatMap(({ history, colour, xs }) => {
-      const present = keys.filter((key) => history.columns.has(key));
+    const curves = overlays.flatMap(({ history, colour }) => {
+      const present = keys.filter((key) => history.buckets(key).length > 0);
       return present.map((key, index) => {
         const metric = present.length > 1 ? term("metric", key) : "";
         const run = isAlone && metric ? "" : nameOf(history.run);
@@ -78,18 +71,18 @@ export function plotsOf(overlays, axis) {
           name: [run, metric].filter(Boolean).join(" · "),
           colour: isAlone ? colour + index : colour,
           dash: isAlone ? 0 : index,
-          points: thinned(xs, history.column(key)),
+          ...metricOf(history, key, axis),
         };
       });
     });
     return { id: keys[0], title: t(title), isShare, curves };
   };
 
-  const endings = runs.map(({ history, xs }) => ({
+  const endings = overlays.map(({ history }) => ({
     id: `endings ${history.run.id}`,
     title: isAlone ? t("chart.endings") : `${t("chart.endings")} · ${nameOf(history.run)}`,
     isShare: true,
-    curves: endingCurves(history, xs),
+    curves: endingCurves(history, axis),
   }));
 
   return [...MAIN_PANELS.map(plotOf), ...endings, ...FURTHER_PANELS.map(plotOf)]
@@ -98,17 +91,58 @@ export function plotsOf(overlays, axis) {
 }
 
 /**
+ * @param {History} history
+ * @param {string} key
+ * @param {Axis} axis
+ * @returns {Pick<Curve, "points" | "read">}
+ */
+function metricOf(history, key, axis) {
+  const ends = RATINGS.includes(key) ? [`${key}_low`, `${key}_high`] : [];
+  const [lows, highs] = ends.map((end) => history.buckets(end));
+  return {
+    points: pointsOf(axis, history.buckets(key), lows, highs),
+    read(reading) {
+      const [row, low, high] = [key, ...ends].map((it) => reading.figures.get(history)?.[it]);
+      if (!row) return undefined;
+      const [round, , , y] = row;
+      const rows = round === null ? "" : nameRows(history.run, round, round);
+      return { x: Number(xOf(row, axis)), y, rows, interval: low && high && [low[3], high[3]] };
+    },
+  };
+}
+
+/**
  * The share of games that ended in each way that some game has.
  * @param {History} history
- * @param {number[]} xs
+ * @param {Axis} axis
+ * @returns {Curve[]}
  */
-function endingCurves(history, xs) {
-  return [...history.columns]
-    .filter(([key, counts]) => key.startsWith(ENDING_PREFIX) && counts.some((count) => count > 0))
-    .map(([key, counts], colour) => ({
+function endingCurves(history, axis) {
+  const { series, stride } = history.metrics;
+  const games = history.buckets("games");
+  return Object.keys(series)
+    .filter((key) => key.startsWith(ENDING_PREFIX))
+    .map((key) => ({ key, points: pooledShares(axis, series[key], games, stride) }))
+    .filter(({ points }) => points.some(({ y }) => y > 0))
+    .map(({ key, points }, colour) => ({
       name: term("reason", key.slice(ENDING_PREFIX.length).replaceAll("_", " ")),
       colour,
       dash: 0,
-      points: pooledShares(xs, counts, history.column("games")),
+      points,
+      read({ x, figures }) {
+        const point = points.find((it) => it.x >= x) ?? points[points.length - 1];
+        const rows = nameRows(history.run, point.first, point.last);
+        return figures.has(history) ? { ...point, rows } : undefined;
+      },
     }));
+}
+
+/**
+ * @param {Run} run
+ * @param {number} first
+ * @param {number} last
+ */
+function nameRows({ counter }, first, last) {
+  const rounds = first === last ? [last] : [first, last];
+  return `${term("counter", counter)} ${rounds.map(formatCount).join("–")}`;
 }

@@ -1,7 +1,7 @@
 import * as api from "../api.js";
 import { Latest, sleep } from "../async.js";
 import { Board } from "../board/board.js";
-import { find, html, rebuild, setText, wireButton } from "../dom.js";
+import { entry, find, html, rebuild, setText, wireButton } from "../dom.js";
 import { notifyError } from "../notices.js";
 import { describeEnding, t } from "../text/language.js";
 
@@ -17,9 +17,10 @@ export class Replay {
   #slider = find("#replay-ply", HTMLInputElement);
   #counter = find("#replay-counter", HTMLElement);
   #toggle = wireButton("#replay-toggle", () => this.#togglePlaying());
-  #work = new Latest((error) => {
-    this.pause();
-    notifyError(error);
+  #work = new Latest((error, signal) => {
+    this.#isPlaying = false;
+    this.render();
+    notifyError(error, signal);
   });
   /** @type {SelfPlayGame[]} */
   #games = [];
@@ -30,15 +31,20 @@ export class Replay {
   #chosen;
   #isPlaying = false;
 
-  /** @param {(game: SelfPlayGame) => void} onAnalyse */
+  /** @param {(game: SelfPlayGame, ply: number) => void} onAnalyse */
   constructor(onAnalyse) {
-    wireButton("#replay-analyse", () => this.#chosen && onAnalyse(this.#chosen));
+    wireButton(
+      "#replay-analyse",
+      () => this.#chosen && onAnalyse(this.#chosen, this.#slider.valueAsNumber),
+    );
     this.#slider.addEventListener("input", () => this.#goTo(this.#slider.valueAsNumber, false));
   }
 
   /** @param {SelfPlayGame[]} games */
   offer(games) {
-    this.#games = games;
+    // New games would push the one being reached for from under the pointer.
+    const isInUse = matchMedia("(hover: hover)").matches && this.#list.matches(":hover");
+    if (!isInUse || this.#games.length === 0) this.#games = games;
     if (!this.#chosen && games.length > 0) this.#choose(games[0], games[0].moves.length, false);
     this.render();
   }
@@ -46,13 +52,13 @@ export class Replay {
   clear() {
     this.#chosen = undefined;
     this.#games = [];
-    this.pause();
+    this.#work.cancel();
+    this.#isPlaying = false;
+    this.render();
   }
 
   pause() {
-    if (this.#isPlaying) this.#work.cancel();
-    this.#isPlaying = false;
-    this.render();
+    this.#goTo(this.#slider.valueAsNumber, false);
   }
 
   render() {
@@ -67,14 +73,14 @@ export class Replay {
 
   /** @param {SelfPlayGame} game */
   #entry(game) {
-    const button = html(
-      "button",
-      { "aria-current": String(game.moves.join() === this.#chosen?.moves.join()) },
-      html("b", {}, describeEnding(game.result, game.reason)),
-      html("small", {}, t("watch.game", { update: game.update, plies: game.moves.length })),
+    const note = t("watch.game", { update: game.update, plies: game.moves.length });
+    const isChosen = game.moves.join() === this.#chosen?.moves.join();
+    return entry(
+      describeEnding(game.game, game),
+      [note],
+      () => this.#choose(game, 0, true),
+      isChosen,
     );
-    button.addEventListener("click", () => this.#choose(game, 0, true));
-    return button;
   }
 
   /**

@@ -47,8 +47,12 @@ export class RunPicker {
     return charted.flatMap(({ id }) => this.#known.get(id) ?? []);
   }
 
+  /**
+   * A folder is without a run while one is archived for the next, and another stands in until then.
+   * @returns {Run | undefined}
+   */
   get focused() {
-    return this.#runs.find(({ id }) => id === this.#focusedId);
+    return this.#runs.find(({ id }) => id === this.#focusedId) ?? this.#runs[0];
   }
 
   /** @param {Run[]} runs Newest first. */
@@ -57,10 +61,11 @@ export class RunPicker {
     this.#runs = [...runs].sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
     for (const run of runs) {
       const known = this.#known.get(run.id);
-      if (known) known.history.run = run;
-      else this.#known.set(run.id, { history: new History(run), colour: this.#known.size });
+      const colour = known?.colour ?? this.#known.size;
+      if (known?.history.run.identity === run.identity) known.history.run = run;
+      else this.#known.set(run.id, { history: new History(run), colour });
     }
-    if (!this.focused && runs.length > 0) {
+    if (this.#focusedId === undefined && runs.length > 0) {
       this.#focusedId = runs[0].id;
       this.#charted.add(runs[0].id);
     }
@@ -73,14 +78,18 @@ export class RunPicker {
     }
     /** @type {[string, string][]} */
     const options = this.#runs.map((run) => [run.id, nameOf(run)]);
-    setOptions(this.#focus, options, this.#focusedId ?? "");
+    setOptions(this.#focus, options, this.focused?.id ?? "");
   }
 
   /** @param {Run} run */
   #chip(run) {
     const colour = colourClass(this.#known.get(run.id)?.colour ?? 0);
     const box = html("input", { type: "checkbox", value: run.id });
-    const kind = html("small", {}, `${t(`game.${run.game}`)} · ${run.kind.toUpperCase()}`);
+    const kind = html(
+      "small",
+      {},
+      `${t(`game.${run.freestyle ? "freestyle" : run.game}`)} · ${run.kind.toUpperCase()}`,
+    );
     return html("label", { class: `row chip ${colour}` }, box, html("b", {}, nameOf(run)), kind);
   }
 }

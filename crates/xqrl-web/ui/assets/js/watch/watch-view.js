@@ -5,18 +5,19 @@ import { dismiss, notify, notifyError } from "../notices.js";
 import { t } from "../text/language.js";
 import { Chart } from "./chart.js";
 import { plotsOf } from "./plots.js";
+import { Reader } from "./reader.js";
 import { Replay } from "./replay.js";
 import { RunPicker } from "./run-picker.js";
 
 /**
  * @import { Checkpoints } from "../checkpoints.js"
- * @import { Checkpoint, Info, SelfPlayGame } from "../types.js"
+ * @import { Axis, Checkpoint, Info, SelfPlayGame } from "../types.js"
  */
 
 /**
  * @typedef {object} Listener
  * @property {(net: Checkpoint) => void} onChallenge
- * @property {(game: SelfPlayGame, net: Checkpoint | undefined) => void} onAnalyse
+ * @property {(game: SelfPlayGame, ply: number, net: Checkpoint | undefined) => void} onAnalyse
  */
 
 const POLL_MS = 1500;
@@ -30,17 +31,15 @@ export class WatchView {
   #axis = find("#axis", HTMLSelectElement);
   #log = find("#log", HTMLElement);
   #picker = new RunPicker(() => this.#follow());
+  #reader = new Reader(() => this.#readOut());
   #polling = new Latest(notifyError);
   #leaving = new Latest(notifyError);
   /** @type {Map<string, Chart>} */
   #charts = new Map();
   /** What the charts were last drawn from. */
   #drawnFrom = "";
-  /**
-   * The run whose log and games are shown.
-   * @type {string | undefined}
-   */
-  #detailed;
+  /** The run whose log and games are shown. A folder can come to hold another. */
+  #detailed = "";
   #replay;
   #hasRuns;
 
@@ -50,16 +49,18 @@ export class WatchView {
    * @param {Listener} listener
    */
   constructor(info, checkpoints, { onChallenge, onAnalyse }) {
-    /** @param {(net: Checkpoint | undefined) => void} use */
+    /** @param {(net: Checkpoint | undefined, signal: AbortSignal) => void} use */
     const withNewestNet = (use) =>
-      this.#leaving.run(async () => {
-        await checkpoints.refresh();
-        use(checkpoints.newestOf(this.#picker.focused?.id ?? ""));
+      this.#leaving.run(async (signal) => {
+        await checkpoints.refresh(signal);
+        use(checkpoints.newestOf(this.#picker.focused?.id ?? ""), signal);
       });
     this.#hasRuns = info.has_runs;
-    this.#replay = new Replay((game) => withNewestNet((net) => onAnalyse(game, net)));
+    this.#replay = new Replay((game, ply) => withNewestNet((net) => onAnalyse(game, ply, net)));
     wireButton("#play-newest", () =>
-      withNewestNet((net) => (net ? onChallenge(net) : notify("error", "watch.noCheckpoint"))),
+      withNewestNet((net, signal) =>
+        net ? onChallenge(net) : notify(signal, "watch.noCheckpoint"),
+      ),
     );
     this.#axis.addEventListener("change", () => this.render());
     document.addEventListener("visibilitychange", () => this.#follow());
@@ -76,8 +77,9 @@ export class WatchView {
     setText(this.#empty, t(this.#hasRuns ? "watch.noRuns" : "watch.noFolder"));
     this.#empty.hidden = Boolean(focused);
     this.#content.hidden = !focused;
-    if (focused?.id !== this.#detailed) {
-      this.#detailed = focused?.id;
+    const detailed = JSON.stringify([focused?.id, focused?.identity]);
+    if (detailed !== this.#detailed) {
+      this.#detailed = detailed;
       this.#showLog("");
       this.#replay.clear();
     }
@@ -88,9 +90,11 @@ export class WatchView {
 
   /** Starts polling afresh, or stops it. */
   #follow() {
+    this.#leaving.cancel();
     this.render();
     if (this.#element.hidden || document.hidden || !this.#hasRuns) {
       this.#polling.cancel();
+      this.#reader.stop();
       this.#replay.pause();
       return;
     }
@@ -98,11 +102,11 @@ export class WatchView {
       for (;;) {
         try {
           await this.#poll(signal);
-          dismiss("watch");
+          dismiss(signal);
         } catch (error) {
           signal.throwIfAborted();
           // A run that is being archived or replaced fails for a moment, so keep asking.
-          notify("watch", "notice.error", { reason: /** @type {Error} */ (error).message });
+          notifyError(/** @type {Error} */ (error), signal);
         }
         await sleep(POLL_MS, signal);
       }
@@ -114,7 +118,7 @@ export class WatchView {
     this.#picker.offer(await api.runs(signal));
     const { overlays, focused } = this.#picker;
     try {
-      for (const { history } of overlays) await history.catchUp(signal);
+      await Promise.all(overlays.map(({ history }) => history.catchUp(signal)));
     } finally {
       this.render();
     }
@@ -125,21 +129,32 @@ export class WatchView {
 
   #drawCharts() {
     const { overlays } = this.#picker;
-    const revisions = overlays.map(({ history }) => [history.run, history.revision]);
-    const source = JSON.stringify([revisions, this.#axis.value, document.documentElement.lang]);
+    const axis = /** @type {Axis} */ (this.#axis.value);
+    const histories = overlays.map(({ history }) => history);
+    this.#reader.follow(histories, axis);
+    const revisions = histories.map(({ run, metrics }) => [run, metrics.revision]);
+    const source = JSON.stringify([revisions, axis, document.documentElement.lang]);
     if (source === this.#drawnFrom) return;
     this.#drawnFrom = source;
 
+    const plots = plotsOf(overlays, axis);
+    const starts = plots.flatMap(({ curves }) => curves.map(({ points }) => points[0].x));
+    const span = [Math.min(...starts), Math.max(...histories.map((history) => history.end(axis)))];
     const before = this.#charts;
     this.#charts = new Map();
-    for (const plot of plotsOf(overlays, this.#axis.value)) {
-      const chart = before.get(plot.id) ?? new Chart();
-      chart.draw(plot);
+    for (const plot of plots) {
+      const chart = before.get(plot.id) ?? new Chart((x) => this.#reader.pointAt(x));
+      chart.draw(plot, axis, span);
       this.#charts.set(plot.id, chart);
     }
     rebuild(this.#grid, [...this.#charts.keys()], () =>
       Array.from(this.#charts.values(), ({ element }) => element),
     );
+    this.#readOut();
+  }
+
+  #readOut() {
+    for (const chart of this.#charts.values()) chart.readOut(this.#reader.reading);
   }
 
   /** @param {string} text Is followed to its end, unless the visitor has scrolled up to read. */
