@@ -1,4 +1,4 @@
-use xqrl_search::SearchError;
+use xqrl_search::{Forfeit, SearchError};
 
 use crate::knowledge::ExperienceError;
 
@@ -14,10 +14,19 @@ pub enum PlayerError {
     Search(#[from] SearchError),
     #[error("cannot start `{command}`: {reason}")]
     Engine { command: String, reason: String },
+    #[error("an engine fails at every move, so its games mean nothing; at the last it {0}")]
+    Failing(Forfeit),
     #[error("cannot use the book {path}: {reason}")]
     Book { path: String, reason: String },
     #[error("only `ab` and `mcts` can use a book, a prior or experience")]
     TakesNoAdvice,
     #[error(transparent)]
     Experience(#[from] ExperienceError),
+}
+
+impl PlayerError {
+    /// Whether the request was at fault, and not an engine that had started.
+    pub fn is_bad_input(&self) -> bool {
+        !matches!(self, PlayerError::Failing(_))
+    }
 }

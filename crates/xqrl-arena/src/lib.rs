@@ -15,6 +15,7 @@ mod matches;
 mod outside;
 mod pool;
 mod renju;
+mod review;
 mod searchable;
 pub mod session;
 mod spec;
@@ -26,10 +27,12 @@ pub use contestant::{Contestant, NetLoader};
 pub use error::PlayerError;
 pub use ladder::{Placement, Rung};
 pub use matches::{
-    Elo, Finished, Match, MatchOptions, MatchResult, Openings, Rating, Score, Sprt, Verdict, rate,
+    Elo, Finished, Forfeits, Match, MatchOptions, MatchResult, Openings, Rating, Score, Sprt,
+    Verdict, rate,
 };
-pub use outside::kill_engines;
+pub use outside::{kill_engines, read_info, read_message};
 pub use pool::PlayerPool;
+pub use review::{Mark, ReviewError, ReviewedMove, Reviewer};
 pub use searchable::Searchable;
 pub use spec::{OutsideSpec, PlayerSpec, Protocol};
 pub use teacher::{Question, Teacher, TeacherError};

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 
 use rand::Rng;
 use xqrl_games::{Game, Seed};
-use xqrl_search::{Forfeit, Orders, Player, Turn};
+use xqrl_search::{Cancel, Forfeit, Orders, Player, Turn};
 
 use crate::{Contestant, Result};
 
@@ -56,11 +56,13 @@ impl<G: Game> PlayerPool<G> {
     }
 
     /// A move in each game, none of which is over. Its seed decides any random choice.
-    pub fn play(&self, games: &[(&G, Seed)]) -> Vec<Answer<G>> {
+    pub fn play(&self, games: &[(&G, Seed)], cancel: &Cancel) -> Vec<Answer<G>> {
         let submit = |(batch, (worker, _)): (&[(&G, Seed)], &Worker<G>)| {
             let batch: Vec<_> = batch.iter().map(|&(game, seed)| (game.clone(), seed)).collect();
             let (reply, answers) = channel();
-            let job = move |player: &mut dyn Player<G>| drop(reply.send(answer(player, batch)));
+            let cancel = cancel.clone();
+            let job =
+                move |player: &mut dyn Player<G>| drop(reply.send(answer(player, batch, &cancel)));
             worker.send(Box::new(job)).expect("a worker outlives its jobs");
             answers
         };
@@ -70,11 +72,19 @@ impl<G: Game> PlayerPool<G> {
     }
 }
 
-fn answer<G: Game>(player: &mut dyn Player<G>, games: Vec<(G, Seed)>) -> Vec<Answer<G>> {
+fn answer<G: Game>(
+    player: &mut dyn Player<G>,
+    games: Vec<(G, Seed)>,
+    cancel: &Cancel,
+) -> Vec<Answer<G>> {
     let prepare = |(game, seed): (G, Seed)| {
         let mut random = seed.random();
         // A seat holds another game each time, so it cannot keep a line of the book.
-        let orders = Orders { book_seed: Some(random.next_u64()), ..Orders::default() };
+        let orders = Orders {
+            book_seed: Some(random.next_u64()),
+            cancel: cancel.clone(),
+            ..Orders::default()
+        };
         (game, random, orders)
     };
     let mut games: Vec<_> = games.into_iter().map(prepare).collect();

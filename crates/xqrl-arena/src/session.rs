@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rand::Rng;
+use xqrl_games::xiangqi::BoardRanks;
 use xqrl_games::{Random, Seed, Side};
 use xqrl_records::{Fault, FormatError, GameResult, Record, Recorded, read_record_file};
 use xqrl_run::RunError;
@@ -51,15 +52,15 @@ impl<G: Recorded> Start<G> {
     }
 
     /// The first game of a file in any format.
-    pub fn load(path: &Path, rules: G::Rules) -> Result<Start<G>, SessionError> {
+    pub fn load(path: &Path, rules: G::Rules, ranks: BoardRanks) -> Result<Start<G>, SessionError> {
         read_record_file(path)
-            .and_then(|bytes| Start::parse(&bytes, rules).map_err(io::Error::other))
+            .and_then(|bytes| Start::parse(&bytes, rules, ranks).map_err(io::Error::other))
             .map_err(|cause| SessionError::Load { path: path.to_owned(), cause })
     }
 
     /// The same for a file's contents.
-    pub fn parse(bytes: &[u8], rules: G::Rules) -> Result<Start<G>, Fault> {
-        let mut games = G::read_records_under(bytes, rules);
+    pub fn parse(bytes: &[u8], rules: G::Rules, ranks: BoardRanks) -> Result<Start<G>, Fault> {
+        let mut games = G::read_records_under(bytes, rules, ranks);
         let games_in_source = games.len();
         let record = games.swap_remove(0)?;
         let game = record.replay(rules, |_, _| ());

@@ -8,7 +8,9 @@ use std::thread;
 use xqrl_env::Evaluator;
 use xqrl_games::{Game, PositionLine, Seed};
 use xqrl_records::{Label, RatedMove};
-use xqrl_search::{Assessment, Cancel, Forfeit, Orders, Player, Turn, consult};
+use xqrl_search::{
+    Alternatives, Assessment, Cancel, Forfeit, Orders, Player, Turn, consult_for_score,
+};
 
 use crate::{Contestant, PlayerError};
 
@@ -45,8 +47,8 @@ impl<G: Game> Question<G> {
 pub enum TeacherError {
     #[error(transparent)]
     Player(#[from] PlayerError),
-    #[error("the teacher failed on {MAX_FAILURES} positions in a row; on the last it {0}")]
-    Failing(String),
+    #[error("the teacher failed on {0} positions in a row; on the last it {1}")]
+    Failing(u32, String),
     #[error("cannot write the labels: {0}")]
     Write(#[from] io::Error),
 }
@@ -59,7 +61,7 @@ pub struct Teacher<'a, G: Game> {
     pub name: &'a str,
     /// Its limits, in words.
     pub budget: String,
-    /// The moves to rate in each position. Each takes a search.
+    /// The moves to rate in each position. Each takes a search, unless the engine has MultiPV.
     pub moves: usize,
     /// A net whose favourite moves are rated after the best, in place of the next best.
     pub student: Option<Arc<dyn Evaluator<G>>>,
@@ -110,6 +112,8 @@ impl<G: Game> Teacher<'_, G> {
     ) -> Result<(), TeacherError> {
         let mut player = self.contestant.player()?;
         let mut failures = 0;
+        // The last fault, until there has been a label.
+        let mut only_faults = Some(None);
         let next = || questions.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
         while let Some(Question { mut game, played, split_key }) = next() {
             let rated = self.rate(&mut *player, &mut game);
@@ -121,15 +125,16 @@ impl<G: Game> Teacher<'_, G> {
             let moves = match rated {
                 Ok(moves) => moves,
                 Err(fault) if failures + 1 == MAX_FAILURES => {
-                    return Err(TeacherError::Failing(fault));
+                    return Err(TeacherError::Failing(MAX_FAILURES, fault));
                 }
                 Err(fault) => {
                     tracing::warn!("no label for {fen}: the teacher {fault}");
                     failures += 1;
+                    only_faults = only_faults.and(Some(Some(fault)));
                     continue;
                 }
             };
-            failures = 0;
+            (failures, only_faults) = (0, None);
             let history = game.has_history().then(|| PositionLine::of(&game));
             write.lock().unwrap_or_else(PoisonError::into_inner)(&Label {
                 format: Label::FORMAT,
@@ -145,7 +150,7 @@ impl<G: Game> Teacher<'_, G> {
                 review: self.is_review,
             })?;
         }
-        Ok(())
+        only_faults.flatten().map_or(Ok(()), |fault| Err(TeacherError::Failing(failures, fault)))
     }
 
     /// The best move; then each of the student's favourites, or without one the best of the rest.
@@ -154,27 +159,37 @@ impl<G: Game> Teacher<'_, G> {
         let mut favourites = self.favourites(game);
         let mut rated = Vec::<(G::Move, f32)>::new();
         let random = &mut Seed::new(0).random();
-        while rated.len() < self.moves.min(legal.len()) {
+        let (moves, lines) = match player.alternatives() {
+            Alternatives::None => (1, 1),
+            Alternatives::Lines if favourites.is_none() => (1, self.moves),
+            _ => (self.moves, 1),
+        };
+        while rated.len() < moves.min(legal.len()) {
             let mut banned: Vec<_> = rated.iter().map(|&(mv, _)| mv).collect();
             if let Some(favourites) = favourites.as_mut().filter(|_| !rated.is_empty()) {
                 let Some(next) = favourites.find(|mv| !banned.contains(mv)) else { break };
                 banned = legal.iter().copied().filter(|&mv| mv != next).collect();
             }
-            let orders = Orders { banned, cancel: self.cancel.clone(), ..Orders::default() };
+            let orders = Orders { banned, lines, cancel: self.cancel.clone(), ..Orders::default() };
             let turn = &mut Turn { game, seat: 0, random, orders: &orders };
-            let opinion = match consult(player, turn, orders.clone()) {
+            let opinion = match consult_for_score(player, turn, orders.clone()) {
                 // Not every engine knows how to leave moves out.
                 Err(Forfeit::Illegal(_)) if !rated.is_empty() => break,
                 answer => answer.map_err(|forfeit| forfeit.to_string())?,
             };
             let Some(score) = opinion.progress.and_then(|progress| progress.score) else { break };
-            let win = (score.expected_points(self.scale) * 1e5).round() / 1e5;
-            // A later search can see further than the first, but the best move stands.
-            rated.push((opinion.mv, rated.first().map_or(win, |&(_, best)| win.min(best))));
+            let mut add = |mv, score: Assessment| {
+                let win = (score.expected_points(self.scale) * 1e5).round() / 1e5;
+                // A later search can see further than the first, but the best move stands.
+                rated.push((mv, rated.first().map_or(win, |&(_, best)| win.min(best))));
+                rated.len()
+            };
             // The quickest win or the longest defence would look no better than any other.
-            if rated.len() == 1 && !matches!(score, Assessment::Points(_)) {
+            if add(opinion.mv, score) == 1 && !matches!(score, Assessment::Points(_)) {
                 break;
             }
+            let others = opinion.others.iter().filter(|line| legal.contains(&line.pv[0]));
+            others.for_each(|line| _ = line.score.map(|score| add(line.pv[0], score)));
         }
         rated.sort_by(|a, b| b.1.total_cmp(&a.1));
         let rated: Vec<_> =

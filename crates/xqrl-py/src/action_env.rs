@@ -4,7 +4,9 @@ use numpy::{PyReadonlyArray1, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
 use xqrl::{Buffers, Opponent, VecEnv};
 
-use crate::bridge::{Array, OrRaise, action_numbered, array, on_threads};
+use crate::bridge::{
+    Array, OrRaise, action_numbered, array, claim_threads, interruptibly, on_threads,
+};
 use crate::game::{Game, Rules, chosen_rules};
 use crate::players::AnyPlayer;
 
@@ -20,8 +22,41 @@ fn buffers<'a>((planes, masks): &'a mut Arrays<'_>, is_current: bool) -> PyResul
 
 #[pyclass(module = "xqrl._native")]
 pub struct ActionEnv {
-    env: xqrl::ActionEnv,
+    /// Absent only while this is dropped.
+    env: Option<xqrl::ActionEnv>,
+    has_opponent: bool,
     rules: Option<Rules>,
+}
+
+impl ActionEnv {
+    fn env(&self) -> &xqrl::ActionEnv {
+        self.env.as_ref().expect("it is not being dropped")
+    }
+
+    /// Does work in which an opponent may think for long.
+    fn play<T: Send>(
+        &mut self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut xqrl::ActionEnv) -> Result<T, xqrl::Error> + Send,
+    ) -> PyResult<T> {
+        let env = self.env.as_mut().expect("it is not being dropped");
+        if !self.has_opponent {
+            return on_threads(py, || work(env));
+        }
+        interruptibly(py, |stop| {
+            env.stop_on(stop);
+            work(env)
+        })
+    }
+}
+
+/// A forked child has none of the opponent's threads to wait for.
+impl Drop for ActionEnv {
+    fn drop(&mut self) {
+        if claim_threads().is_err() {
+            std::mem::forget(self.env.take());
+        }
+    }
 }
 
 #[pymethods]
@@ -49,17 +84,18 @@ impl ActionEnv {
             .material_shaping(material);
         let opponent = opponent.map(|AnyPlayer(player)| Opponent::new(player));
         let opponent = opponent.map(|it| side.into_iter().fold(it, Opponent::against));
-        let env = on_threads(py, || builder.build_with_actions(opponent))?;
-        Ok(ActionEnv { env, rules })
+        let has_opponent = opponent.is_some();
+        let env = Some(on_threads(py, || builder.build_with_actions(opponent))?);
+        Ok(ActionEnv { env, has_opponent, rules })
     }
 
     fn reset(&mut self, py: Python<'_>, seed: u64) -> PyResult<()> {
-        on_threads(py, || self.env.reset(seed))
+        self.play(py, |env| env.reset(seed))
     }
 
     fn restart(&mut self, py: Python<'_>, is_chosen: PyReadonlyArray1<'_, bool>) -> PyResult<()> {
         let is_chosen = is_chosen.as_array().to_vec();
-        on_threads(py, || self.env.restart(&is_chosen))
+        self.play(py, |env| env.restart(&is_chosen))
     }
 
     fn step<'py>(
@@ -69,14 +105,14 @@ impl ActionEnv {
         mut out: Arrays<'_>,
         is_current: bool,
     ) -> PyResult<Step<'py>> {
-        let read = |(index, &action)| match self.env.is_over().get(index) {
+        let read = |(index, &action)| match self.env().is_over().get(index) {
             Some(true) => Ok(0),
             _ => action_numbered(action),
         };
         let actions =
             actions.as_array().iter().enumerate().map(read).collect::<PyResult<Vec<_>>>()?;
         let out = buffers(&mut out, is_current)?;
-        let all = on_threads(py, || self.env.step(&actions, out))?;
+        let all = self.play(py, |env| env.step(&actions, out))?;
         let shape = &[all.len()];
         Ok((
             array(py, all.iter().map(|it| it.reward).collect(), shape)?,
@@ -87,7 +123,7 @@ impl ActionEnv {
     }
 
     fn is_over<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, bool>> {
-        array(py, self.env.is_over().to_vec(), &[self.env.num_envs()])
+        array(py, self.env().is_over().to_vec(), &[self.env().num_envs()])
     }
 
     fn observe(
@@ -97,7 +133,7 @@ impl ActionEnv {
         mut out: Arrays<'_>,
     ) -> PyResult<()> {
         let (is_chosen, out) = (is_chosen.as_slice()?, buffers(&mut out, false)?);
-        on_threads(py, || self.env.observe(is_chosen, out))
+        on_threads(py, || self.env().observe(is_chosen, out))
     }
 
     /// For each game, the legal action that is this share of the way through them.
@@ -108,11 +144,11 @@ impl ActionEnv {
     ) -> PyResult<Array<'py, i64>> {
         let shares = shares.as_slice()?;
         let slot = |index, moves| (shares.get(index).unwrap_or(&0.0) * moves as f64) as usize;
-        let actions = self.env.pick_actions(slot).into_iter().map(|action| action as i64);
-        array(py, actions.collect(), &[self.env.num_envs()])
+        let actions = self.env().pick_actions(slot).into_iter().map(|action| action as i64);
+        array(py, actions.collect(), &[self.env().num_envs()])
     }
 
     fn game(&self, index: usize) -> PyResult<Game> {
-        Ok(Game { game: self.env.game(index).or_raise()?, rules: self.rules })
+        Ok(Game { game: self.env().game(index).or_raise()?, rules: self.rules })
     }
 }

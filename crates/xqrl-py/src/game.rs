@@ -24,6 +24,10 @@ impl Rules {
         Rules((repetition_count, chase_rule, no_capture_limit, freestyle))
     }
 
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        Ok(format!("xqrl.Rules{}", self.0.into_pyobject(py)?))
+    }
+
     fn __getnewargs__(&self) -> RuleValues {
         self.0
     }

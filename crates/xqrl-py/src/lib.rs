@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
+    use numpy::PyArrayMethods;
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -38,6 +39,8 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::log::forward_to_python();
+        // NumPy is loaded on first use, which panics if a Ctrl+C is pending then.
+        drop(numpy::PyArray1::<u8>::zeros(module.py(), 0, false).try_readonly());
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use xqrl::{Input, InputValues};
+use xqrl::{Checkpoint, DeviceChoice, Input, InputValues, Precision};
 
 use crate::bridge::{OrRaise, array, claim_threads, device_named, on_threads, plain};
 use crate::game::Game;
@@ -43,6 +43,17 @@ impl Net {
             }
             None => Ok(Net(net)),
         }
+    }
+
+    #[staticmethod]
+    fn _from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Net> {
+        let load =
+            || xqrl::Net::new(Checkpoint::from_bytes(bytes)?, DeviceChoice::Auto, Precision::F32);
+        on_threads(py, load).map(Net)
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Net>) -> PyResult<(Bound<'py, PyAny>, (Vec<u8>,))> {
+        Ok((this.get_type().getattr("_from_bytes")?, (this.get().0.checkpoint().to_bytes(),)))
     }
 
     #[getter]

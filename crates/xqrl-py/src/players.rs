@@ -67,6 +67,8 @@ pub struct MatchResult {
     wins: u32,
     draws: u32,
     losses: u32,
+    wins_by_forfeit: u32,
+    losses_by_forfeit: u32,
     score: f64,
     elo: f64,
     elo_low: f64,
@@ -87,20 +89,22 @@ impl MatchResult {
 }
 
 #[pyfunction]
-#[pyo3(name = "match", signature = (player, opponent, game="xiangqi", **conditions))]
+#[pyo3(name = "match", signature = (player, opponent, game=None, **conditions))]
 pub fn play_match(
     py: Python<'_>,
     player: AnyPlayer,
     opponent: AnyPlayer,
-    game: &str,
+    game: Option<&str>,
     conditions: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<MatchResult> {
-    let conditions = read_conditions(game, conditions)?;
+    let conditions = read_conditions(game_of(game, [&player, &opponent]), conditions)?;
     let result = interruptibly(py, |stop| conditions.stop_on(stop).play(&player.0, &opponent.0))?;
     Ok(MatchResult {
         wins: result.wins,
         draws: result.draws,
         losses: result.losses,
+        wins_by_forfeit: result.wins_by_forfeit,
+        losses_by_forfeit: result.losses_by_forfeit,
         score: result.score,
         elo: result.elo,
         elo_low: result.elo_low,
@@ -112,18 +116,27 @@ pub fn play_match(
 }
 
 #[pyfunction]
-#[pyo3(signature = (players, game="xiangqi", *, ladder=true, **conditions))]
+#[pyo3(signature = (players, game=None, *, ladder=true, **conditions))]
 pub fn rate<'py>(
     py: Python<'py>,
     players: Vec<AnyPlayer>,
-    game: &str,
+    game: Option<&str>,
     ladder: bool,
     conditions: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    let conditions = read_conditions(game_of(game, &players), conditions)?;
     let players: Vec<_> = players.into_iter().map(|AnyPlayer(player)| player).collect();
-    let conditions = read_conditions(game, conditions)?;
     let rate = if ladder { Match::ladder } else { Match::round_robin };
     plain(py, &interruptibly(py, |stop| rate(&conditions.stop_on(stop), &players))?)
+}
+
+/// The game that was named, or else that of a net that was given, or else xiangqi.
+fn game_of<'a>(
+    named: Option<&'a str>,
+    players: impl IntoIterator<Item = &'a AnyPlayer>,
+) -> &'a str {
+    let of_net = || players.into_iter().find_map(|player| Some(player.0.net()?.game()));
+    named.or_else(of_net).unwrap_or("xiangqi")
 }
 
 fn read_conditions(game: &str, given: Option<&Bound<'_, PyDict>>) -> PyResult<Match> {

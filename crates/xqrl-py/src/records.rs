@@ -32,6 +32,18 @@ impl Record {
         Ok(records.into_iter().map(Record).collect())
     }
 
+    #[staticmethod]
+    fn _from_line(line: &str, game: &str) -> PyResult<Option<Record>> {
+        Ok(xqrl::Record::parse(game, line).or_raise()?.pop().map(Record))
+    }
+
+    fn __reduce__<'py>(
+        this: &Bound<'py, Record>,
+    ) -> PyResult<(Bound<'py, PyAny>, (String, &'static str))> {
+        let record = this.get();
+        Ok((this.get_type().getattr("_from_line")?, (record.to_text("jsonl")?, record.game())))
+    }
+
     #[getter]
     fn game(&self) -> &'static str {
         self.0.game()
@@ -104,15 +116,17 @@ impl RecordIterator {
 }
 
 #[pyfunction]
-#[pyo3(signature = (path, game="xiangqi", *, strict=false))]
+#[pyo3(signature = (path, game="xiangqi", *, strict=false, board_ranks="auto"))]
 pub fn read_records(
     py: Python<'_>,
     path: PathBuf,
     game: &str,
     strict: bool,
+    board_ranks: &str,
 ) -> PyResult<RecordIterator> {
     claim_threads()?;
     let records = xqrl::Records::new(game, [path]).or_raise()?.strict(strict);
+    let records = records.board_ranks(board_ranks).or_raise()?;
     let (sender, rest) = sync_channel(BACKLOG);
     thread::spawn(move || {
         // The error is `None` if the caller has left.

@@ -1,6 +1,7 @@
 """Records, players, matches and training."""
 
 import os
+import pickle
 import signal
 import threading
 
@@ -27,6 +28,14 @@ def test_records_are_read_and_a_bad_one_is_logged(tmp_path, caplog):
 def test_a_game_is_saved_and_read_back(tmp_path):
     xqrl.Record.of(xqrl.Game("renju", moves=["H8", "I9"])).save(tmp_path / "game.renju")
     assert next(xqrl.read_records(tmp_path, "renju")).moves == ["H8", "I9"]
+
+
+def test_nets_and_records_can_go_to_another_process():
+    net = xqrl.Net.load(game="renju")
+    record = xqrl.match(net, "random", games=1).records[0]
+    other_net, other = pickle.loads(pickle.dumps([net, record]))
+    assert other_net.describe() == net.describe()
+    assert (other.moves, other.result, other.tags) == (record.moves, "black", record.tags)
 
 
 def test_a_player_mates_and_a_match_ranks_players():
@@ -93,6 +102,7 @@ def test_ctrl_c_stops_a_run_that_then_resumes(tmp_path):
     [
         lambda: xqrl.match("ab:depth=40", "random"),
         lambda: xqrl.Player("ab:depth=40").choose(xqrl.Game()),
+        lambda: xqrl.make(opponent="ab:depth=40", side="red").step(70 * 90 + 67),
     ],
 )
 def test_ctrl_c_stops_a_search(work):

@@ -2,10 +2,12 @@ import multiprocessing
 
 import numpy as np
 import pytest
+import torch
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 import xqrl
+import xqrl.sb3
 
 MATE_IN_ONE = "3k4c/R8/9/9/9/9/9/9/8R/4K4 w"
 
@@ -51,7 +53,7 @@ def test_next_step_shows_the_last_position_and_then_ignores_an_action():
         [True, False],
         False,
     )
-    assert info["reason"].tolist() == ["checkmate", None] and (planes[0] != start[0]).any()
+    assert env.game(0).reason == "checkmate" and (planes[0] != start[0]).any()
     planes, rewards, terminated, _, _ = env.step([-1, env.sample_actions()[1]])
     assert (planes[0] == start[0]).all() and rewards[0] == 0 and not terminated[0]
     assert [len(env.game(index).moves) for index in (0, 1)] == [0, 2]
@@ -118,6 +120,20 @@ def test_an_outside_engine_that_dies_is_an_error(tmp_path):
     env = xqrl.make_vec(2, opponent=f"uci:{script}", side="red")
     with pytest.raises(RuntimeError, match="crashed"):
         env.step(env.sample_actions())
+    with pytest.raises(ValueError, match="call reset"):
+        env.step(env.sample_actions())
+
+
+def test_the_wrapper_for_pytorch_outlives_the_end_of_a_game():
+    games = xqrl.make_vec(1, fen=MATE_IN_ONE)
+    env = wrappers.NumpyToTorch(games)
+    env.reset(seed=0)
+    assert env.step(torch.tensor(actions(games, "i1i9")))[2].item()
+
+
+def test_sb3_is_never_given_arrays_that_will_change():
+    with pytest.raises(ValueError, match="copy=True"):
+        xqrl.sb3.VecEnv(2, copy=False)
 
 
 def test_shaping_rewards_the_mover():
@@ -152,8 +168,12 @@ def test_bad_steps_are_refused_and_play_nothing():
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_forked_process_gets_an_error_where_it_would_hang():
-    xqrl.make_vec(64)
+def test_a_forked_process_gets_an_error_where_it_would_hang(capfd):
+    env = xqrl.make_vec(64, opponent="greedy")
+    child = multiprocessing.get_context("fork").Process(target=env.close)
+    child.start()
+    child.join(60)
+    assert (child.exitcode, capfd.readouterr().err) == (0, "")
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(xqrl.env).get(60).game.moves == []
         with pytest.raises(RuntimeError, match="spawn"):

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 /// Leaves room for a number and an extension in a name of 255 bytes.
 const LONGEST_STEM: usize = 230;
 
-/// Names each output after its source, and never writes over a file. A .cbf holds one game, and
-/// the other formats all of a source's.
+/// Names each output after its source, and never writes over a file. A .cbf or a .psq holds one
+/// game, and the other formats all of a source's.
 pub struct OutputFolder<'a> {
     root: &'a Path,
     format: &'a str,
@@ -28,7 +28,7 @@ impl<'a> OutputFolder<'a> {
     /// Writes the text of a game that was read from `source`.
     pub fn write(&mut self, source: &Path, text: &str) -> io::Result<()> {
         let mut file = match self.open.take() {
-            Some((open, file)) if open == source && self.format != "cbf" => file,
+            Some((open, file)) if open == source && !matches!(self.format, "cbf" | "psq") => file,
             _ => self.create(&source.file_stem().unwrap_or_default().to_string_lossy())?,
         };
         file.write_all(text.as_bytes())?;

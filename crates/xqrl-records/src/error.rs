@@ -29,6 +29,10 @@ pub enum Fault {
     NotAMove { ply: usize, text: String },
     #[error("ply {ply}: {text} is illegal in {fen}")]
     Illegal { ply: usize, text: String, fen: String },
+    #[error(
+        "its moves are legal with ranks 0-9 and with ranks 1-10, and differ; choose with --board-ranks"
+    )]
+    AmbiguousRanks,
     #[error("it has no moves")]
     NoMoves,
     #[error("not a label: {0}")]
@@ -36,6 +40,24 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// Its kind, for a program that words it itself.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Fault::TooLarge => "too_large",
+            Fault::NotARecord => "not_a_record",
+            Fault::Unsupported(_) => "unsupported",
+            Fault::Truncated => "truncated",
+            Fault::Malformed(_) | Fault::Unreadable(_) | Fault::NotALabel(_) => "malformed",
+            Fault::TooDeep => "too_deep",
+            Fault::TooLong => "too_long",
+            Fault::Start(_) => "bad_start",
+            Fault::NotAMove { .. } => "not_a_move",
+            Fault::Illegal { .. } => "illegal",
+            Fault::AmbiguousRanks => "ambiguous_ranks",
+            Fault::NoMoves => "no_moves",
+        }
+    }
+
     /// The ply, from 1, and the move as written, if one move is at fault.
     pub fn faulty_move(&self) -> Option<(usize, &str)> {
         match self {

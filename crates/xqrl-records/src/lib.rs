@@ -18,11 +18,13 @@ mod openings;
 mod record;
 mod scan;
 mod source;
+#[doc(hidden)]
+pub mod testing;
 
 pub use convert::OutputFolder;
 pub use corpus::{Corpus, Example, Shuffle, Split, validates};
 pub use error::{Fault, RecordsError};
-pub use file::{FormatError, read_record_file};
+pub use file::{FormatError, game_of_records, read_record_file};
 pub use formats::{to_cbf, to_jsonl, to_pgn};
 pub use journal::Journal;
 pub use labels::{

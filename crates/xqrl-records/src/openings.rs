@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use xqrl_games::read_openings;
+use xqrl_games::{read_openings, text};
 
 use crate::source::extension;
 use crate::{Found, Record, Recorded, RecordsError, Source, position_key};
@@ -12,7 +12,7 @@ use crate::{Found, Record, Recorded, RecordsError, Source, position_key};
 const MOST_STARTS: usize = 100_000;
 
 /// The starts that `path` names. From a folder or a file of records, they are the different
-/// positions after `plies` plies; any other file is one for [`read_openings`]. None is over.
+/// positions after `plies` plies; any other file is one for [`read_openings`] if it can be. None is over.
 pub fn load_openings<G: Recorded>(
     path: &Path,
     rules: G::Rules,
@@ -34,7 +34,9 @@ pub fn load_openings_of<G: Recorded>(
     is_wanted: impl Fn(&Record<G>) -> bool + Sync,
 ) -> Result<Vec<G>, RecordsError> {
     if !holds_records::<G>(path) {
-        return Ok(read_openings(path, rules)?);
+        return Ok(
+            read_openings(path, rules).or_else(|error| pasted(path, rules, plies).ok_or(error))?
+        );
     }
     let mut starts = Vec::new();
     let mut seen = HashSet::new();
@@ -64,4 +66,17 @@ pub fn load_openings_of<G: Recorded>(
         return Err(RecordsError::NoGames(reason));
     }
     Ok(starts)
+}
+
+/// The starts in a file that is no list of positions, if it is all good records. A game that is
+/// shorter than `plies` is an opening as it stands.
+fn pasted<G: Recorded>(path: &Path, rules: G::Rules, plies: usize) -> Option<Vec<G>> {
+    let bytes = text::read_bytes(path).ok()?;
+    let start = |record: Result<Record<G>, _>| {
+        let record = record.ok()?;
+        let mut game = record.start(rules);
+        record.moves().iter().take(plies).for_each(|&mv| game.play(mv));
+        game.outcome().is_none().then_some(game)
+    };
+    G::read_records_under(&bytes, rules, Default::default()).into_iter().map(start).collect()
 }

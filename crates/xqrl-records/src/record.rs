@@ -2,6 +2,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use xqrl_env::Encodable;
+use xqrl_games::xiangqi::BoardRanks;
 use xqrl_games::{Game, GameSpec, MoverValue, Side};
 
 use crate::{Fault, to_jsonl};
@@ -36,11 +37,24 @@ pub trait Recorded: Encodable {
     }
 
     /// Reads every game of a file, whose content alone tells its format.
-    fn read_records(bytes: &[u8]) -> Vec<Result<Record<Self>, Fault>>;
+    fn read_records(bytes: &[u8]) -> Vec<Result<Record<Self>, Fault>> {
+        Self::read_records_under(bytes, Default::default(), BoardRanks::Unknown)
+    }
 
-    /// The same, where a record that names no rules was played by `rules`.
-    fn read_records_under(bytes: &[u8], _rules: Self::Rules) -> Vec<Result<Record<Self>, Fault>> {
-        Self::read_records(bytes)
+    /// The same, where a record that names no rules was played by `rules`, and one that is legal
+    /// with either count of the ranks has `ranks`.
+    fn read_records_under(
+        bytes: &[u8],
+        rules: Self::Rules,
+        ranks: BoardRanks,
+    ) -> Vec<Result<Record<Self>, Fault>>;
+
+    /// A record with a comment after each move that has one: as PGN, or in Renju as SGF.
+    fn annotate(record: &Record<Self>, comments: &[String]) -> String;
+
+    /// Why one of [`Recorded::WRITERS`] cannot hold this record, if it cannot.
+    fn why_unwritable(_record: &Record<Self>, _extension: &str) -> Option<&'static str> {
+        None
     }
 }
 

@@ -7,6 +7,7 @@ use std::{fmt, fs};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xqrl_games::Game;
+use xqrl_games::xiangqi::BoardRanks;
 
 use crate::source::{RecordFile, extension};
 use crate::{Fault, Listing, Record, Recorded, RecordsError, limits};
@@ -130,7 +131,8 @@ impl Listing {
         let mut rest = self.files.as_slice();
         while !rest.is_empty() {
             let round = rest.split_off(..round_length(rest)).expect("a round is within the rest");
-            let contents: Vec<_> = round.par_iter().map(read_file::<G>).collect();
+            let contents: Vec<_> =
+                round.par_iter().map(|file| read_file::<G>(file, self.ranks)).collect();
             let mut found = Vec::new();
             for (file, games) in round.iter().zip(contents) {
                 tally.add_file(file, games, &mut found);
@@ -159,7 +161,7 @@ fn round_length(files: &[RecordFile]) -> usize {
 /// A file's games, each with its identity.
 type Games<G> = Vec<Result<(Record<G>, u128), Fault>>;
 
-fn read_file<G: Recorded>(file: &RecordFile) -> Games<G> {
+fn read_file<G: Recorded>(file: &RecordFile, ranks: BoardRanks) -> Games<G> {
     if file.bytes > limits::FILE_BYTES {
         return vec![Err(Fault::TooLarge)];
     }
@@ -168,7 +170,10 @@ fn read_file<G: Recorded>(file: &RecordFile) -> Games<G> {
         (record, identity)
     };
     match fs::read(&file.path) {
-        Ok(bytes) => G::read_records(&bytes).into_iter().map(|game| game.map(identified)).collect(),
+        Ok(bytes) => G::read_records_under(&bytes, Default::default(), ranks)
+            .into_iter()
+            .map(|game| game.map(identified))
+            .collect(),
         Err(cause) => vec![Err(Fault::Unreadable(cause.to_string()))],
     }
 }

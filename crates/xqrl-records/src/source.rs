@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use walkdir::WalkDir;
+use xqrl_games::xiangqi::BoardRanks;
 
 use crate::{Fault, Recorded, RecordsError, Skipped};
 
@@ -23,6 +24,8 @@ pub struct Source {
     pub shallow: bool,
     /// If given, a corpus learns only from the moves of the player with this name.
     pub player: Option<String>,
+    /// Those of a game that is legal with either count.
+    pub ranks: BoardRanks,
 }
 
 /// The files of a [`Source`], in a fixed order and each once.
@@ -33,6 +36,7 @@ pub struct Listing {
     pub(crate) skipped: Vec<Skipped>,
     /// Files of other kinds, counted by extension.
     pub(crate) ignored: BTreeMap<String, u64>,
+    pub(crate) ranks: BoardRanks,
     /// Every real path so far: links can lead to a file twice, or back to a folder.
     seen: HashSet<PathBuf>,
 }
@@ -74,7 +78,7 @@ impl Source {
         if let Some(path) = &self.manifest {
             roots.extend(listed_in(path)?);
         }
-        let mut listing = Listing::default();
+        let mut listing = Listing { ranks: self.ranks, ..Listing::default() };
         for root in &roots {
             listing.add::<G>(root, self.shallow);
         }

@@ -28,6 +28,6 @@ pub use limits::Limits;
 pub use mcts::{
     GumbelSearch, GumbelSpec, Improvement, Mcts, MctsSpec, RootMove, SearchTree, root_visits,
 };
-pub use opinion::{Opinion, consult};
-pub use player::{Forfeit, Orders, Player, Progress, Turn};
+pub use opinion::{Opinion, consult, consult_for_score};
+pub use player::{Alternatives, Forfeit, Orders, Player, Progress, Turn};
 pub use simple::{GreedyPlayer, NetPlayer, RandomPlayer};

@@ -1,10 +1,11 @@
 //! Asking any player for its move together with its reasons.
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use xqrl_games::Game;
 
-use crate::{Forfeit, Orders, Player, Progress, Turn};
+use crate::{Alternatives, Forfeit, Orders, Player, Progress, Turn};
 
 /// A player's move, and its last report on that move.
 pub struct Opinion<G: Game> {
@@ -12,6 +13,8 @@ pub struct Opinion<G: Game> {
     pub mv: G::Move,
     /// The report, unless the search was ended before it made one.
     pub progress: Option<Progress<G>>,
+    /// The last reports on other moves, best first, if several lines were asked for.
+    pub others: Vec<Progress<G>>,
 }
 
 /// Lets `player` take a turn under `orders` in place of the turn's own.
@@ -20,15 +23,40 @@ pub fn consult<G: Game>(
     turn: &mut Turn<'_, G>,
     orders: Orders<G>,
 ) -> Result<Opinion<G>, Forfeit> {
-    let last = Arc::new(Mutex::new(None));
+    let last = Arc::new(Mutex::new(BTreeMap::new()));
     let heard = Arc::clone(&last);
     let report = orders.report;
     let listen = move |progress: &Progress<G>| {
         report(progress);
-        *heard.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress.clone());
+        heard
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(progress.rank, progress.clone());
     };
     let orders = &Orders { report: Arc::new(listen), ..orders };
     let mv = player.play(Turn { game: turn.game, seat: turn.seat, random: turn.random, orders })?;
-    let progress = last.lock().unwrap_or_else(PoisonError::into_inner).take();
-    Ok(Opinion { mv, progress: progress.filter(|progress| progress.pv.first() == Some(&mv)) })
+    let mut lines = std::mem::take(&mut *last.lock().unwrap_or_else(PoisonError::into_inner));
+    let progress = lines.remove(&0).filter(|progress| progress.pv.first() == Some(&mv));
+    // A search that ends between two of its lines leaves some from the depth before.
+    let mut seen = HashSet::from([mv]);
+    let is_new = |line: &Progress<G>| line.pv.first().is_some_and(|&first| seen.insert(first));
+    Ok(Opinion { mv, progress, others: lines.into_values().filter(is_new).collect() })
+}
+
+/// The same, but a move that the search took up too late to score is searched again alone.
+pub fn consult_for_score<G: Game>(
+    player: &mut dyn Player<G>,
+    turn: &mut Turn<'_, G>,
+    orders: Orders<G>,
+) -> Result<Opinion<G>, Forfeit> {
+    let opinion = consult(player, turn, orders.clone())?;
+    if opinion.progress.is_some() || player.alternatives() == Alternatives::None {
+        return Ok(opinion);
+    }
+    let banned = turn.game.legal_moves().iter().copied().filter(|&mv| mv != opinion.mv).collect();
+    match consult(player, turn, Orders { banned, lines: 1, ..orders }) {
+        // Not every engine knows how to leave moves out.
+        Err(Forfeit::Illegal(_)) => Ok(opinion),
+        alone => Ok(Opinion { progress: alone?.progress, ..opinion }),
+    }
 }

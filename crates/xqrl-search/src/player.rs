@@ -20,6 +20,11 @@ pub trait Player<G: Game> {
         None
     }
 
+    /// How it is best asked for more moves than its favourite.
+    fn alternatives(&self) -> Alternatives {
+        Alternatives::Bans
+    }
+
     /// Whether the last move came from an opening book.
     fn played_from_book(&self) -> bool {
         false
@@ -27,6 +32,17 @@ pub trait Player<G: Game> {
 
     /// Forgets the game at a seat.
     fn new_game(&mut self, _seat: usize) {}
+}
+
+/// How a player rates moves other than its best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alternatives {
+    /// It cannot even leave moves out.
+    None,
+    /// By a search for each, with the others banned.
+    Bans,
+    /// That, or all in one search for [`Orders::lines`].
+    Lines,
 }
 
 /// A game that waits for a move.
@@ -62,6 +78,8 @@ pub struct Orders<G: Game> {
     /// Decides which line of an opening book this game follows. Without it, a player that has a
     /// book draws one for each game.
     pub book_seed: Option<u64>,
+    /// The best lines to report, each with another first move, if the player can: MultiPV.
+    pub lines: usize,
     /// Hears how the search is going.
     pub report: Listener<G>,
 }
@@ -70,7 +88,7 @@ impl<G: Game> Default for Orders<G> {
     fn default() -> Self {
         let cancel = Cancel::default();
         let report: Listener<G> = Arc::new(|_| ());
-        Orders { limits: None, banned: Vec::new(), cancel, book_seed: None, report }
+        Orders { limits: None, banned: Vec::new(), cancel, book_seed: None, lines: 1, report }
     }
 }
 
@@ -93,6 +111,8 @@ impl<G: Game> Orders<G> {
 /// A search's findings so far.
 #[derive(Clone, Debug)]
 pub struct Progress<G: Game> {
+    /// Its place among [`Orders::lines`]; the best is 0.
+    pub rank: usize,
     /// Plies looked ahead.
     pub depth: u32,
     /// From the mover's side. Players that do not judge positions give none.
@@ -111,8 +131,8 @@ pub struct Progress<G: Game> {
 pub enum Forfeit {
     #[error("crashed: {0}")]
     Crash(String),
-    #[error("gave no answer within {:.1} s", .0.as_secs_f64())]
-    Hang(Duration),
+    #[error("gave no answer within {:.1} s{}", .0.as_secs_f64(), .1)]
+    Hang(Duration, String),
     #[error("played the illegal move `{0}`")]
     Illegal(String),
 }
@@ -122,7 +142,7 @@ impl Forfeit {
     pub fn name(&self) -> &'static str {
         match self {
             Forfeit::Crash(_) => "crash",
-            Forfeit::Hang(_) => "hang",
+            Forfeit::Hang(..) => "hang",
             Forfeit::Illegal(_) => "illegal move",
         }
     }

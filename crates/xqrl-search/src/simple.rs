@@ -56,7 +56,7 @@ fn report<G: Game>(
     score: Option<Assessment>,
     time: Duration,
 ) -> G::Move {
-    (turn.orders.report)(&Progress { depth: 1, score, nodes: 1, time, pv: vec![mv] });
+    (turn.orders.report)(&Progress { rank: 0, depth: 1, score, nodes: 1, time, pv: vec![mv] });
     mv
 }
 

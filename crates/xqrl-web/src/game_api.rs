@@ -6,17 +6,18 @@ use std::time::Instant;
 
 use serde_json::json;
 use xqrl_arena::knowledge::Knowledge;
-use xqrl_arena::{PlayerError, Searchable};
+use xqrl_arena::{PlayerError, Reviewer, Searchable};
 use xqrl_env::{Encodable, Evaluator};
 use xqrl_games::{GameName, Ruling, Seed, move_texts};
-use xqrl_records::Record;
+use xqrl_records::{Fault, FormatError, GameResult, Record};
 use xqrl_search::{Assessment, Cancel, Orders, Turn, consult, root_visits};
 
-use crate::error::{ApiError, ApiResult};
+use crate::error::{ApiError, ApiResult, described};
 use crate::limits;
 use crate::nets::Nets;
 use crate::requests::{
-    Defaults, Export, Kind, Learn, Move, NetChoice, NoParams, Request, side_named, within,
+    Defaults, Export, Import, Kind, Learn, Move, NetChoice, NoParams, Request, Review, side_named,
+    within,
 };
 
 /// A [`GameService`] with its game's type erased.
@@ -24,7 +25,10 @@ pub(crate) trait GameApi: Send + Sync {
     fn position(&self, request: Request<NoParams>) -> ApiResult;
     fn choose_move(&self, request: Request<Move>, cancel: Cancel) -> ApiResult;
     fn analyse(&self, request: Request<NetChoice>, cancel: Cancel) -> ApiResult;
-    fn import(&self, bytes: &[u8]) -> ApiResult;
+    fn review(&self, request: Request<Review>, cancel: Cancel) -> ApiResult;
+    fn import(&self, bytes: &[u8], asked: &Import) -> ApiResult;
+    /// The rating of each rung.
+    fn ladder(&self) -> Vec<f64>;
     fn export(&self, request: Request<Export>) -> ApiResult;
     fn learn(&self, request: Request<Learn>) -> ApiResult;
 }
@@ -59,8 +63,10 @@ impl<G: Searchable> GameApi for GameService<G> {
     fn choose_move(&self, request: Request<Move>, cancel: Cancel) -> ApiResult {
         let game = &mut request.ongoing::<G>()?;
         let Move { player: asked, seed } = &request.params;
-        let spec = asked.spec(self.defaults)?;
-        let net = (!matches!(asked.kind, Kind::Ab)).then(|| self.net(&asked.net)).transpose()?;
+        let spec = asked.spec::<G>(self.defaults)?;
+        let net = matches!(asked.kind, Kind::Net | Kind::Mcts)
+            .then(|| self.net(&asked.net))
+            .transpose()?;
         let load = |_: Option<&Path>| {
             net.clone().ok_or_else(|| PlayerError::Spec("it has no net".to_owned()))
         };
@@ -71,7 +77,8 @@ impl<G: Searchable> GameApi for GameService<G> {
 
         let started = Instant::now();
         let orders = &Orders { cancel, book_seed: Some(*seed), ..Orders::default() };
-        let turn = &mut Turn { game, seat: 0, random: &mut Seed::new(*seed).random(), orders };
+        let mut random = Seed::new(*seed).child(game.moves().len() as u64).random();
+        let turn = &mut Turn { game, seat: 0, random: &mut random, orders };
         let opinion = consult(&mut *player, turn, orders.clone())
             .map_err(|cause| ApiError::failed("search", cause))?;
         let (depth, nodes, score) =
@@ -116,24 +123,70 @@ impl<G: Searchable> GameApi for GameService<G> {
         Ok(json!({"value": value, "search_value": search_value, "moves": moves}))
     }
 
-    fn import(&self, bytes: &[u8]) -> ApiResult {
-        let mut games = G::read_records(bytes);
-        let count = games.len();
-        let record = games.swap_remove(0).map_err(ApiError::bad)?;
-        within("the number of moves", record.moves().len(), 0..=limits::PLIES)?;
+    fn review(&self, request: Request<Review>, cancel: Cancel) -> ApiResult {
+        let whole: G = request.replay()?;
+        let ply = within("ply", request.params.ply, 1..=whole.moves().len())?;
+        let mut game = whole.start();
+        game.play_line(&whole.moves()[..ply - 1]);
+        let search = G::alpha_beta(&request.params.search()?);
+        let contestant = &search.map_err(|cause| ApiError::failed("start the search", cause))?;
+        let reviewer = Reviewer { contestant, scale: Assessment::SCALE, threads: 1, cancel };
+        let moves = reviewer.review(
+            &game,
+            &whole.moves()[ply - 1..ply],
+            ply == whole.moves().len(),
+            &|| (),
+        );
+        Ok(json!(moves.map_err(|cause| ApiError::failed("search", cause))?[0]))
+    }
+
+    fn import(&self, bytes: &[u8], asked: &Import) -> ApiResult {
+        let is_short = |record: &Record<G>| record.moves().len() <= limits::PLIES;
+        let games = G::read_records_under(bytes, Default::default(), asked.ranks).into_iter();
+        let games: Vec<_> = games
+            .map(|game| game.and_then(|it| Some(it).filter(is_short).ok_or(Fault::TooLong)))
+            .collect();
+        let first = |plies| {
+            games.iter().position(|game| game.as_ref().is_ok_and(|it| it.moves().len() >= plies))
+        };
+        let index = asked.index.or_else(|| first(1)).or_else(|| first(0)).unwrap_or(0);
+        let record = games[within("index", index, 0..=games.len() - 1)?].clone()?;
+        let entry = |(index, game): (usize, &Result<Record<G>, Fault>)| {
+            let mut entry = game.as_ref().map_or_else(described, |record| {
+                json!({"plies": record.moves().len(), "result": record.result.name(G::SPEC), "tags": record.tags})
+            });
+            entry["index"] = index.into();
+            entry
+        };
         Ok(json!({
+            "game": G::SPEC.name,
+            "index": index,
             "fen": record.fen(),
             "moves": move_texts(record.moves()),
             "result": record.result.name(G::SPEC),
-            "games": count,
+            "tags": record.tags,
+            "games": games.len(),
+            "entries": games.iter().enumerate().take(limits::ENTRIES).map(entry).collect::<Vec<_>>(),
         }))
     }
 
+    fn ladder(&self) -> Vec<f64> {
+        G::LADDER.iter().map(|rung| rung.elo).collect()
+    }
+
     fn export(&self, request: Request<Export>) -> ApiResult {
-        let Export { format, resigned } = &request.params;
-        let record =
+        let Export { format, resigned, result, tags } = &request.params;
+        let mut record =
             Record::<G>::given_up(&request.replay()?, side_named::<G>(resigned.as_deref())?);
-        let unknown = |_| ApiError::bad(format!("the format must be {}", G::written_formats()));
+        if let Some(word) = result {
+            let unknown = || ApiError::bad(format!("`{word}` is no result in {}", G::SPEC.name));
+            record.result = GameResult::named(word, G::SPEC).ok_or_else(unknown)?;
+        }
+        record.tags.clone_from(tags);
+        let unknown = |error| match error {
+            FormatError::Unfit(reason) => ApiError::bad(reason),
+            _ => ApiError::bad(format!("the format must be {}", G::written_formats())),
+        };
         Ok(json!({"text": record.to_text(format, Path::new("")).map_err(unknown)?}))
     }
 

@@ -4,31 +4,41 @@
 //! Internal to xqrl: the stable API is the `xqrl` crate's.
 
 mod assets;
+mod connections;
 mod error;
 mod game_api;
+mod guard;
 pub mod limits;
 mod nets;
 mod queue;
 mod requests;
 mod routes;
 mod runs;
+mod series;
 
 use std::collections::HashMap;
 use std::io;
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use tokio::sync::Semaphore;
 use xqrl_arena::Searchable;
 use xqrl_arena::knowledge::Knowledge;
 use xqrl_games::GameName;
 use xqrl_net::{Device, Weights};
 
 use self::game_api::{GameApi, GameService};
+pub use self::guard::Hosts;
 use self::nets::Nets;
 use self::queue::Queue;
 use self::requests::Defaults;
 use self::runs::Runs;
+use self::series::Summaries;
+
+/// For the work that is no search.
+const SPARE_THREADS: usize = 8;
 
 /// How a server is run.
 pub struct Settings {
@@ -48,6 +58,10 @@ pub struct Settings {
     pub c_puct: f32,
     /// Where nets run.
     pub device: Device,
+    /// The names that it answers to.
+    pub hosts: Hosts,
+    /// How long a connection may wait for a request, or a request for its body.
+    pub idle_timeout: Duration,
 }
 
 /// A server that is ready to listen.
@@ -58,19 +72,47 @@ pub struct Server {
     learns: bool,
     nets: Arc<Nets>,
     runs: Runs,
+    summaries: Summaries,
     queue: Queue,
+    workers: usize,
+    large_bodies: Semaphore,
+    hosts: Hosts,
+    idle_timeout: Duration,
 }
 
 impl Server {
     /// A server that has no game yet.
     pub fn new(settings: Settings) -> Server {
-        let Settings { game, given, save_dir, workers, queue, simulations, c_puct, device } =
-            settings;
+        let Settings {
+            game,
+            given,
+            save_dir,
+            workers,
+            queue,
+            simulations,
+            c_puct,
+            device,
+            hosts,
+            idle_timeout,
+        } = settings;
         let runs = Runs(save_dir);
         let defaults = Defaults { simulations, c_puct };
         let nets = Arc::new(Nets::new(given.map(|weights| (game, weights)), runs.clone(), device));
         let queue = Queue::new(workers, queue);
-        Server { game, defaults, games: HashMap::new(), learns: false, nets, runs, queue }
+        Server {
+            game,
+            defaults,
+            games: HashMap::new(),
+            learns: false,
+            nets,
+            runs,
+            summaries: Summaries::default(),
+            queue,
+            workers,
+            large_bodies: Semaphore::new(limits::LARGE_BODIES),
+            hosts,
+            idle_timeout,
+        }
     }
 
     /// Lets visitors play `G`, against searches that have this knowledge.
@@ -84,11 +126,12 @@ impl Server {
     /// Answers requests until the process ends.
     pub fn run(self, listener: TcpListener) -> io::Result<()> {
         listener.set_nonblocking(true)?;
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-        runtime.block_on(async {
-            axum::serve(tokio::net::TcpListener::from_std(listener)?, routes::all(Arc::new(self)))
-                .await
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        runtime.worker_threads(2).max_blocking_threads(self.workers + SPARE_THREADS).enable_all();
+        let idle = self.idle_timeout;
+        runtime.build()?.block_on(async {
+            let listener = tokio::net::TcpListener::from_std(listener)?;
+            connections::serve(listener, routes::all(Arc::new(self)), idle).await
         })
     }
 }

@@ -23,6 +23,7 @@ const KEPT: usize = 6;
 pub(crate) struct NetEntry {
     id: String,
     game: GameName,
+    freestyle: bool,
     run: Option<String>,
     name: String,
     /// In seconds since 1970.
@@ -54,6 +55,7 @@ impl Nets {
         let plain = |(id, game): (&str, GameName)| NetEntry {
             id: id.to_owned(),
             game,
+            freestyle: false,
             run: None,
             name: id.to_owned(),
             modified: None,
@@ -85,7 +87,15 @@ impl Nets {
                 let id = format!("{}/{name}", run.id);
                 let modified = modified.map(|time| time.as_secs_f64());
                 let path = Some(path);
-                NetEntry { id, game: run.game, run: Some(run.id.clone()), name, modified, path }
+                NetEntry {
+                    id,
+                    game: run.game,
+                    freestyle: run.freestyle,
+                    run: Some(run.id.clone()),
+                    name,
+                    modified,
+                    path,
+                }
             }));
         }
         nets

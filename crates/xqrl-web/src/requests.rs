@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde::Deserialize;
-use xqrl_arena::PlayerSpec;
+use xqrl_arena::{PlayerSpec, Searchable};
+use xqrl_games::xiangqi::BoardRanks;
 use xqrl_games::{Game, GameName, PositionLine, Side};
 use xqrl_search::{AlphaBetaSpec, Limits, MctsSpec};
 
@@ -13,6 +14,7 @@ use crate::error::{ApiError, ApiResult};
 use crate::limits;
 
 const DEFAULT_THINK_MS: u64 = 1000;
+const DEFAULT_REVIEW_MS: u64 = 200;
 
 /// A game, and what else a route needs.
 #[derive(Deserialize)]
@@ -57,6 +59,7 @@ pub(crate) enum Kind {
     Net,
     Mcts,
     Ab,
+    Rung,
 }
 
 #[derive(Deserialize)]
@@ -65,6 +68,7 @@ pub(crate) struct Player {
     #[serde(flatten)]
     pub net: NetChoice,
     think_ms: Option<u64>,
+    rung: Option<usize>,
     #[serde(default)]
     pub knowledge: bool,
 }
@@ -80,6 +84,25 @@ pub(crate) struct NetChoice {
 pub(crate) struct Export {
     pub format: String,
     pub resigned: Option<String>,
+    /// A record's own, which stands in place of our ruling.
+    pub result: Option<String>,
+    #[serde(default)]
+    pub tags: Vec<(String, String)>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Review {
+    pub ply: usize,
+    think_ms: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Import {
+    /// The game to try first.
+    pub game: Option<GameName>,
+    pub index: Option<usize>,
+    #[serde(default)]
+    pub ranks: BoardRanks,
 }
 
 #[derive(Deserialize)]
@@ -96,18 +119,30 @@ pub(crate) struct Defaults {
 }
 
 impl Player {
-    pub fn spec(&self, defaults: Defaults) -> ApiResult<PlayerSpec> {
-        let think_ms =
-            within("think_ms", self.think_ms.unwrap_or(DEFAULT_THINK_MS), 1..=limits::THINK_MS)?;
-        let limits = Limits::movetime(Duration::from_millis(think_ms));
+    pub fn spec<G: Searchable>(&self, defaults: Defaults) -> ApiResult<PlayerSpec> {
+        let search = alpha_beta(self.think_ms.unwrap_or(DEFAULT_THINK_MS))?;
         Ok(match self.kind {
             Kind::Net => PlayerSpec::Net { path: None, temperature: 0.0 },
             Kind::Mcts => PlayerSpec::Mcts(self.net.mcts(defaults)?),
-            Kind::Ab => {
-                PlayerSpec::AlphaBeta(AlphaBetaSpec { hash_mb: 16, ..AlphaBetaSpec::plain(limits) })
+            Kind::Ab => PlayerSpec::AlphaBeta(search),
+            Kind::Rung => {
+                PlayerSpec::Rung(within("rung", self.rung.unwrap_or(0), 0..=G::LADDER.len() - 1)?)
             }
         })
     }
+}
+
+impl Review {
+    pub fn search(&self) -> ApiResult<AlphaBetaSpec> {
+        let think_ms = self.think_ms.unwrap_or(DEFAULT_REVIEW_MS);
+        // A move takes two searches.
+        alpha_beta(within("think_ms", think_ms, 1..=limits::THINK_MS)?.div_ceil(2))
+    }
+}
+
+fn alpha_beta(think_ms: u64) -> ApiResult<AlphaBetaSpec> {
+    let time = Duration::from_millis(within("think_ms", think_ms, 1..=limits::THINK_MS)?);
+    Ok(AlphaBetaSpec { hash_mb: 16, ..AlphaBetaSpec::plain(Limits::movetime(time)) })
 }
 
 impl NetChoice {

@@ -1,5 +1,6 @@
 //! From a path to the work that answers it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::body::Bytes;
@@ -11,16 +12,18 @@ use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router, middleware};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 use xqrl_games::GameName;
+use xqrl_records::game_of_records;
 use xqrl_search::Cancel;
 
 use crate::error::{ApiError, ApiResult};
 use crate::game_api::GameApi;
 use crate::queue::run_blocking;
-use crate::requests::Request;
+use crate::requests::{Import, Request};
 use crate::runs::Run;
-use crate::{Server, assets, limits};
+use crate::series::Axis;
+use crate::{Server, assets, guard, limits};
 
 type Route = MethodRouter<Arc<Server>>;
 type Body<T> = Result<Json<Request<T>>, JsonRejection>;
@@ -33,20 +36,39 @@ pub(crate) fn all(server: Arc<Server>) -> Router {
         .route("/api/info", of_server(Server::info))
         .route("/api/checkpoints", of_server(checkpoints))
         .route("/api/runs", of_server(|server| Ok(json!({"runs": server.runs.list()}))))
-        .route("/api/metrics", of_run(Run::metrics))
-        .route("/api/log", of_run(|run, _| run.log()))
-        .route("/api/games", of_run(|run, _| run.games()))
+        .route(
+            "/api/metrics",
+            of_run(|_, run, asked| run.metrics(asked.cursor.as_deref()).map(Bytes::from)),
+        )
+        .route(
+            "/api/series",
+            of_run(|server, run, asked| server.summaries.series(run, asked.revision.as_deref())),
+        )
+        .route(
+            "/api/reading",
+            of_run(|server, run, asked| {
+                let (axis, x) = asked
+                    .axis
+                    .zip(asked.x)
+                    .ok_or_else(|| ApiError::bad("give an axis and an x"))?;
+                server.summaries.reading(run, axis, x).map(text)
+            }),
+        )
+        .route("/api/log", of_run(|_, run, _| run.log().map(text)))
+        .route("/api/games", of_run(|_, run, _| run.games().map(text)))
         .route("/api/position", of_game(|api, request| api.position(request)))
         .route("/api/export", of_game(|api, request| api.export(request)))
         .route("/api/learn", of_game(|api, request| api.learn(request)))
         .route("/api/move", of_search(|api, request, cancel| api.choose_move(request, cancel)))
         .route("/api/analyse", of_search(|api, request, cancel| api.analyse(request, cancel)))
+        .route("/api/review", of_search(|api, request, cancel| api.review(request, cancel)))
         .route("/api/import", post(import))
         .method_not_allowed_fallback(async || {
-            ApiError(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method".to_owned())
+            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")
         })
         .fallback(assets::file)
         .layer(DefaultBodyLimit::max(limits::BODY_BYTES))
+        .layer(middleware::from_fn_with_state(Arc::clone(&server), guard::admit))
         .layer(middleware::map_response(add_security_headers))
         .with_state(server)
 }
@@ -85,6 +107,7 @@ impl Server {
                 "plies": limits::PLIES,
                 "body_bytes": limits::BODY_BYTES,
             },
+            "ladder": self.games.iter().map(|(game, api)| (game, api.ladder())).collect::<BTreeMap<_, _>>(),
             "has_runs": self.runs.0.is_some(),
             "has_experience": self.learns,
         }))
@@ -93,7 +116,8 @@ impl Server {
 
 fn of_server(answer: fn(&Server) -> ApiResult) -> Route {
     get(move |State(server): State<Arc<Server>>| async move {
-        run_blocking(move || answer(&server)).await.map(Json)
+        let shared = Arc::clone(&server);
+        server.queue.read(move || answer(&shared)).await.map(Json)
     })
 }
 
@@ -101,12 +125,25 @@ fn of_server(answer: fn(&Server) -> ApiResult) -> Route {
 struct RunQuery {
     run: String,
     cursor: Option<String>,
+    revision: Option<String>,
+    axis: Option<Axis>,
+    x: Option<f64>,
 }
 
-fn of_run(answer: fn(&Run, Option<&str>) -> ApiResult) -> Route {
+fn text(answer: Value) -> Bytes {
+    answer.to_string().into()
+}
+
+/// The answer is JSON as text, which takes a tenth of the memory, and can be shared.
+fn of_run(answer: fn(&Server, &Run, &RunQuery) -> ApiResult<Bytes>) -> Route {
     get(move |State(server): State<Arc<Server>>, query: Params<RunQuery>| async move {
-        let Query(RunQuery { run, cursor }) = query?;
-        run_blocking(move || answer(&server.runs.find(&run)?, cursor.as_deref())).await.map(Json)
+        let (Query(asked), shared) = (query?, Arc::clone(&server));
+        let work = move || answer(&shared, &shared.runs.find(&asked.run)?, &asked);
+        server
+            .queue
+            .read(work)
+            .await
+            .map(|text| ([(header::CONTENT_TYPE, "application/json")], text))
     })
 }
 
@@ -130,17 +167,15 @@ fn of_search<T: DeserializeOwned + Send + 'static>(
     })
 }
 
-#[derive(Deserialize)]
-struct ImportQuery {
-    game: Option<GameName>,
-}
-
 async fn import(
     State(server): State<Arc<Server>>,
-    query: Params<ImportQuery>,
+    query: Params<Import>,
     body: Result<Bytes, BytesRejection>,
-) -> ApiResult<Json<serde_json::Value>> {
-    let game = query?.game;
-    let bytes = body?;
-    run_blocking(move || server.api(game)?.import(&bytes)).await.map(Json)
+) -> ApiResult<Json<Value>> {
+    let (Query(asked), bytes, shared) = (query?, body?, Arc::clone(&server));
+    let work = move |_| {
+        let game = game_of_records(&bytes, asked.game.unwrap_or(shared.game));
+        shared.api(Some(game))?.import(&bytes, &asked)
+    };
+    server.queue.search(work).await.map(Json)
 }

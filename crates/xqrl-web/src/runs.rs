@@ -17,7 +17,7 @@ use crate::error::{ApiError, ApiResult};
 /// Deep enough for the archive of a run in a folder of runs.
 const DEPTH: usize = 3;
 /// The most of a file that one answer has.
-const PAGE_BYTES: u64 = 2 << 20;
+const PAGE_BYTES: u64 = 256 << 10;
 const LOG_BYTES: u64 = 32 << 10;
 /// A cursor remembers this much of what came before it, to tell a file that was written anew.
 const MARK_BYTES: u64 = 256;
@@ -32,7 +32,10 @@ pub(crate) struct Run {
     pub game: GameName,
     /// The algorithm, and the key that numbers its rows.
     kind: String,
-    counter: String,
+    pub counter: String,
+    pub freestyle: bool,
+    /// Tells it from another run that is later in the same folder.
+    identity: String,
     #[serde(skip)]
     pub folder: RunFolder,
 }
@@ -74,28 +77,53 @@ impl Run {
         let (Progress { kind, counter, .. }, state) =
             read(Entry::Last).or_else(|| read(Entry::Best))?;
         let game = GameName::deserialize(&state["settings"]["game"]).ok()?;
-        Some(Run { id: id.to_owned(), game, kind, counter, folder })
+        let freestyle = state["settings"]["freestyle"] == true;
+        let run = Run {
+            id: id.to_owned(),
+            game,
+            kind,
+            counter,
+            freestyle,
+            identity: String::new(),
+            folder,
+        };
+        // The first row has the time in it.
+        let start = run.read(&Entry::Metrics, 0, LOG_BYTES).unwrap_or_default();
+        let first_row = start.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        Some(Run { identity: digest(first_row), ..run })
     }
 
     /// The whole rows after `cursor`, or from the start if the file is no longer the cursor's.
-    pub fn metrics(&self, cursor: Option<&str>) -> ApiResult {
-        let offset = cursor.and_then(|cursor| cursor.split('-').next()?.parse().ok());
-        let offset = offset.filter(|&offset| self.cursor_at(offset).ok().as_deref() == cursor);
-        let page = self.read(&Entry::Metrics, offset.unwrap_or(0), PAGE_BYTES)?;
-        let whole = &page[..page.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)];
-        Ok(json!({
-            "rows": objects(whole),
-            "cursor": self.cursor_at(offset.unwrap_or(0) + whole.len() as u64)?,
-            "reset": offset.is_none(),
-            "more": page.len() as u64 == PAGE_BYTES && !whole.is_empty(),
-        }))
+    pub fn metrics(&self, cursor: Option<&str>) -> ApiResult<String> {
+        let offset = cursor.and_then(|cursor| self.offset_of(cursor));
+        let (page, more) = self.whole_rows(offset.unwrap_or(0))?;
+        let rows: Vec<_> = objects(&page).map(|row| row.to_string()).collect();
+        let cursor = self.cursor_at(offset.unwrap_or(0) + page.len() as u64)?;
+        let (rows, reset) = (rows.join(","), offset.is_none());
+        Ok(format!(r#"{{"rows":[{rows}],"cursor":"{cursor}","reset":{reset},"more":{more}}}"#))
     }
 
-    fn cursor_at(&self, offset: u64) -> ApiResult<String> {
+    /// A page of the metrics that ends with a line, and whether more may follow.
+    pub fn whole_rows(&self, offset: u64) -> ApiResult<(Vec<u8>, bool)> {
+        let mut page = self.read(&Entry::Metrics, offset, PAGE_BYTES)?;
+        let is_full = page.len() as u64 == PAGE_BYTES;
+        // A line that fills a page is no row, and must not hold up those after it.
+        let without_end = if is_full { page.len() } else { 0 };
+        page.truncate(
+            page.iter().rposition(|&byte| byte == b'\n').map_or(without_end, |end| end + 1),
+        );
+        Ok((page, is_full))
+    }
+
+    /// Where a cursor stands, if the file is still its own.
+    pub fn offset_of(&self, cursor: &str) -> Option<u64> {
+        let offset = cursor.split('-').next()?.parse().ok()?;
+        (self.cursor_at(offset).ok()? == cursor).then_some(offset)
+    }
+
+    pub fn cursor_at(&self, offset: u64) -> ApiResult<String> {
         let length = offset.min(MARK_BYTES);
-        let mut hasher = DefaultHasher::new();
-        hasher.write(&self.read(&Entry::Metrics, offset - length, length)?);
-        Ok(format!("{offset}-{:x}", hasher.finish()))
+        Ok(format!("{offset}-{}", digest(&self.read(&Entry::Metrics, offset - length, length)?)))
     }
 
     pub fn log(&self) -> ApiResult {
@@ -109,7 +137,7 @@ impl Run {
     }
 
     pub fn games(&self) -> ApiResult {
-        Ok(json!({"games": objects(&self.read(&Entry::Games, 0, PAGE_BYTES)?)}))
+        Ok(json!({"games": Vec::from_iter(objects(&self.read(&Entry::Games, 0, PAGE_BYTES)?))}))
     }
 
     /// A file that is not there yet is empty.
@@ -129,8 +157,14 @@ impl Run {
     }
 }
 
+fn digest(bytes: &[u8]) -> String {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    format!("{:x}", hasher.finish())
+}
+
 /// The lines that are JSON objects.
-fn objects(bytes: &[u8]) -> Vec<Value> {
+fn objects(bytes: &[u8]) -> impl Iterator<Item = Value> {
     let lines = bytes.split(|&byte| byte == b'\n');
-    lines.filter_map(|line| serde_json::from_slice(line).ok()).filter(Value::is_object).collect()
+    lines.filter_map(|line| serde_json::from_slice(line).ok()).filter(Value::is_object)
 }

@@ -157,6 +157,18 @@ impl Checkpoint {
         self.weights.config()
     }
 
+    /// The net alone, as the contents of a safetensors file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let weights = Weights::clone(&self.weights);
+        let export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());
+        xqrl_net::Checkpoint { provenance: self.provenance.clone(), ..export }.to_bytes()
+    }
+
+    /// Reads the contents of one of our safetensors files.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Checkpoint, Error> {
+        xqrl_net::Checkpoint::from_bytes(bytes).map(Checkpoint::wrap).map_err(Error::bad_input)
+    }
+
     /// Writes the net alone: for ONNX Runtime if the name ends in `.onnx`, and else as a
     /// safetensors file. It replaces only an earlier export, which can be made again, as a run's
     /// optimiser or someone else's file cannot.
@@ -176,9 +188,7 @@ impl Checkpoint {
         let bytes = if extension == "onnx" {
             self.weights.to_onnx(named(&self.weights.config().game)?)
         } else {
-            let weights = Weights::clone(&self.weights);
-            let export = xqrl_net::Checkpoint::of_weights(weights, self.progress.clone());
-            xqrl_net::Checkpoint { provenance: self.provenance.clone(), ..export }.to_bytes()
+            self.to_bytes()
         };
         xqrl_run::write_atomically(path, &bytes).map_err(Error::failed)
     }

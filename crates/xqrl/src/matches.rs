@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 use xqrl_arena::jobs::{Entrant, HeldOut, JobError, OpeningOptions, Tournament, no_progress};
-use xqrl_arena::{MatchOptions, Score, Searchable, Sprt, Verdict};
+use xqrl_arena::{Forfeits, MatchOptions, Score, Searchable, Sprt, Verdict};
 use xqrl_games::{Seed, with_game};
 
 use crate::error::check_range;
@@ -57,6 +57,10 @@ pub struct MatchResult {
     pub draws: u32,
     /// Games lost.
     pub losses: u32,
+    /// Those of the wins in which the opponent crashed, hung or played an illegal move.
+    pub wins_by_forfeit: u32,
+    /// Those of the losses in which this player did.
+    pub losses_by_forfeit: u32,
     /// The share of the points, a draw being half of one.
     pub score: f64,
     /// Elo above the opponent. It is finite even after a clean sweep.
@@ -106,6 +110,10 @@ pub struct Rating {
     pub draws: u32,
     /// Games lost.
     pub losses: u32,
+    /// Those of the wins in which the opponent crashed, hung or played an illegal move.
+    pub wins_by_forfeit: u32,
+    /// Those of the losses in which this player did.
+    pub losses_by_forfeit: u32,
     /// Half the interval.
     #[serde(skip)]
     pub margin: f64,
@@ -115,7 +123,7 @@ impl MatchResult {
     /// The report of a match, without its games.
     #[doc(hidden)]
     pub fn of(result: xqrl_arena::MatchResult, sprt: Option<Sprt>) -> MatchResult {
-        let xqrl_arena::MatchResult { score, endings, lost_by } = result;
+        let xqrl_arena::MatchResult { score, forfeits, endings, lost_by } = result;
         let elo = score.elo();
         let verdict = sprt.and_then(|sprt| sprt.verdict(score));
         let in_words = match verdict {
@@ -128,6 +136,8 @@ impl MatchResult {
             wins: score.wins,
             draws: score.draws,
             losses: score.losses,
+            wins_by_forfeit: forfeits.wins,
+            losses_by_forfeit: forfeits.losses,
             score: score.share(),
             elo: elo.elo,
             elo_low: elo.low,
@@ -144,10 +154,22 @@ impl MatchResult {
 impl Rating {
     /// The report of a row of a round robin's table.
     #[doc(hidden)]
-    pub fn of((player, rating): (String, xqrl_arena::Rating)) -> Rating {
+    pub fn of((player, rating, forfeits): (String, xqrl_arena::Rating, Forfeits)) -> Rating {
         let xqrl_arena::Rating { elo, margin, score: Score { wins, draws, losses } } = rating;
         let [elo_low, elo_high] = [elo - margin, elo + margin];
-        Rating { player, elo, elo_low, elo_high, wins, draws, losses, margin }
+        let Forfeits { wins: wins_by_forfeit, losses: losses_by_forfeit } = forfeits;
+        Rating {
+            player,
+            elo,
+            elo_low,
+            elo_high,
+            wins,
+            draws,
+            losses,
+            wins_by_forfeit,
+            losses_by_forfeit,
+            margin,
+        }
     }
 }
 
@@ -238,7 +260,7 @@ impl Match {
     }
 
     /// Plays `player` against `opponent`. An outside engine that crashes, hangs or plays an
-    /// illegal move loses that game.
+    /// illegal move loses that game, and it is an error if it does nothing else.
     pub fn play(&self, player: &Player, opponent: &Player) -> Result<MatchResult, Error> {
         with_game!(game::named(&self.game)?, G => self.play_in::<G>([player, opponent]))
     }

@@ -150,6 +150,11 @@ impl Player {
         self
     }
 
+    /// The loaded net that it was given, if any.
+    pub fn net(&self) -> Option<&Net> {
+        self.net.as_ref()
+    }
+
     /// Its name: the text that it was parsed from, unless it was [renamed](Player::renamed).
     pub fn name(&self) -> &str {
         &self.named.name

@@ -94,7 +94,7 @@ impl Record {
         self.file.as_deref()
     }
 
-    /// The record as `jsonl`, `pgn` or `cbf`, or in Renju as `jsonl` or `renju`.
+    /// The record as `jsonl`, `pgn` or `cbf`, or in Renju as `jsonl`, `renju`, `psq` or `sgf`.
     pub fn to_text(&self, format: &str) -> Result<String, Error> {
         let file = self.file().unwrap_or(Path::new(""));
         with_typed!(self, record => record.to_text(format, file)).map_err(Error::bad_input)

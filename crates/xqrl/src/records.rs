@@ -82,6 +82,14 @@ impl Records {
         self
     }
 
+    /// Says whether a game that is legal either way has ranks `0-9` or `1-10`. With `auto`, the
+    /// default, such a game is bad.
+    pub fn board_ranks(mut self, ranks: &str) -> Result<Records, Error> {
+        let unknown = |error| Error::bad_input(format!("board_ranks: {error}"));
+        self.collection.source.ranks = ranks.parse().map_err(unknown)?;
+        Ok(self)
+    }
+
     /// Whether one bad record is an error, once all have been read.
     pub fn strict(mut self, is_strict: bool) -> Records {
         self.collection.strict = is_strict;
@@ -118,9 +126,10 @@ impl Records {
     ) -> Result<(), E> {
         let mut summary = with_game!(self.kind, G => self.scan::<G, E>(visit)?);
         // A position without moves is of no use in training, but here it is a record like any.
-        let skipped = summary.skipped.len();
-        summary.skipped.retain(|skipped| !skipped.has_no_moves());
-        summary.games += (skipped - summary.skipped.len()) as u64;
+        for position in summary.skipped.extract_if(.., |skipped| skipped.has_no_moves()) {
+            tracing::warn!("{position}, and is kept as a position");
+            summary.games += 1;
+        }
         Ok(self.collection.conclude(&summary).map_err(Error::of_records)?)
     }
 

@@ -4,11 +4,11 @@ use xqrl_search::Progress;
 
 use crate::Protocol;
 
-/// The `info` line for a search's progress.
-pub(super) fn info<G: Game>(progress: &Progress<G>, protocol: Protocol) -> String {
+/// The `info` line for a search's progress, which is one of this many `lines`.
+pub(super) fn info<G: Game>(progress: &Progress<G>, protocol: Protocol, lines: usize) -> String {
     /// UCCI has no word for a mate: it is this many points, less the plies.
     const UCCI_MATE: i64 = 10_000;
-    let Progress { depth, score, nodes, time, pv } = progress;
+    let Progress { rank, depth, score, nodes, time, pv } = progress;
     let score = match (*score, protocol) {
         (None, _) => String::new(),
         (Some(Points(points)), Protocol::Uci) => format!(" score cp {points}"),
@@ -20,5 +20,9 @@ pub(super) fn info<G: Game>(progress: &Progress<G>, protocol: Protocol) -> Strin
     };
     let speed = (*nodes as f64 / time.as_secs_f64().max(1e-3)) as u64;
     let pv: String = pv.iter().map(|mv| format!(" {mv}")).collect();
-    format!("info depth {depth}{score} nodes {nodes} nps {speed} time {} pv{pv}", time.as_millis())
+    let place = if lines > 1 { format!(" multipv {}", rank + 1) } else { String::new() };
+    format!(
+        "info depth {depth}{place}{score} nodes {nodes} nps {speed} time {} pv{pv}",
+        time.as_millis()
+    )
 }

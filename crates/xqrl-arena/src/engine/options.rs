@@ -10,6 +10,7 @@ use super::command::Clock;
 use crate::spec::number_in;
 use crate::{PlayerError, PlayerSpec, Protocol, Result};
 
+const LINES: RangeInclusive<usize> = 1..=256;
 const OVERHEAD_MS: RangeInclusive<u64> = 0..=10_000;
 
 #[derive(Clone)]
@@ -20,12 +21,14 @@ pub(super) struct Options {
     pub clock: Clock,
     /// Whether the GUI wants a move to ponder on.
     pub ponders: bool,
+    /// The lines that it wants to be shown.
+    pub lines: usize,
 }
 
 impl Options {
     pub fn new(name: &str) -> Result<Options> {
         let clock = Clock { unit: Duration::from_millis(1), overhead: Duration::from_millis(30) };
-        Ok(Options { name: name.to_owned(), spec: name.parse()?, clock, ponders: false })
+        Ok(Options { name: name.to_owned(), spec: name.parse()?, clock, ponders: false, lines: 1 })
     }
 
     /// The `option` lines. Only those that the player has are offered.
@@ -52,6 +55,9 @@ impl Options {
             }
             _ => {}
         }
+        if self.finds_lines() {
+            options.push(("MultiPV", "multipv", spin(self.lines, LINES)));
+        }
         let line = |(uci, ucci, kind): (&str, &str, String)| match protocol {
             Protocol::Uci => (!uci.is_empty()).then(|| format!("option name {uci} type {kind}")),
             _ => Some(format!("option {ucci} type {kind}")),
@@ -59,15 +65,24 @@ impl Options {
         options.into_iter().filter_map(line).collect()
     }
 
+    fn finds_lines(&self) -> bool {
+        matches!(self.spec, PlayerSpec::AlphaBeta(_) | PlayerSpec::Mcts(_))
+    }
+
     /// These options with one changed.
     pub fn with(&self, name: &str, value: &str) -> Result<Options> {
         let mut options = self.clone();
         match (name, &mut options.spec) {
             ("player", _) => {
-                options =
-                    Options { clock: self.clock, ponders: self.ponders, ..Options::new(value)? }
+                options = Options {
+                    clock: self.clock,
+                    ponders: self.ponders,
+                    lines: self.lines,
+                    ..Options::new(value)?
+                }
             }
             ("ponder", _) => options.ponders = matches!(value, "true" | "on"),
+            ("multipv", _) if self.finds_lines() => options.lines = number_in(name, value, LINES)?,
             ("moveoverhead", _) => {
                 options.clock.overhead = Duration::from_millis(number_in(name, value, OVERHEAD_MS)?)
             }

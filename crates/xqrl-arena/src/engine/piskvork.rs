@@ -110,7 +110,8 @@ impl Brain<'_> {
         more: impl Iterator<Item = String>,
     ) -> Result<Option<String>, String> {
         let (command, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let size = rest.replace(' ', "");
+        let size: Vec<_> =
+            rest.split([' ', '\t', ',', 'x']).filter(|side| !side.is_empty()).collect();
         Ok(Some(match &*command.to_uppercase() {
             "" => return Ok(None),
             "INFO" => {
@@ -118,7 +119,7 @@ impl Brain<'_> {
                 return Ok(None);
             }
             "ABOUT" => format!(r#"name="xqrl", version="{}""#, env!("CARGO_PKG_VERSION")),
-            "START" | "RECTSTART" if !matches!(&*size, "15" | "15,15") => {
+            "START" | "RECTSTART" if !matches!(size[..], ["15"] | ["15", "15"]) => {
                 return Err("only a board of 15x15 is supported".to_owned());
             }
             "START" | "RECTSTART" | "RESTART" => {
@@ -227,7 +228,7 @@ impl Brain<'_> {
         }
         let output = self.output.clone();
         let report = Arc::new(move |progress: &Progress<Renju>| {
-            output.say(&info(progress, Protocol::Uci).replacen("info", "MESSAGE", 1));
+            output.say(&info(progress, Protocol::Uci, 1).replacen("info", "MESSAGE", 1));
         });
         let limits = self.clock.limits();
         let orders = &Orders { limits, cancel: self.end.clone(), report, ..Orders::default() };

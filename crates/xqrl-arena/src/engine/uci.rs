@@ -40,15 +40,21 @@ pub(crate) fn run<G: Searchable>(
         if let Ok(error) = started.recv() {
             return Err(error);
         }
-        let game = G::new(rules);
+        let game = Some(G::new(rules));
         let protocol = Protocol::Uci;
         let banned = Vec::new();
         let searches = Vec::new();
         let mut engine = Engine { options, setup, output, jobs, protocol, game, banned, searches };
-        let mut lines = xqrl_games::text::lines(input)
-            .map_while(Result::ok)
-            .filter_map(|line| line.map_err(|long| output.report_error(long.to_string())).ok());
-        let has_quit = lines.any(|line| !engine.handle(&String::from_utf8_lossy(&line)));
+        let has_quit =
+            xqrl_games::text::lines(input).map_while(Result::ok).any(|line| match line {
+                Ok(line) => !engine.handle(&String::from_utf8_lossy(&line)),
+                Err(long) => {
+                    // Only a position can be that long.
+                    engine.game = None;
+                    output.report_error(long);
+                    false
+                }
+            });
         engine.stop(|search| has_quit || !search.release.is_requested());
         Ok(has_quit && engine.protocol == Protocol::Ucci)
     })?;
@@ -64,7 +70,8 @@ struct Engine<'a, G: Searchable> {
     output: &'a Output,
     jobs: Sender<Job<G>>,
     protocol: Protocol,
-    game: G,
+    /// None after a position that was rejected.
+    game: Option<G>,
     banned: Vec<G::Move>,
     searches: Vec<Pending>,
 }
@@ -82,18 +89,18 @@ impl<G: Searchable> Engine<'_, G> {
     /// Carries out a line, and says whether to go on.
     fn handle(&mut self, line: &str) -> bool {
         let words: Vec<&str> = line.trim_start_matches('\u{feff}').split_whitespace().collect();
-        let Some((&command, words)) = words.split_first() else { return true };
+        let Some((&command, arguments)) = words.split_first() else { return true };
+        let (whole, words) = (&words, arguments);
         let mut result = Ok(());
         match command {
             "uci" => self.greet(Protocol::Uci, command),
             "ucci" => self.greet(Protocol::Ucci, command),
             "isready" => self.output.say("readyok"),
-            "ucinewgame" => self.send(Job::NewGame),
+            "ucinewgame" | "uccinewgame" => self.send(Job::NewGame),
+            "debug" | "register" => {}
             "setoption" => result = self.set_option(words).map_err(|error| error.to_string()),
-            "position" => {
-                result =
-                    command::position(words, self.setup.rules).map(|game| self.set_position(game))
-            }
+            "position" => self.set_position(words),
+            "fen" | "startpos" => self.set_position(whole),
             "banmoves" => self.banned = self.legal_moves(words),
             "go" => self.go(words),
             "ponderhit" => self.ponder_hit(),
@@ -107,9 +114,13 @@ impl<G: Searchable> Engine<'_, G> {
         true
     }
 
-    fn set_position(&mut self, game: G) {
-        self.send(Job::Follow(game.clone()));
-        self.game = game;
+    fn set_position(&mut self, words: &[&str]) {
+        let reject = |reason| {
+            self.output
+                .report_error(format!("there is no position until a good one comes: {reason}"))
+        };
+        self.game = command::position(words, self.setup.rules).map_err(reject).ok();
+        self.game.iter().for_each(|game: &G| self.send(Job::Follow(game.clone())));
         self.banned = Vec::new();
     }
 
@@ -120,7 +131,7 @@ impl<G: Searchable> Engine<'_, G> {
     /// The words that are legal moves. Each other one is reported.
     fn legal_moves(&self, words: &[&str]) -> Vec<G::Move> {
         let read = |word: &&str| {
-            let mv = command::legal_move(word, &self.game);
+            let mv = self.game.as_ref().and_then(|game| command::legal_move(word, game));
             if mv.is_none() {
                 self.output.report_error(format!("`{word}` is ignored: it is not a legal move"));
             }
@@ -175,14 +186,16 @@ impl<G: Searchable> Engine<'_, G> {
         // A search without an end would keep this one waiting for ever.
         self.stop(|search| !search.release.is_requested());
         self.searches.retain(|search| !search.answered.is_requested());
-        let go = Go::read(words, self.game.side_to_move(), self.options.clock);
+        // Without a position, every move is banned.
+        let game = self.game.clone().unwrap_or_else(|| G::new(self.setup.rules));
+        let go = Go::read(words, game.side_to_move(), self.options.clock);
         go.unknown
             .iter()
             .for_each(|word| self.output.report_error(format!("`{word}` in `go` is ignored")));
         let mut banned = self.banned.clone();
         let only = self.legal_moves(go.only);
-        if !only.is_empty() {
-            banned.extend(self.game.legal_moves().iter().filter(|mv| !only.contains(mv)));
+        if !only.is_empty() || self.game.is_none() {
+            banned.extend(game.legal_moves().iter().filter(|mv| !only.contains(mv)));
         }
         let limits = match go.limits {
             _ if go.is_infinite => Some(Limits::default()),
@@ -195,19 +208,22 @@ impl<G: Searchable> Engine<'_, G> {
             release.request();
         }
         let output = self.output.clone();
-        let protocol = self.protocol;
+        let (protocol, lines) = (self.protocol, self.options.lines);
         let (replies, expected_replies) = channel();
         let replies = self.options.ponders.then_some(replies);
         let report = Arc::new(move |progress: &Progress<G>| {
-            replies.iter().for_each(|replies| _ = replies.send(progress.pv.get(1).copied()));
-            output.say(&info(progress, protocol));
+            replies
+                .iter()
+                .filter(|_| progress.rank == 0)
+                .for_each(|replies| _ = replies.send(progress.pv.get(1).copied()));
+            output.say(&info(progress, protocol, lines));
         });
-        let orders = Orders { limits, banned, cancel: cancel.clone(), report, book_seed: None };
+        let orders =
+            Orders { limits, banned, cancel: cancel.clone(), report, lines, book_seed: None };
         let ponder = (go.is_ponder && !go.is_infinite).then_some(go.limits.soft);
         let pending =
             Pending { cancel, release: release.clone(), answered: answered.clone(), ponder };
         self.searches.push(pending);
-        let game = self.game.clone();
         let search = Search { game, orders, protocol, expected_replies, release, answered };
         self.send(Job::Search(Box::new(search)));
     }

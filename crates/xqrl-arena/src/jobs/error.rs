@@ -52,6 +52,7 @@ impl JobError {
     /// Whether the request was at fault, and not the machine or an engine.
     pub fn is_bad_input(&self) -> bool {
         match self {
+            JobError::Player(error) => error.is_bad_input(),
             JobError::Records(error) => error.is_bad_input(),
             JobError::Experience(error) => !matches!(error, ExperienceError::Write { .. }),
             JobError::Teacher(error) => matches!(error, TeacherError::Player(_)),

@@ -5,12 +5,13 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use itertools::izip;
 use xqrl_games::{Game, Side};
 use xqrl_records::{Record, Recorded};
 
 use super::{JobError, Result, StartProgress};
 use crate::{
-    Contestant, Finished, Match, MatchOptions, MatchResult, Openings, Placement, Rating,
+    Contestant, Finished, Forfeits, Match, MatchOptions, MatchResult, Openings, Placement, Rating,
     Searchable, Sprt, rate,
 };
 
@@ -22,8 +23,8 @@ pub struct Entrant<G> {
     pub contestant: Contestant<G>,
 }
 
-/// Names and ratings, the strongest first.
-type Standings = Vec<(String, Rating)>;
+/// Names, ratings and forfeits, the strongest first.
+type Standings = Vec<(String, Rating, Forfeits)>;
 
 /// Players that meet under the same conditions: every match has the same openings and seed.
 pub struct Tournament<G: Game> {
@@ -75,8 +76,14 @@ impl<G: Searchable> Tournament<G> {
     /// strongest first. The first entrant is rated 0. If cancelled, it rates those that have played.
     pub fn round_robin(&mut self, progress: StartProgress<'_>) -> Result<Standings> {
         let mut results = Vec::new();
+        let mut forfeits = vec![Forfeits::default(); self.entrants.len()];
         for (a, b) in (0..self.entrants.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-            let score = self.play([a, b], None, progress)?.score;
+            let MatchResult { score, forfeits: Forfeits { wins, losses }, .. } =
+                self.play([a, b], None, progress)?;
+            for (player, wins, losses) in [(a, wins, losses), (b, losses, wins)] {
+                forfeits[player].wins += wins;
+                forfeits[player].losses += losses;
+            }
             tracing::info!("{} against {}: {score}", self.entrants[a].name, self.entrants[b].name);
             results.extend((score.games() > 0).then_some((a, b, score)));
             if self.is_cancelled() {
@@ -86,7 +93,7 @@ impl<G: Searchable> Tournament<G> {
         // Players join one at a time, so those that have games come first.
         let rated = results.last().map_or(0, |&(newest, ..)| newest + 1);
         let names = self.entrants.iter().map(|entrant| entrant.name.clone());
-        let mut table: Vec<_> = names.zip(rate(rated, &results)).collect();
+        let mut table: Vec<_> = izip!(names, rate(rated, &results), forfeits).collect();
         table.sort_by(|a, b| b.1.elo.total_cmp(&a.1.elo));
         Ok(table)
     }
@@ -100,11 +107,13 @@ impl<G: Searchable> Tournament<G> {
             let options = self.options.clone();
             let advance = progress("games", options.games.into());
             let placement = Placement { player, guess: None, deadline: None, openings, options };
+            let mut forfeits = Forfeits::default();
             let rating = placement.play(|finished, rung| {
+                forfeits.add(&finished, finished.first_player);
                 advance(1);
                 self.log.add(&finished, [name, &format!("rung:{rung}")])
             })?;
-            table.extend(rating.map(|rating| (name.clone(), rating)));
+            table.extend(rating.map(|rating| (name.clone(), rating, forfeits)));
         }
         table.sort_by(|a, b| b.1.elo.total_cmp(&a.1.elo));
         Ok(table)

@@ -140,8 +140,13 @@ fn rate<G: Encodable>(
         return None;
     }
     let banned = turn.game.legal_moves().iter().copied().filter(|mv| !moves.contains(mv)).collect();
-    let orders =
-        Orders { limits: Some(limits), banned, report: Arc::new(|_| ()), ..turn.orders.clone() };
+    let orders = Orders {
+        limits: Some(limits),
+        banned,
+        lines: 1,
+        report: Arc::new(|_| ()),
+        ..turn.orders.clone()
+    };
     let progress = consult(player, turn, orders).ok()?.progress?;
     let Assessment::Points(points) = progress.score? else { return None };
     Some((progress, points))

@@ -18,7 +18,7 @@ use xqrl_search::Cancel;
 
 pub use self::openings::Openings;
 pub use self::rating::{Rating, rate};
-pub use self::result::{Finished, MatchResult};
+pub use self::result::{Finished, Forfeits, MatchResult};
 use self::scheduler::{OngoingGame, Scheduler};
 use self::score::performance_rating;
 pub use self::score::{Elo, Score};
@@ -68,7 +68,8 @@ impl<G: Game> Match<'_, G> {
     /// Plays the match. `watch` sees each game, with the results so far, and can end the match.
     ///
     /// Games are counted in the order in which they started, so a match that is ended early is
-    /// not biased towards short games, and is the same on any number of threads.
+    /// not biased towards short games, and is the same on any number of threads. It is an error if
+    /// a player does nothing but forfeit.
     pub fn play(
         &self,
         mut watch: impl FnMut(&Finished<G>, &MatchResult) -> ControlFlow<()>,
@@ -87,7 +88,8 @@ impl<G: Game> Match<'_, G> {
         let max_plies = max_plies.unwrap_or(usize::MAX);
         let waiting = Mutex::new((0..games).zip(pairs).map(start));
         let stopped = Cancel::default();
-        let scheduler = Scheduler { players, seats, max_plies, waiting, cancel, stopped };
+        let health = Mutex::default();
+        let scheduler = Scheduler { players, seats, max_plies, waiting, cancel, stopped, health };
         let mut result = MatchResult::default();
         let mut early = BTreeMap::new();
         let mut count = |game: Finished<G>| {
@@ -103,7 +105,8 @@ impl<G: Game> Match<'_, G> {
         };
         if threads == 1 {
             // On this thread, since cuDNN tunes itself anew on each.
-            return scheduler.work(&mut count).map(|()| result);
+            scheduler.work(&mut count)?;
+            return scheduler.check_health().map(|()| result);
         }
         let scheduler = &scheduler;
         let (sender, finished) = channel();
@@ -119,7 +122,7 @@ impl<G: Game> Match<'_, G> {
                 worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             })
         })?;
-        Ok(result)
+        scheduler.check_health().map(|()| result)
     }
 
     /// Plays the match to its end, and logs any forfeit.

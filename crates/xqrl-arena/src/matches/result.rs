@@ -42,11 +42,31 @@ impl<G: Game> Finished<G> {
     }
 }
 
+/// The games that a player won and lost only because an engine failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Forfeits {
+    /// By its opponent's failure.
+    pub wins: u32,
+    /// By its own.
+    pub losses: u32,
+}
+
+impl Forfeits {
+    /// Counts a game of the player that had `side`.
+    pub(crate) fn add<G: Game>(&mut self, finished: &Finished<G>, side: Side) {
+        let count =
+            if finished.game.side_to_move() == side { &mut self.losses } else { &mut self.wins };
+        *count += u32::from(finished.forfeit.is_some());
+    }
+}
+
 /// What happened in a match.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MatchResult {
     /// From the first player's side.
     pub score: Score,
+    /// Those of `score` that were forfeits.
+    pub forfeits: Forfeits,
     /// Games by their [`Finished::cause`].
     pub endings: BTreeMap<&'static str, u32>,
     /// The same for the games that the first player lost.
@@ -56,6 +76,7 @@ pub struct MatchResult {
 impl MatchResult {
     pub(super) fn add<G: Game>(&mut self, finished: &Finished<G>) {
         *self.endings.entry(finished.cause()).or_default() += 1;
+        self.forfeits.add(finished, finished.first_player);
         match finished.result() {
             GameResult::Win(side) if side == finished.first_player => self.score.wins += 1,
             GameResult::Win(_) => {

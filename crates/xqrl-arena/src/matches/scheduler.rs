@@ -3,10 +3,21 @@
 use std::sync::{Mutex, PoisonError};
 
 use xqrl_games::{Game, Random, Seed, Side};
-use xqrl_search::{Cancel, Orders, Turn};
+use xqrl_search::{Cancel, Forfeit, Orders, Turn};
 
 use super::Finished;
-use crate::{Contestant, Result};
+use crate::{Contestant, PlayerError, Result};
+
+/// A player that forfeits this many games without a move between them is given up.
+const MOST_FORFEITS: usize = 3;
+
+/// Whether a player still gives moves.
+#[derive(Default)]
+pub(super) struct Health {
+    has_moved: bool,
+    /// Since its last move.
+    forfeits: Vec<Forfeit>,
+}
 
 /// A game in progress.
 pub(super) struct OngoingGame<G> {
@@ -46,9 +57,31 @@ pub(super) struct Scheduler<'a, G, I> {
     /// The caller's request to stop, and the match's own.
     pub cancel: &'a Cancel,
     pub stopped: Cancel,
+    pub health: Mutex<[Health; 2]>,
 }
 
 impl<G: Game, I: Iterator<Item = OngoingGame<G>>> Scheduler<'_, G, I> {
+    /// Fails if a player has only ever forfeited.
+    pub fn check_health(&self) -> Result<()> {
+        let mut health = self.health.lock().unwrap_or_else(PoisonError::into_inner);
+        let last = health.iter_mut().filter(|it| !it.has_moved).find_map(|it| it.forfeits.pop());
+        last.map_or(Ok(()), |forfeit| Err(PlayerError::Failing(forfeit)))
+    }
+
+    fn note<M>(&self, player: usize, answers: &[Result<M, Forfeit>]) -> Result<()> {
+        let health = &mut self.health.lock().unwrap_or_else(PoisonError::into_inner)[player];
+        for answer in answers {
+            match answer {
+                Ok(_) => *health = Health { has_moved: true, forfeits: Vec::new() },
+                Err(last) if health.forfeits.len() + 1 >= MOST_FORFEITS => {
+                    return Err(PlayerError::Failing(last.clone()));
+                }
+                Err(forfeit) => health.forfeits.push(forfeit.clone()),
+            }
+        }
+        Ok(())
+    }
+
     /// Plays games until there are no more.
     pub fn work(&self, mut finish: impl FnMut(Finished<G>)) -> Result<()> {
         let mut players = [self.players[0].player()?, self.players[1].player()?];
@@ -82,6 +115,7 @@ impl<G: Game, I: Iterator<Item = OngoingGame<G>>> Scheduler<'_, G, I> {
                 if self.cancel.is_requested() || self.stopped.is_requested() {
                     return Ok(());
                 }
+                self.note(index, &answers)?;
                 for ((_, ongoing), answer) in due.into_iter().zip(answers) {
                     match answer {
                         Ok(mv) => ongoing.state.game.play(mv),

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use xqrl_games::Game;
-use xqrl_search::{Assessment, Limits, Progress, Turn};
+use xqrl_search::{Limits, Progress, Turn};
 
+use super::read_info;
 use crate::Protocol;
 
 /// An engine that offers this option plays many games, and counts ranks from 1 as chess does.
@@ -14,11 +15,14 @@ pub(super) struct Dialect {
     protocol: Protocol,
     /// The number of Red's back rank.
     first_rank: u32,
+    plays_variants: bool,
+    /// Its name for MultiPV, if it offers that, and the lines that it was last asked for.
+    multi_pv: Option<(String, usize)>,
 }
 
 impl Dialect {
     pub fn new(protocol: Protocol) -> Dialect {
-        Dialect { protocol, first_rank: 0 }
+        Dialect { protocol, first_rank: 0, plays_variants: false, multi_pv: None }
     }
 
     fn by_protocol<T>(&self, uci: T, ucci: T) -> T {
@@ -29,8 +33,23 @@ impl Dialect {
         self.by_protocol("uci", "ucci")
     }
 
+    /// Fairy-Stockfish has a word of its own in place of UCCI's.
     pub fn new_game(&self) -> &'static str {
-        self.by_protocol("ucinewgame", "setoption newgame")
+        self.by_protocol(
+            "ucinewgame",
+            if self.plays_variants { "uccinewgame" } else { "setoption newgame" },
+        )
+    }
+
+    pub fn has_multi_pv(&self) -> bool {
+        self.multi_pv.is_some()
+    }
+
+    /// The command that asks for this many lines, unless it has been or cannot be.
+    pub fn set_lines(&mut self, lines: usize) -> Option<String> {
+        let (name, asked) = self.multi_pv.as_mut().filter(|(_, asked)| *asked != lines)?;
+        *asked = lines;
+        Some(set_option(self.protocol, name, &lines.to_string()))
     }
 
     /// The commands that set up an engine whose `option` lines were `offers`.
@@ -47,16 +66,17 @@ impl Dialect {
         let standard = self.by_protocol((VARIANT_OPTION, "xiangqi"), ("usemillisec", "true"));
         let mut settings: Vec<_> =
             offered(standard.0).map(|name| (name, standard.1)).into_iter().collect();
-        self.first_rank = u32::from(self.protocol == Protocol::Uci && !settings.is_empty());
+        self.plays_variants = offered(VARIANT_OPTION).is_some();
+        self.multi_pv = offered("MultiPV").map(|name| (name.to_owned(), 1));
+        self.first_rank = u32::from(self.protocol == Protocol::Uci && self.plays_variants);
         for (name, value) in wanted {
             settings
                 .push((offered(name).ok_or_else(|| format!("it has no option `{name}`"))?, value));
         }
-        let command = |(name, value)| match self.protocol {
-            Protocol::Uci => format!("setoption name {name} value {value}"),
-            _ => format!("setoption {name} {value}"),
-        };
-        Ok(settings.into_iter().map(command).collect())
+        Ok(settings
+            .into_iter()
+            .map(|(name, value)| set_option(self.protocol, name, value))
+            .collect())
     }
 
     /// The commands that start a search.
@@ -85,22 +105,15 @@ impl Dialect {
         renumber(text, self.first_rank, 0).parse().ok()
     }
 
-    /// An `info` line, if it has a depth and a line of play.
     pub fn read_info<G: Game>(&self, line: &str, time: Duration) -> Option<Progress<G>> {
-        let after = |key: &'static str| {
-            line.split_whitespace().skip_while(move |word| *word != key).skip(1)
-        };
-        let number = |key| after(key).next()?.parse::<i32>().ok();
-        let mate = number("mate").map(|moves| match moves.unsigned_abs().saturating_mul(2) {
-            plies if moves > 0 => Assessment::WinIn(plies - 1),
-            plies => Assessment::LossIn(plies),
-        });
-        let pv: Vec<_> = after("pv").map_while(|word| self.read_move::<G>(word)).collect();
-        let depth = number("depth")?.unsigned_abs();
-        let score = mate.or(number("cp").or(number("score")).map(Assessment::Points));
-        let nodes = after("nodes").next().and_then(|nodes| nodes.parse().ok()).unwrap_or(0);
-        let progress = Progress { depth, score, nodes, time, pv };
-        (!progress.pv.is_empty()).then_some(progress)
+        read_info(line, time, |word| self.read_move::<G>(word))
+    }
+}
+
+fn set_option(protocol: Protocol, name: &str, value: &str) -> String {
+    match protocol {
+        Protocol::Uci => format!("setoption name {name} value {value}"),
+        _ => format!("setoption {name} {value}"),
     }
 }
 
@@ -117,6 +130,8 @@ fn renumber(text: &str, from: u32, to: u32) -> String {
 #[cfg(test)]
 mod tests {
     use xqrl_games::xiangqi::Xiangqi;
+
+    use xqrl_search::Assessment;
 
     use super::*;
 

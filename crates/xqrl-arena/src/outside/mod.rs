@@ -1,14 +1,17 @@
 //! Engines in other processes, over UCI, UCCI or Piskvork's protocol.
 
 mod dialect;
+mod output;
 mod piskvork;
 mod process;
+mod report;
 mod uci;
 
 use std::time::Duration;
 
 pub(crate) use self::piskvork::{PiskvorkClient, RENJU_RULE, coordinates, point_at};
 pub use self::process::kill_engines;
+pub use self::report::{read_info, read_message};
 pub(crate) use self::uci::UciClient;
 
 const DEFAULT_MOVETIME: Duration = Duration::from_secs(1);

@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use xqrl_games::renju::{Point, Renju};
 use xqrl_games::{Game, Side};
-use xqrl_search::{Cancel, Forfeit, Limits, Player, Turn};
+use xqrl_search::{Alternatives, Cancel, Forfeit, Limits, Player, Progress, Turn};
 
 use super::process::Process;
-use super::{DEFAULT_MOVETIME, OVERTIME, POLL, START_TIMEOUT, UNTIMED_TIMEOUT};
+use super::{DEFAULT_MOVETIME, OVERTIME, POLL, START_TIMEOUT, UNTIMED_TIMEOUT, read_message};
 use crate::{OutsideSpec, PlayerError, Result};
 
 /// The value of `INFO rule` for Renju; 0 is freestyle.
@@ -43,20 +43,21 @@ fn launch(spec: &OutsideSpec) -> Result<Process, String> {
     let mut process = Process::spawn(&spec.command, "END").map_err(|error| error.to_string())?;
     let command = format!("START {}", Point::SIDE);
     let timeout = spec.timeout.unwrap_or(START_TIMEOUT).max(OVERTIME);
-    match ask(&mut process, &command, timeout, &Cancel::default()) {
+    match ask(&mut process, &command, timeout, &Cancel::default(), drop) {
         Ok(answer) if answer == "OK" => Ok(process),
         Ok(answer) => Err(format!("when sent `{command}`, it answered `{answer}`")),
         Err(forfeit) => Err(format!("when sent `{command}`, it {forfeit}")),
     }
 }
 
-/// Sends a command, and returns the first line that is an answer. The protocol cannot stop a
+/// Sends a command, and returns the first line that is an answer; `hear` gets the others. The protocol cannot stop a
 /// search, so a cancelled one has only a little longer.
 fn ask(
     process: &mut Process,
     command: &str,
     mut timeout: Duration,
     cancel: &Cancel,
+    mut hear: impl FnMut(String),
 ) -> Result<String, Forfeit> {
     let started = Instant::now();
     process.send(command);
@@ -70,8 +71,9 @@ fn ask(
         if is_answer {
             return Ok(line.chars().take(80).collect());
         }
+        hear(line);
     }
-    Err(Forfeit::Hang(timeout))
+    Err(process.hang(timeout))
 }
 
 impl Player<Renju> for PiskvorkClient {
@@ -82,7 +84,7 @@ impl Player<Renju> for PiskvorkClient {
         // `RESTART` is optional; an engine without it is started anew.
         let ready = self.process.take().and_then(|mut process| {
             let is_ready = !must_restart
-                || ask(&mut process, "RESTART", OVERTIME, cancel)
+                || ask(&mut process, "RESTART", OVERTIME, cancel, drop)
                     .is_ok_and(|answer| answer == "OK");
             is_ready.then_some(process)
         });
@@ -94,13 +96,26 @@ impl Player<Renju> for PiskvorkClient {
             process.send(&format!("INFO {key} {value}"));
         }
         let timeout = allowed + spec.timeout.unwrap_or(OVERTIME);
-        let answer = ask(&mut process, &board(turn.game), timeout, cancel)?;
+        let (started, mut last) = (Instant::now(), None::<Progress<Renju>>);
+        let hear = |line: String| last = read_message(&line, started.elapsed()).or(last.take());
+        let answer = ask(&mut process, &board(turn.game), timeout, cancel, hear)?;
         let point = point_at(answer.trim_start_matches("SUGGEST"))
             .filter(|point| turn.allowed().contains(point));
         let point = point.ok_or(Forfeit::Illegal(answer))?;
+        if let Some(mut progress) = last {
+            // Engines name the points of a line in ways of their own, or give none.
+            if progress.pv.first() != Some(&point) {
+                progress.pv = vec![point];
+            }
+            (turn.orders.report)(&progress);
+        }
         self.process = Some(process);
         self.has_moved = true;
         Ok(point)
+    }
+
+    fn alternatives(&self) -> Alternatives {
+        Alternatives::None
     }
 
     fn new_game(&mut self, _seat: usize) {

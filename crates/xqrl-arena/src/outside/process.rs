@@ -1,19 +1,20 @@
 //! A child process that talks in lines, and is never left running.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 #[cfg(unix)]
 use nix::sys::signal::{SIGKILL, killpg};
 use xqrl_search::Forfeit;
 
-const LONGEST_LINE: u64 = 1 << 16;
+use super::output::{LastWords, read_lines};
+
 /// Lines that may wait to be read, before the child is held up.
 const BACKLOG: usize = 1024;
 /// How long a child has to leave by itself.
@@ -43,6 +44,9 @@ pub(super) struct Process {
     /// Both pipes have a thread of their own, so that a stuck child can block neither end.
     input: Sender<String>,
     output: Receiver<String>,
+    last_words: LastWords,
+    /// The thread that reads its standard error.
+    listener: JoinHandle<()>,
     /// The command that asks it to leave.
     quit_command: &'static str,
     #[cfg(windows)]
@@ -61,7 +65,7 @@ impl Process {
         };
         let spawn = |program: PathBuf| {
             let mut command = Command::new(program);
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
             tie_to_this_thread(&mut command);
             command.args(arguments).spawn()
         };
@@ -77,21 +81,18 @@ impl Process {
         thread::spawn(move || {
             commands.into_iter().try_for_each(|line| stdin.write_all(line.as_bytes()))
         });
-        thread::spawn(move || {
-            let mut stdout = BufReader::new(stdout);
-            let mut line = Vec::new();
-            while let Ok(1..) = stdout.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)
-                && lines.send(String::from_utf8_lossy(&line).trim().to_owned()).is_ok()
-            {
-                line.clear();
-            }
-        });
+        thread::spawn(move || read_lines(stdout).try_for_each(|line| lines.send(line)));
+        let last_words = LastWords::default();
+        let (stderr, heard) = (child.stderr.take().expect("it is piped"), last_words.clone());
+        let listener = thread::spawn(move || read_lines(stderr).for_each(|line| heard.add(&line)));
         Ok(Process {
             #[cfg(windows)]
             _job: job_of(&child),
             child,
             input,
             output,
+            last_words,
+            listener,
             quit_command,
         })
     }
@@ -104,12 +105,26 @@ impl Process {
     /// The next line, if one comes in time.
     pub fn receive(&mut self, wait: Duration) -> Result<Option<String>, Forfeit> {
         match self.output.recv_timeout(wait) {
-            Ok(line) => Ok(Some(line)),
+            Ok(line) => {
+                self.last_words.add(&line);
+                Ok(Some(line))
+            }
             Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => Err(Forfeit::Crash(
-                self.wait_briefly().unwrap_or_else(|| "it closed its output".to_owned()),
-            )),
+            Err(RecvTimeoutError::Disconnected) => {
+                let status =
+                    self.wait_briefly().unwrap_or_else(|| "it closed its output".to_owned());
+                let started = Instant::now();
+                while !self.listener.is_finished() && started.elapsed() < QUIT_TIMEOUT {
+                    thread::sleep(Duration::from_millis(2));
+                }
+                Err(Forfeit::Crash(status + &self.last_words.quoted()))
+            }
         }
+    }
+
+    /// The forfeit of not having answered in this time.
+    pub fn hang(&self, time: Duration) -> Forfeit {
+        Forfeit::Hang(time, self.last_words.quoted())
     }
 
     /// The exit status, if the child ends soon.

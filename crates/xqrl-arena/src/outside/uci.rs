@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use xqrl_games::Game;
-use xqrl_search::{Cancel, Forfeit, Limits, Player, Turn};
+use xqrl_search::{Alternatives, Cancel, Forfeit, Limits, Player, Progress, Turn};
 
 use super::dialect::Dialect;
 use super::process::Process;
@@ -41,6 +41,11 @@ impl<G: Game> Player<G> for UciClient {
         if std::mem::take(&mut self.is_new_game) {
             running.process.send(running.dialect.new_game());
         }
+        running
+            .dialect
+            .set_lines(turn.orders.lines)
+            .iter()
+            .for_each(|line| running.process.send(line));
         let timeout = self.spec.timeout.unwrap_or(START_TIMEOUT);
         running.ask("isready", "readyok", timeout, &turn.orders.cancel)?;
         let mv = running.search(&self.spec, &turn)?;
@@ -50,6 +55,11 @@ impl<G: Game> Player<G> for UciClient {
 
     fn name(&self) -> Option<&str> {
         self.running.as_ref()?.name.as_deref()
+    }
+
+    fn alternatives(&self) -> Alternatives {
+        let has_multi_pv = self.running.as_ref().is_some_and(|it| it.dialect.has_multi_pv());
+        if has_multi_pv { Alternatives::Lines } else { Alternatives::Bans }
     }
 
     fn new_game(&mut self, _seat: usize) {
@@ -99,7 +109,7 @@ impl Running {
                 _ => {}
             }
         }
-        Err(Forfeit::Hang(timeout))
+        Err(self.process.hang(timeout))
     }
 
     fn search<G: Game>(
@@ -126,7 +136,7 @@ impl Running {
                 timeout = Some(time + overtime);
             }
             if let Some(timeout) = timeout.filter(|&timeout| time >= timeout) {
-                return Err(Forfeit::Hang(timeout));
+                return Err(self.process.hang(timeout));
             }
             let line = self.process.receive(POLL)?.unwrap_or_default();
             let mut words = line.split_whitespace();
@@ -138,7 +148,12 @@ impl Running {
                     return mv.ok_or_else(|| Forfeit::Illegal(text.chars().take(20).collect()));
                 }
                 Some("info") => {
-                    self.dialect.read_info(&line, time).iter().for_each(&*turn.orders.report)
+                    let is_wanted = |info: &Progress<G>| info.rank < turn.orders.lines;
+                    self.dialect
+                        .read_info(&line, time)
+                        .filter(is_wanted)
+                        .iter()
+                        .for_each(&*turn.orders.report)
                 }
                 _ => {}
             }

@@ -1,13 +1,14 @@
-//! Moves as people write them: Chinese notation, WXF notation and ICCS.
+//! Moves as people write them: Chinese notation, WXF notation, coordinates and algebraic notation.
 
-use super::{Board, Kind, Move, Piece, RED, Square};
+use super::coordinates::Coordinates;
+use super::{Board, BoardRanks, Kind, Move, Piece, RED, Square};
 use crate::Side;
 
 /// A written move. It takes a board to tell which move it is.
 ///
 /// ```
 /// # use xqrl_games::xiangqi::{Fen, Notation};
-/// for text in ["炮二平五", "C2.5", "h2e2"] {
+/// for text in ["炮二平五", "C2.5", "h2e2", "Che2"] {
 ///     let (notation, _) = Notation::read(text).unwrap();
 ///     assert_eq!(notation.readings(&Fen::default().board), ["h2e2".parse().unwrap()]);
 /// }
@@ -18,6 +19,8 @@ pub struct Notation(Form);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Form {
     Squares(Move),
+    /// `C3e3` is both: the squares c3 and e3, and the cannon of rank 3 to e3.
+    Coordinates([Option<Coordinates>; 2]),
     /// `number` is a file, or for a straight move along a file its steps.
     Relative {
         subject: Subject,
@@ -60,11 +63,34 @@ impl From<Move> for Notation {
 impl Notation {
     /// Reads the move that `text` starts with, and returns the rest of the text.
     pub fn read(text: &str) -> Option<(Notation, &str)> {
-        let form = read_squares(text).or_else(|| read_relative(text, 2));
-        form.or_else(|| read_relative(text, 3)).map(|(form, rest)| (Notation(form), rest))
+        let algebraic = || Coordinates::read_algebraic(text);
+        let (form, rest) = match Coordinates::read(text) {
+            Some((squares, rest)) => {
+                let is_named =
+                    |(_, after): &(_, &str)| *after == rest && text.starts_with(char::is_uppercase);
+                (
+                    Form::Coordinates([Some(squares), algebraic().filter(is_named).map(|it| it.0)]),
+                    rest,
+                )
+            }
+            None => read_relative(text, 2).or_else(|| read_relative(text, 3)).or_else(|| {
+                algebraic().map(|(named, rest)| (Form::Coordinates([None, Some(named)]), rest))
+            })?,
+        };
+        Some((Notation(form), rest))
     }
 
-    /// The move, if it is written by its squares.
+    /// Whether what it means depends on the [`BoardRanks`].
+    pub fn names_ranks(self) -> bool {
+        matches!(self.0, Form::Coordinates(_))
+    }
+
+    /// Whether it is only a square, as a soldier's `g5` is, and many a name too.
+    pub fn is_bare_square(self) -> bool {
+        matches!(self.0, Form::Coordinates([None, Some(named)]) if named.is_bare())
+    }
+
+    /// The move, if it was made from one.
     pub fn squares(self) -> Option<Move> {
         if let Form::Squares(mv) = self.0 { Some(mv) } else { None }
     }
@@ -72,8 +98,19 @@ impl Notation {
     /// The legal moves that fit, the front piece's first. Records often name a piece by a file
     /// on which two stand, so there can be several.
     pub fn readings(self, board: &Board) -> Vec<Move> {
+        self.readings_with(board, BoardRanks::Unknown)
+    }
+
+    /// The same, where ranks may be counted otherwise.
+    pub fn readings_with(self, board: &Board, ranks: BoardRanks) -> Vec<Move> {
         let mut moves = match self.0 {
             Form::Squares(mv) => vec![mv],
+            Form::Coordinates(forms) => {
+                let mut moves: Vec<_> =
+                    forms.iter().flatten().flat_map(|form| form.candidates(board, ranks)).collect();
+                moves.dedup();
+                moves
+            }
             Form::Relative { subject, action, number } => {
                 let piece = Piece { side: board.side_to_move(), kind: subject.kind };
                 let mv = |from| Some(Move { from, to: target(piece, from, action, number)? });
@@ -147,15 +184,21 @@ pub fn half_width(glyph: char) -> char {
     }
 }
 
-fn read_squares(text: &str) -> Option<(Form, &str)> {
-    let square = |text| {
-        let mut glyphs = str::chars(text);
-        let mut byte = || u8::try_from(half_width(glyphs.next()?)).ok();
-        Some((Square::from_iccs(byte()?, byte()?)?, glyphs.as_str()))
-    };
-    let (from, rest) = square(text)?;
-    let (to, rest) = square(rest.strip_prefix(|glyph| half_width(glyph) == '-').unwrap_or(rest))?;
-    Some((Form::Squares(Move { from, to }), rest))
+/// Whether Chinese notation has a use for it.
+pub fn is_move_glyph(glyph: char) -> bool {
+    kind(glyph).is_some()
+        || place(glyph).is_some()
+        || action(glyph).is_some()
+        || numeral(half_width(glyph)).is_some()
+}
+
+fn action(glyph: char) -> Option<Action> {
+    match glyph {
+        '进' | '進' | '+' => Some(Action::Advance),
+        '退' | '-' => Some(Action::Retreat),
+        '平' | '.' | '=' => Some(Action::Traverse),
+        _ => None,
+    }
 }
 
 /// Reads a move whose subject has `length` glyphs.
@@ -179,12 +222,7 @@ fn read_relative(text: &str, length: usize) -> Option<(Form, &str)> {
             file: Some(numeral(next()?)?),
         },
     };
-    let action = match next()? {
-        '进' | '進' | '+' => Action::Advance,
-        '退' | '-' => Action::Retreat,
-        '平' | '.' | '=' => Action::Traverse,
-        _ => return None,
-    };
+    let action = action(next()?)?;
     let number = numeral(next()?)?;
     Some((Form::Relative { subject, action, number }, rest))
 }
@@ -288,6 +326,25 @@ mod tests {
         assert_reads(&black, "象3进5", "[c9e7]");
         assert_reads(&black, "车1进2", "[a9a7]");
         assert_reads(START_FEN, "马二平三,马二退五,车一退一,前炮平五,炮三平五", "[]");
+    }
+
+    #[test]
+    fn algebraic_moves_name_as_much_of_the_square_as_they_need() {
+        assert_reads(START_FEN, "Che2,Ch2-e2,Ch2e2,h2xe2", "[h2e2]");
+        assert_reads(START_FEN, "Ce2,C2e2", "[b2e2, h2e2]");
+        assert_reads(START_FEN, "g4,Pg4,Pgg4", "[g3g4]");
+        assert_reads(START_FEN, "Cxh9", "[h2h9]");
+        assert_reads(START_FEN, "Hg3,Rh10,h3e3", "[]");
+        let board = Fen::default().board;
+        for (text, expected) in
+            [("Hg3", "[h0g2]"), ("Cxh10", "[h2h9]"), ("h3h10", "[h2h9]"), ("h0g2", "[]")]
+        {
+            let moves = Notation::read(text).unwrap().0.readings_with(&board, BoardRanks::FromOne);
+            assert_eq!(format!("{moves:?}"), expected);
+        }
+        assert!(
+            ["h2e", "h2z2", "Rh", "g55", "C45"].iter().all(|text| Notation::read(text).is_none())
+        );
     }
 
     #[test]

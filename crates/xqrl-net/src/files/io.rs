@@ -47,6 +47,11 @@ impl Checkpoint {
         safetensors::read_summary(path).map_err(|fault| fault.in_file(path))
     }
 
+    /// Reads what [`Checkpoint::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Checkpoint, CheckpointError> {
+        safetensors::read(bytes).map_err(|fault| fault.in_file(Path::new("the bytes")))
+    }
+
     /// The checkpoint as a safetensors file.
     pub fn to_bytes(&self) -> Vec<u8> {
         safetensors::write(self)

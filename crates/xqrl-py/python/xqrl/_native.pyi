@@ -194,7 +194,7 @@ class RecordIterator:
     def __iter__(self) -> Self: ...
     def __next__(self) -> Record: ...
 
-def read_records(path: _Path, game: str = "xiangqi", *, strict: bool = False) -> RecordIterator:
+def read_records(path: _Path, game: str = "xiangqi", *, strict: bool = False, board_ranks: str = "auto") -> RecordIterator:
     """The games of a file or a folder, in bounded memory.
 
     Bad ones are skipped and logged. If `strict`, they raise an error once the good ones are out.
@@ -247,6 +247,12 @@ class MatchResult:
     @property
     def losses(self) -> int: ...
     @property
+    def wins_by_forfeit(self) -> int:
+        """Those of `wins` in which an outside engine failed."""
+
+    @property
+    def losses_by_forfeit(self) -> int: ...
+    @property
     def score(self) -> float: ...
     @property
     def elo(self) -> float: ...
@@ -264,14 +270,14 @@ class MatchResult:
 def match(
     player: _AnyPlayer,
     opponent: _AnyPlayer,
-    game: str = "xiangqi",
+    game: str | None = None,
     **conditions: Unpack[_Conditions],
 ) -> MatchResult:
-    """Plays each opening twice, with the sides swapped; 100 games by default."""
+    """Plays each opening twice, with the sides swapped. By default, 100 games of a net's game."""
 
 def rate(
     players: Sequence[_AnyPlayer],
-    game: str = "xiangqi",
+    game: str | None = None,
     *,
     ladder: bool = True,
     **conditions: Unpack[_Conditions],

@@ -1,6 +1,6 @@
 """The arguments and spaces that the environments share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from gymnasium import spaces
@@ -12,14 +12,15 @@ RENDER_MODES = ["ansi"]
 
 
 def read_starts(
-    game: str, fen: str | None, starts: Sequence[Start] | None, rules: Rules | None
+    game: str, fen: str | None, starts: Iterable[Start] | None, rules: Rules | None
 ) -> list[Game]:
     """The games that an episode can start from. There is one at least, and none is over."""
     if starts is None:
         return [read_start(game, fen, (), rules)]
-    if fen is not None or isinstance(starts, str) or len(starts) == 0:
+    lines = [] if isinstance(starts, str) else [_line(start) for start in starts]
+    if fen is not None or not lines:
         raise ValueError("give one `fen`, or a list of one or more `starts`")
-    return [read_start(game, *_line(start), rules) for start in starts]
+    return [read_start(game, *line, rules) for line in lines]
 
 
 def read_start(game: str, fen: str | None, moves: Sequence[str], rules: Rules | None) -> Game:

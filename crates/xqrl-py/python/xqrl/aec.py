@@ -1,7 +1,7 @@
 """The PettingZoo environment."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -27,12 +27,13 @@ class AecEnv(AECEnv[str, Observation, SupportsIndex | None]):
         game: str = "xiangqi",
         *,
         fen: str | None = None,
-        starts: Sequence[_setup.Start] | None = None,
+        starts: Iterable[_setup.Start] | None = None,
         rules: Rules | None = None,
         max_plies: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         self._starts, self._rules = _setup.read_starts(game, fen, starts, rules), rules
+        self._fen = fen
         self._max_plies = _setup.check_max_plies(max_plies)
         self._random = np.random.default_rng()
         self.render_mode = _setup.check_render_mode(render_mode)
@@ -62,10 +63,13 @@ class AecEnv(AECEnv[str, Observation, SupportsIndex | None]):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Starts an episode. The options `fen` and `moves` choose its start."""
+        # PettingZoo's own test passes an option that means nothing, so this cannot be an error.
+        if unknown := (options or {}).keys() - {"fen", "moves"}:
+            logger.warn(f"reset has no option {unknown.pop()!r}; there are 'fen' and 'moves'")
         if seed is not None:
             self._random = np.random.default_rng(seed)
         if options and options.keys() & {"fen", "moves"}:
-            line = options.get("fen"), options.get("moves", ())
+            line = options.get("fen", self._fen), options.get("moves", ())
             self.game = _setup.read_start(self._starts[0].name, *line, self._rules)
         else:
             self.game = self._starts[self._random.integers(len(self._starts))].copy()

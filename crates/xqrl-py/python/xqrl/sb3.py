@@ -15,6 +15,8 @@ class VecEnv(base_vec_env.VecEnv):
     """Takes the arguments of `xqrl.make_vec`. `env` is the environment that they made."""
 
     def __init__(self, num_envs: int, game: str = "xiangqi", **arguments: Any) -> None:
+        if not arguments.get("copy", True):
+            raise ValueError("SB3 stores an observation after the next step, so it needs copy=True")
         self.env = VectorEnv(num_envs, game, autoreset_mode=AutoresetMode.SAME_STEP, **arguments)
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
 

@@ -17,6 +17,8 @@ class SingleAgentEnv(gymnasium.Env[Planes, Any]):
     def __init__(
         self, game: str = "xiangqi", *, opponent: str | Net | Player = "random", **arguments: Any
     ) -> None:
+        if opponent is None:
+            raise ValueError("one agent needs an `opponent`; xqrl.env has both sides")
         mode = AutoresetMode.DISABLED
         self._games = VectorEnv(1, game, opponent=opponent, autoreset_mode=mode, **arguments)
         self.metadata = {"render_modes": _setup.RENDER_MODES}
@@ -31,7 +33,8 @@ class SingleAgentEnv(gymnasium.Env[Planes, Any]):
 
     def step(self, action: SupportsIndex) -> tuple[Planes, float, bool, bool, Info]:
         planes, rewards, terminated, truncated, info = self._games.step(np.ravel(np.array(action)))
-        return planes[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), _first(info)
+        info = _first(info) | ({"reason": self.game.reason} if terminated[0] else {})
+        return planes[0], float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def action_masks(self) -> Flags:
         """Which actions are legal."""

@@ -1,6 +1,6 @@
 """The Gymnasium vector environment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class VectorEnv(vector.VectorEnv[Planes, ArrayLike, NDArray[Any]]):
         opponent: str | Net | Player | None = None,
         side: str | None = None,
         fen: str | None = None,
-        starts: Sequence[_setup.Start] | None = None,
+        starts: Iterable[_setup.Start] | None = None,
         rules: Rules | None = None,
         max_plies: int | None = None,
         king_shaping: float = 0.0,
@@ -77,33 +77,38 @@ class VectorEnv(vector.VectorEnv[Planes, ArrayLike, NDArray[Any]]):
         """Starts every game anew, or only those of the option `reset_mask`."""
         options = options or {}
         if unknown := options.keys() - {"reset_mask"}:
-            raise ValueError(f"reset has no option {unknown.pop()!r}; there is 'reset_mask'")
+            raise ValueError(f"reset has no option {unknown.pop()!r}; give `fen` or `starts` to make")
         if options and seed is not None:
             raise ValueError("a seed is for all games, so it cannot come with a reset_mask")
         super().reset(seed=seed)
         if options:
             self._games.restart(self._vector("reset_mask", options["reset_mask"], "b", np.bool_))
         else:
+            self._is_whole = False
             self._games.reset(int(self.np_random.integers(2**63)))
         return self._observe()
 
     def step(self, actions: ArrayLike) -> tuple[Planes, NDArray[np.float32], Flags, Flags, Info]:
         """Plays an action in each game. If any is not legal, none is played."""
         games, info = self._games, Info()
+        if not self._is_whole:
+            raise ValueError("the last step or reset was broken off; call reset")
         was_over = games.is_over()
         if self._mode != AutoresetMode.NEXT_STEP and was_over.any():
             raise ValueError(f"game {was_over.argmax()} is over; reset it first")
         actions = self._vector("actions", actions, "iu", np.int64)
-        out = self._arrays()
-        rewards, terminated, truncated, reasons = games.step(actions, out, out is self._reused)
-        if reasons:
-            info = self._sparse("reason", terminated, reasons)
+        out, self._is_whole = self._arrays(), False
+        try:
+            rewards, terminated, truncated, reasons = games.step(actions, out, out is self._reused)
+        except ValueError:
+            self._is_whole = True
+            raise
         ended = terminated | truncated
         is_due = ended if self._mode == AutoresetMode.SAME_STEP else was_over
         if is_due.any():
             if self._mode == AutoresetMode.SAME_STEP:
                 last = self._sparse("final_obs", ended, list(out[0][ended].view(np.int8)))
-                info = {"final_info": info, "_final_info": ended, **last}
+                info = {"final_info": self._sparse("reason", terminated, reasons), "_final_info": ended, **last}
             games.restart(is_due)
             games.observe(is_due, out)
         planes, info = self._hand_over(out, info)
@@ -140,7 +145,7 @@ class VectorEnv(vector.VectorEnv[Planes, ArrayLike, NDArray[Any]]):
         return self._hand_over(out, {})
 
     def _hand_over(self, out: Arrays, info: Info) -> tuple[Planes, Info]:
-        self._masks = out[1].view(np.int8)
+        self._is_whole, self._masks = True, out[1].view(np.int8)
         self._masks.flags.writeable = out is not self._reused
         info.update(action_mask=self._masks, _action_mask=np.ones(self.num_envs, np.bool_))
         return out[0].view(np.int8), info

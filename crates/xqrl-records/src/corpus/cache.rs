@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// To be raised when the layout changes, or any reader reads a file differently.
-const FORMAT: u64 = 2;
+const FORMAT: u64 = 3;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -93,6 +93,7 @@ pub(super) fn path<G: Game>(source: &Source, folder: &Path) -> PathBuf {
 fn fingerprint(listing: &Listing) -> u64 {
     let mut hasher = Xxh3::new();
     listing.files.iter().for_each(|file| (&file.path, file.bytes, file.modified).hash(&mut hasher));
+    listing.ranks.hash(&mut hasher);
     listing.skipped.iter().for_each(|skipped| skipped.file.hash(&mut hasher));
     hasher.digest()
 }

@@ -8,6 +8,7 @@ use crate::{Fault, GameResult};
 
 pub(super) const FIELD: &str = "[DhtmlXQ_";
 const MARK: &str = "[DhtmlXQ";
+const END: &str = "[/DhtmlXQ]";
 const TAGS: [(&str, &str); 6] = [
     ("title", "Title"),
     ("event", "Event"),
@@ -34,13 +35,36 @@ pub(super) fn read(text: &str) -> Vec<Draft<'static>> {
                     games.push(Vec::new());
                 }
                 games.last_mut().expect("there is always a game").push((name, value));
+                if rest.contains(END) {
+                    games.push(Vec::new());
+                }
             }
             // `[DhtmlXQ]`, `[DhtmlXQiFrame]` and their like open a game.
             None => games.push(Vec::new()),
         }
     }
     games.retain(|fields| !fields.is_empty());
+    let games = with_outside_moves(games);
     games.iter().map(|fields| Draft::filled(|draft| read_game(fields, draft))).collect()
+}
+
+/// A saved page has the moves in a script before or after their block.
+fn with_outside_moves(games: Vec<Vec<Field<'_>>>) -> Vec<Vec<Field<'_>>> {
+    let is_moves = |(name, _): &Field<'_>| name.starts_with("move") || name.starts_with("comment");
+    let has_moves = |game: &[Field<'_>]| {
+        game.iter()
+            .any(|&(name, value)| matches!(name, "movelist" | "move_0_1_0") && value != Some(""))
+    };
+    let completes =
+        |loose: &[Field<'_>], block: &[Field<'_>]| loose.iter().all(is_moves) && !has_moves(block);
+    let mut whole: Vec<Vec<Field<'_>>> = Vec::new();
+    for game in games {
+        match whole.last_mut() {
+            Some(last) if completes(&game, last) || completes(last, &game) => last.extend(game),
+            _ => whole.push(game),
+        }
+    }
+    whole
 }
 
 fn read_game(fields: &[Field<'_>], draft: &mut Draft<'_>) -> Result<(), Fault> {

@@ -3,14 +3,17 @@
 use std::borrow::Cow;
 
 use xqrl_games::Side;
-use xqrl_games::xiangqi::{Board, Fen, Move, Notation, Piece, RED, Square, Xiangqi};
+use xqrl_games::xiangqi::{
+    BLACK, Board, BoardRanks, Fen, FenError, Move, Notation, Piece, RED, Square, Xiangqi,
+    half_width,
+};
 
 use crate::{Fault, GameResult, Record, limits};
 
 /// The order in which XQF and DhtmlXQ list each side's sixteen pieces, Red's first.
 const LINE_UP: &[u8; 32] = b"RNBAKABNRCCPPPPPrnbakabnrccppppp";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) enum Start<'a> {
     #[default]
     Initial,
@@ -29,13 +32,17 @@ impl Start<'_> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Draft<'a> {
     pub start: Start<'a>,
     pub result: GameResult,
-    tags: Vec<(String, String)>,
+    /// What the file says of them. It decides only a game that is legal either way.
+    pub ranks: BoardRanks,
+    /// Whether the moves begin with `1. ...`.
+    pub skips_red: bool,
+    pub tags: Vec<(String, String)>,
     /// Each move, and its text if the file has one.
-    moves: Vec<(Notation, &'a str)>,
+    moves: Vec<(Notation, Cow<'a, str>)>,
     fault: Option<Fault>,
 }
 
@@ -54,6 +61,12 @@ impl<'a> Draft<'a> {
         self.fault.get_or_insert(fault);
     }
 
+    /// Drops the moves, and any fault in them.
+    pub fn forget_moves(&mut self) {
+        self.moves.clear();
+        self.fault = None;
+    }
+
     pub fn has_failed(&self) -> bool {
         self.fault.is_some()
     }
@@ -68,11 +81,11 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn push(&mut self, notation: Notation, text: &'a str) {
+    pub fn push(&mut self, notation: Notation, text: impl Into<Cow<'a, str>>) {
         if self.moves.len() == limits::PLIES {
             self.fail(Fault::TooLong);
         } else if !self.has_failed() {
-            self.moves.push((notation, text));
+            self.moves.push((notation, text.into()));
         }
     }
 
@@ -95,7 +108,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The record, or else the earliest fault.
-    pub fn replay(self) -> Result<Record<Xiangqi>, Fault> {
+    pub fn replay(self, ranks: BoardRanks) -> Result<Record<Xiangqi>, Fault> {
         if let Some(fault) = self.fault.clone().filter(|_| self.moves.is_empty()) {
             return Err(fault);
         }
@@ -104,33 +117,93 @@ impl<'a> Draft<'a> {
         if is_bare && self.moves.is_empty() {
             return Err(Fault::NoMoves);
         }
-        let start = self.start_position().map_err(|error| Fault::Start(error.to_string()))?;
-        let moves = self.resolve(start.board.clone())?;
+        let ranks = if ranks == BoardRanks::Unknown { self.ranks } else { ranks };
+        let mut readings = self.starts().into_iter().map(|start| {
+            let start = start.map_err(|error| Fault::Start(error.to_string()))?;
+            Ok((self.resolve_ranks(&start.board, ranks)?, start))
+        });
+        let first = readings.next().expect("there is a start");
+        let (moves, start) = first.or_else(|fault| further(fault, readings.next()))?;
         let record = Record { fen: start.to_string(), moves, result: self.result, tags: self.tags };
         self.fault.map_or(Ok(record), Err)
     }
 
-    fn start_position(&self) -> Result<Fen, xqrl_games::xiangqi::FenError> {
-        match &self.start {
-            Start::Fen(fen) if !fen.trim().is_empty() => fen.parse(),
-            Start::Initial | Start::Fen(_) => Ok(Fen::default()),
+    /// The start, and then the same with the other side to move if the file may have that wrong.
+    fn starts(&self) -> Vec<Result<Fen, FenError>> {
+        let fen = match &self.start {
+            Start::Fen(fen) if !fen.trim().is_empty() => fen,
+            Start::Initial | Start::Fen(_) if self.skips_red => {
+                return vec![Fen::new(Fen::default().board.pieces(), BLACK)];
+            }
+            Start::Initial | Start::Fen(_) => return vec![Ok(Fen::default())],
             Start::Pieces(pieces, side) => {
                 let first = self.moves.first().and_then(|(notation, _)| notation.squares());
                 let mover = pieces.iter().find(|(at, _)| Some(*at) == first.map(|mv| mv.from));
-                Fen::new(pieces.iter().copied(), mover.map_or(*side, |(_, piece)| piece.side))
+                let side = mover.map_or(*side, |(_, piece)| piece.side);
+                return vec![Fen::new(pieces.iter().copied(), side)];
             }
+        };
+        let mut fields: Vec<_> = fen.split_whitespace().collect();
+        let stated = match fields.get(1).copied() {
+            Some("w" | "W" | "r" | "R") => Some(RED),
+            Some("b" | "B") => Some(BLACK),
+            Some(field) if field != "-" && field.parse::<u32>().is_err() => {
+                return vec![fen.parse()];
+            }
+            _ => None,
+        };
+        if stated.is_none() {
+            fields.insert(1, "");
+        }
+        let likely = self.side_by_writing().or(stated).unwrap_or(RED);
+        let sides = [likely, !likely]
+            .into_iter()
+            .take(if stated.is_some() && self.moves.is_empty() { 1 } else { 2 });
+        let with_side = |side: Side| {
+            fields[1] = ["w", "b"][side.index()];
+            fields.join(" ").parse()
+        };
+        sides.map(with_side).collect()
+    }
+
+    /// Who starts, if the moves show it. Chinese notation is often legal for either side, but has
+    /// Chinese numerals for Red and Arabic ones for Black.
+    fn side_by_writing(&self) -> Option<Side> {
+        let side = |ply: usize| {
+            let text = &self.moves.get(ply)?.1;
+            let is_arabic = half_width(text.chars().last()?).is_ascii_digit();
+            (!text.starts_with(|glyph| half_width(glyph).is_ascii())).then_some(if is_arabic {
+                BLACK
+            } else {
+                RED
+            })
+        };
+        let by_numerals = side(0).filter(|&first| side(1) == Some(!first));
+        by_numerals.or((self.skips_red && !self.moves.is_empty()).then_some(BLACK))
+    }
+
+    /// Reads coordinates with the ranks by which the whole game is legal, or if both are, `given`.
+    fn resolve_ranks(&self, board: &Board, given: BoardRanks) -> Result<Vec<Move>, Fault> {
+        let from_zero = self.resolve(board.clone(), BoardRanks::FromZero);
+        if !self.moves.iter().any(|(notation, _)| notation.names_ranks()) {
+            return from_zero;
+        }
+        match (from_zero, self.resolve(board.clone(), BoardRanks::FromOne), given) {
+            (Ok(a), Ok(b), BoardRanks::Unknown) if a != b => Err(Fault::AmbiguousRanks),
+            (Ok(_), Ok(moves), BoardRanks::FromOne) | (Ok(moves), ..) => Ok(moves),
+            (Err(fault), from_one, _) => further(fault, Some(from_one)),
         }
     }
 
     /// Where a move has several readings, takes the first with which the whole game is legal.
-    fn resolve(&self, mut board: Board) -> Result<Vec<Move>, Fault> {
+    fn resolve(&self, mut board: Board, ranks: BoardRanks) -> Result<Vec<Move>, Fault> {
         let mut moves = Vec::with_capacity(self.moves.len());
         let mut untried: Vec<(usize, Board, Move)> = Vec::new();
         let mut furthest: Option<(usize, Board)> = None;
         let mut rereadings = 0;
         while let Some((notation, _)) = self.moves.get(moves.len()) {
             let ply = moves.len();
-            let mv = match notation.readings(&board)[..] {
+            let mv = match notation.readings_with(&board, ranks)[..] {
                 [first, ref others @ ..] => {
                     untried.extend(others.iter().rev().map(|&other| (ply, board.clone(), other)));
                     first
@@ -156,13 +229,24 @@ impl<'a> Draft<'a> {
     }
 
     fn illegal(&self, index: usize, board: Board) -> Fault {
-        let text = match self.moves[index] {
-            (notation, "") => notation.squares().map(|mv| mv.to_string()).unwrap_or_default(),
-            (_, text) => text.to_owned(),
-        };
+        let (notation, text) = &self.moves[index];
+        let text = notation.squares().map_or_else(|| text.to_string(), |mv| mv.to_string());
         let fen = Fen { board, quiet_plies: 0, move_number: 1 }.to_string();
         let fen = fen.split(' ').take(2).collect::<Vec<_>>().join(" ");
         Fault::Illegal { ply: index + 1, text, fen }
+    }
+}
+
+/// Another reading of a game, if it is whole or gets further than the one that failed.
+fn further<T>(fault: Fault, other: Option<Result<T, Fault>>) -> Result<T, Fault> {
+    let reached = |fault: &Fault| match fault {
+        Fault::AmbiguousRanks => usize::MAX,
+        _ => fault.faulty_move().map_or(1, |(ply, _)| ply),
+    };
+    match other {
+        Some(Ok(reading)) => Ok(reading),
+        Some(Err(other)) if reached(&other) > reached(&fault) => Err(other),
+        _ => Err(fault),
     }
 }
 

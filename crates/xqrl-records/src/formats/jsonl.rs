@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use xqrl_games::xiangqi::{Notation, Xiangqi};
+use xqrl_games::xiangqi::{BoardRanks, Notation, Xiangqi};
 use xqrl_games::{Game, move_texts};
 
 use super::draft::{Draft, Start};
@@ -56,11 +56,12 @@ fn read_line(text: &str, draft: &mut Draft<'_>) -> Result<(), Fault> {
         let result = GameResult::named(word, Xiangqi::SPEC).or_else(|| result_named(word));
         draft.result = result.ok_or_else(unknown)?;
     }
+    draft.ranks = BoardRanks::FromZero;
     draft.start = Start::Fen(line.fen.clone().unwrap_or_default().into());
     line.tags().for_each(|(name, value)| draft.tag(name, value));
     for text in &line.moves {
         match Notation::read(text.trim()) {
-            Some((notation, "")) => draft.push(notation, ""),
+            Some((notation, "")) => draft.push(notation, text.clone()),
             _ => draft.refuse_move(text),
         }
     }

@@ -7,26 +7,37 @@ mod cursor;
 mod dhtmlxq;
 mod draft;
 mod jsonl;
+mod lists;
 mod movetext;
 mod pgn;
+mod pgn_writer;
+mod prose;
 mod renju;
 mod wxf;
 mod xqf;
 
 use rayon::prelude::*;
-use xqrl_games::xiangqi::{BLACK, RED, Xiangqi, half_width};
+use xqrl_games::xiangqi::{BLACK, BoardRanks, RED, Xiangqi, half_width};
 
 pub use self::cbf::to_cbf;
 use self::draft::Draft;
 pub use self::jsonl::to_jsonl;
-pub use self::pgn::to_pgn;
+pub use self::pgn_writer::to_pgn;
 use crate::{Fault, GameResult, Record, Recorded, Writer, encoding};
 
 impl Recorded for Xiangqi {
     const EXTENSIONS: &[&str] = &["cbf", "pgn", "pgns", "wxf", "xqf", "cbr", "cbl", "ubb"];
     const WRITERS: &[(&str, Writer<Xiangqi>)] = &[("pgn", to_pgn), ("cbf", to_cbf)];
 
-    fn read_records(bytes: &[u8]) -> Vec<Result<Record<Xiangqi>, Fault>> {
+    fn annotate(record: &Record<Xiangqi>, comments: &[String]) -> String {
+        pgn_writer::annotated(record, comments)
+    }
+
+    fn read_records_under(
+        bytes: &[u8],
+        _: Self::Rules,
+        ranks: BoardRanks,
+    ) -> Vec<Result<Record<Xiangqi>, Fault>> {
         let text;
         let drafts = if cbr::is_cbr(bytes) {
             cbr::read(bytes)
@@ -38,7 +49,7 @@ impl Recorded for Xiangqi {
         };
         match drafts.len() {
             0 => vec![Err(Fault::NotARecord)],
-            _ => drafts.into_par_iter().with_min_len(16).map(Draft::replay).collect(),
+            _ => drafts.into_par_iter().with_min_len(16).map(|draft| draft.replay(ranks)).collect(),
         }
     }
 }
@@ -65,8 +76,22 @@ fn read_text(text: &str) -> Vec<Draft<'_>> {
         let blocks = blocks.filter_map(|block| block.split_once('>')?.1.split("</pre").next());
         blocks.flat_map(pgn::read).collect()
     } else {
-        pgn::read(text)
+        lists::read(text)
     }
+}
+
+/// A tag's value, such that no format takes a part of it for its own.
+fn on_one_line(value: &str) -> String {
+    value.replace(|glyph: char| glyph.is_control() || glyph == '\u{feff}', " ")
+}
+
+/// A tag's name as one word, unless it is one of a format's `own`.
+fn tag_name(name: &str, own: &[&str]) -> Option<String> {
+    let word =
+        name.trim().chars().take(64).map(|glyph| if glyph.is_alphanumeric() { glyph } else { '_' });
+    Some(word.collect::<String>()).filter(|word| {
+        !word.is_empty() && !own.iter().any(|own| own.to_lowercase() == word.to_lowercase())
+    })
 }
 
 /// A result in any of the ways that text formats spell one.
@@ -78,12 +103,20 @@ fn result_named(text: &str) -> Option<GameResult> {
         '負' => '负',
         other => other,
     };
+    // A header may go on to say why: `黑方胜 (认输)`.
+    let glyphs = text.chars().map(plain).take_while(|glyph| !"(,".contains(*glyph));
     let word: String =
-        text.chars().map(plain).filter(|&glyph| !" 方棋局".contains(glyph)).collect();
+        glyphs.filter(|&glyph| !" 方棋局获".contains(glyph)).flat_map(char::to_lowercase).collect();
     Some(match &*word {
-        "1-0" | "1:0" | "2-0" | "红胜" | "红先胜" | "先胜" | "黑负" => Win(RED),
-        "0-1" | "0:1" | "0-2" | "黑胜" | "红先负" | "先负" | "红负" => Win(BLACK),
-        "1/2-1/2" | "½-½" | "0.5-0.5" | "1-1" | "和" | "红先和" | "先和" => Draw,
+        "1-0" | "1:0" | "2-0" | "红胜" | "红先胜" | "先胜" | "黑负" | "redwins" => {
+            Win(RED)
+        }
+        "0-1" | "0:1" | "0-2" | "黑胜" | "红先负" | "先负" | "红负" | "blackwins" => {
+            Win(BLACK)
+        }
+        "1/2-1/2" | "½-½" | "0.5-0.5" | "1-1" | "和" | "红先和" | "先和" | "红和" | "draw" => {
+            Draw
+        }
         "*" => Unknown,
         _ => return None,
     })

@@ -2,14 +2,19 @@
 
 use xqrl_games::xiangqi::{Notation, half_width};
 
+use super::prose::read_header;
 use super::result_named;
 use crate::{Fault, GameResult, limits};
 
+#[derive(Clone)]
 pub(super) enum Token<'a> {
     /// A name, and a value with its escapes still in it.
     Tag(&'a str, &'a str),
+    /// A line such as `结果: 黑方胜`, under the name of the tag that it stands for.
+    Header(&'static str, &'a str),
     /// A move number: whether it is `1.`, and whether dots stand for Red's move.
     Number {
+        value: u32,
         is_first: bool,
         skips_red: bool,
     },
@@ -19,10 +24,12 @@ pub(super) enum Token<'a> {
     Rule,
     Unknown(&'a str),
     Fault(Fault),
+    LineEnd,
 }
 
 pub(super) struct Tokens<'a> {
-    pub rest: &'a str,
+    rest: &'a str,
+    is_line_start: bool,
 }
 
 impl<'a> Iterator for Tokens<'a> {
@@ -30,8 +37,21 @@ impl<'a> Iterator for Tokens<'a> {
 
     fn next(&mut self) -> Option<Token<'a>> {
         loop {
-            self.rest = self.rest.trim_start_matches(is_filler);
+            self.rest = self.rest.trim_start_matches(|glyph| glyph != '\n' && is_filler(glyph));
+            if std::mem::take(&mut self.is_line_start)
+                && let Some((header, rest)) = read_header(self.rest)
+            {
+                self.rest = rest;
+                match header {
+                    Some((name, value)) => return Some(Token::Header(name, value)),
+                    None => continue,
+                }
+            }
             let skipped = match half_width(self.rest.chars().next()?) {
+                '\n' => {
+                    (self.rest, self.is_line_start) = (&self.rest[1..], true);
+                    return Some(Token::LineEnd);
+                }
                 '{' => self.skip_comment("}"),
                 '/' if self.rest.starts_with("/*") => self.skip_comment("*/"),
                 '(' => self.skip_variation(),
@@ -69,6 +89,10 @@ fn ends_word(glyph: char) -> bool {
 }
 
 impl<'a> Tokens<'a> {
+    pub fn new(text: &'a str) -> Tokens<'a> {
+        Tokens { rest: text, is_line_start: true }
+    }
+
     /// Takes one character, and then all before the next that `is_end`.
     fn take_until(&mut self, is_end: impl Fn(char) -> bool) -> &'a str {
         let end = self.rest.char_indices().skip(1).find(|&(_, glyph)| is_end(glyph));
@@ -101,18 +125,29 @@ impl<'a> Tokens<'a> {
             self.rest = rest;
             return Token::Move(notation, text);
         }
-        let is_result = self.rest.starts_with("0.5-");
+        // A result, or WXF that has lost its letter.
+        let is_decimal = self.rest.starts_with("0.5-")
+            || matches!(
+                self.rest[..self.rest.floor_char_boundary(8)]
+                    .split(ends_word)
+                    .next()
+                    .map(str::as_bytes),
+                Some([_, b'.', b'0'..=b'9'])
+            );
         let after_number =
             after_digits.strip_prefix(|glyph| matches!(half_width(glyph), '.' | '、' | ')'));
         let has_mark = after_number.is_some();
         let after_number = after_number
             .or(Some(after_digits).filter(|rest| rest.starts_with(char::is_whitespace)));
-        if let Some(rest) = after_number.filter(|_| !digits.is_empty() && !is_result) {
+        if let Some(rest) = after_number.filter(|_| !digits.is_empty() && !is_decimal) {
             self.rest = rest;
             let is_first =
                 has_mark && matches!(digits, "1" | "01" | "１") && !rest.starts_with(is_digit);
             let skips_red = ["..", "…"].iter().any(|dots| rest.trim_start().starts_with(dots));
-            return Token::Number { is_first, skips_red };
+            let add = |sum: u32, glyph| {
+                sum.saturating_mul(10).saturating_add(half_width(glyph) as u32 - 48)
+            };
+            return Token::Number { value: digits.chars().fold(0, add), is_first, skips_red };
         }
         match self.take_word() {
             rule if rule.starts_with("====") || rule.starts_with("----") => Token::Rule,
@@ -177,7 +212,10 @@ fn read_tag(text: &str) -> Option<(&str, &str, &str)> {
     for (at, quote) in line.match_indices(is_quote) {
         if let Some(rest) = value[at + quote.len()..].trim_start_matches(' ').strip_prefix(']') {
             found = Some((name, &value[..at], rest));
-            if open_tag(rest.trim_start_matches([' ', '\t'])).is_some() {
+            // Our own values have their straight quotes escaped, and curly ones as they are.
+            let may_end = quote == "\"" && !value[..at].ends_with('\\')
+                || !text[..text.len() - value.len()].ends_with('"');
+            if may_end && open_tag(rest.trim_start_matches([' ', '\t'])).is_some() {
                 break;
             }
         }

@@ -1,14 +1,16 @@
-//! PGN, and bare lists of moves.
+//! Reading PGN, and moves as people paste them.
 
-use xqrl_games::xiangqi::{BLACK, Fen, RED, START_FEN, Xiangqi};
+use xqrl_games::xiangqi::BoardRanks;
 
 use super::draft::{Draft, Start};
 use super::movetext::{Token, Tokens};
+use super::prose::{Place, without_remarks};
 use super::result_named;
-use crate::{Fault, GameResult, Record};
+use crate::{Fault, GameResult};
 
-/// Tags that a [`Record`] holds in another form, or that describe the file and not the game.
-const OWN_TAGS: [&str; 5] = ["Game", "Result", "FEN", "Format", "SetUp"];
+/// Tags that a [`Record`](crate::Record) holds in another form, or that describe the file and not
+/// the game.
+pub(super) const OWN_TAGS: [&str; 5] = ["Game", "Result", "FEN", "Format", "SetUp"];
 
 /// Tags that a game has at most once, so that a second belongs to the next game.
 const ROSTER: [&str; 6] = ["Game", "Event", "Red", "Black", "Result", "FEN"];
@@ -17,75 +19,167 @@ const ROSTER: [&str; 6] = ["Game", "Event", "Red", "Black", "Result", "FEN"];
 #[derive(Default)]
 struct OpenGame<'a> {
     draft: Draft<'a>,
+    /// In brackets, or a FEN: what makes it a record even without moves.
     has_tags: bool,
     roster: Vec<&'a str>,
-    has_movetext: bool,
+    place: Place,
+    has_moves: bool,
+    /// Whether any of its moves stood on a line without words. If none did, they may be a title's.
+    has_plain_line: bool,
+}
+
+/// The games so far.
+#[derive(Default)]
+struct Reader<'a> {
+    games: Vec<OpenGame<'a>>,
+    /// Whether the last one goes on.
+    is_open: bool,
+    follows_later_number: bool,
+    /// The line before, if it was one word that is nearly a move, and no game had begun.
+    near_move: Option<&'a str>,
 }
 
 pub(super) fn opens_with_tag(text: &str) -> bool {
-    text.starts_with('[') && matches!(Tokens { rest: text }.next(), Some(Token::Tag(..)))
+    text.starts_with('[') && matches!(Tokens::new(text).next(), Some(Token::Tag(..)))
 }
 
 pub(super) fn read(text: &str) -> Vec<Draft<'_>> {
-    let mut games = Vec::new();
-    let mut open: Option<OpenGame<'_>> = None;
-    let mut follows_later_number = false;
-    for token in (Tokens { rest: text }) {
-        if open.as_ref().is_some_and(|game| game.ends_before(&token)) {
-            games.extend(open.take());
-        }
-        let opens = match token {
-            // What looked like the end was not: the moves go on.
-            Token::Move(..) if open.is_none() && follows_later_number => {
-                open = games.pop();
-                true
-            }
-            Token::Tag(..) | Token::Move(..) | Token::Number { is_first: true, .. } => true,
-            Token::Unknown(word) => is_damaged_tag(word),
-            // Between games, anything else is a heading or a signature.
-            _ => false,
-        };
-        follows_later_number = matches!(token, Token::Number { is_first: false, .. });
-        if (opens || open.is_some()) && !open.get_or_insert_default().take(token) {
-            games.extend(open.take());
+    let mut reader = Reader::default();
+    let mut line = Vec::new();
+    for token in Tokens::new(text).chain([Token::LineEnd]) {
+        match token {
+            Token::LineEnd => reader.take_line(&mut line),
+            _ => line.push(token),
         }
     }
-    games.extend(open);
-    // Prose has a `1.` here and there too.
-    let is_record = games.iter().any(|game| game.has_tags || game.draft.plies() > 0);
-    games.into_iter().filter(|_| is_record).map(|game| game.draft).collect()
+    reader.finish()
 }
 
 fn is_damaged_tag(word: &str) -> bool {
     word.strip_prefix('[').is_some_and(|name| ROSTER.contains(&name))
 }
 
+impl<'a> Reader<'a> {
+    fn open(&mut self) -> Option<&mut OpenGame<'a>> {
+        self.games.last_mut().filter(|_| self.is_open)
+    }
+
+    fn take_line(&mut self, line: &mut Vec<Token<'a>>) {
+        let has_words = line.iter().any(|token| matches!(token, Token::Unknown(_)));
+        if has_words && !matches!(line[0], Token::Unknown(word) if is_damaged_tag(word)) {
+            let place = self.open().filter(|game| !game.may_be_title()).map(|game| game.place);
+            *line = without_remarks(line, place.unwrap_or_default());
+        }
+        if let (Some(word), [Token::Move(..), ..]) = (self.near_move.take(), &line[..]) {
+            self.take(Token::Unknown(word), false);
+        }
+        // Between games, a word that is nearly a move is a fault only beside real ones.
+        if !self.open().is_some_and(|game| game.place.has_begun() && !game.may_be_title())
+            && !line.iter().any(|token| matches!(token, Token::Move(..) | Token::Number { .. }))
+        {
+            if let [Token::Unknown(word)] = line[..] {
+                self.near_move = Some(word).filter(|word| word.chars().count() > 2);
+            }
+            line.retain(|token| !matches!(token, Token::Unknown(word) if !is_damaged_tag(word)));
+        }
+        line.drain(..).for_each(|token| self.take(token, has_words));
+    }
+
+    fn take(&mut self, token: Token<'a>, is_among_words: bool) {
+        if let Some(game) = self.open() {
+            if matches!(token, Token::Number { is_first: true, .. }) && game.may_be_title() {
+                game.draft.forget_moves();
+                (game.place, game.has_moves) = Default::default();
+            }
+            self.is_open = !game.ends_before(&token);
+        }
+        let last = self.games.last();
+        let opens = match token {
+            // What looked like the end was not: the moves go on.
+            Token::Move(..) if self.follows_later_number && last.is_some() => false,
+            // A result below the moves is theirs, unless they have had one above.
+            Token::Header("Result", _) if last.is_some_and(|game| game.takes_footer()) => false,
+            Token::Number { is_first: false, .. }
+            | Token::End(_)
+            | Token::Rule
+            | Token::Fault(_)
+                if !self.is_open =>
+            {
+                self.follows_later_number = matches!(token, Token::Number { .. });
+                return;
+            }
+            _ => !self.is_open,
+        };
+        self.games.extend(opens.then(OpenGame::default));
+        self.follows_later_number = false;
+        self.is_open = self.games.last_mut().expect("one is open").take(token, is_among_words);
+    }
+
+    fn finish(mut self) -> Vec<Draft<'a>> {
+        // Prose has a `1.` and a `Date:` here and there too.
+        if !self.games.iter().any(|game| game.has_tags || game.has_moves) {
+            return Vec::new();
+        }
+        let is_footer = |game: &mut OpenGame<'_>| !game.has_tags && !game.place.has_begun();
+        if let Some(footer) = self.games.pop_if(is_footer)
+            && let Some(game) = self.games.last_mut()
+        {
+            game.draft.tags.extend(footer.draft.tags);
+            add_result(footer.draft.result, &mut game.draft);
+        }
+        self.games.into_iter().map(|game| game.draft).collect()
+    }
+}
+
 impl<'a> OpenGame<'a> {
+    /// Whether its moves so far may be only an opening's name.
+    fn may_be_title(&self) -> bool {
+        let is_slight = !self.has_plain_line || self.draft.plies() == 1;
+        self.has_moves && !self.place.is_numbered() && is_slight
+    }
+
+    fn takes_footer(&self) -> bool {
+        self.has_moves && !self.roster.contains(&"Result")
+    }
+
     fn ends_before(&self, token: &Token<'_>) -> bool {
+        let has_begun = self.place.has_begun();
         match *token {
-            Token::Tag(name, _) => self.has_movetext || self.roster.contains(&name),
-            Token::Unknown(word) => self.has_movetext && is_damaged_tag(word),
+            Token::Tag(name, _) => has_begun || self.roster.contains(&name),
+            Token::Header(..) => has_begun && !self.may_be_title(),
+            Token::Unknown(word) => has_begun && is_damaged_tag(word),
             Token::Number { is_first, .. } => is_first && self.draft.plies() > 1,
-            Token::Rule => self.draft.plies() > 0,
+            Token::Rule => {
+                self.draft.plies() > 0 && !self.may_be_title()
+                    || self.place.is_numbered() && self.has_moves
+            }
             _ => false,
         }
     }
 
     /// Takes a token, and says whether the game goes on.
-    fn take(&mut self, token: Token<'a>) -> bool {
+    fn take(&mut self, token: Token<'a>, is_among_words: bool) -> bool {
         let goes_on = !matches!(token, Token::End(_));
+        self.place.follow(&token);
         match token {
             Token::Tag(name, value) => {
                 self.has_tags = true;
                 self.roster.extend(ROSTER.iter().find(|&&known| known == name));
                 read_tag(name, value, &mut self.draft);
             }
+            Token::Header("Result", value) => {
+                self.roster.push("Result");
+                add_result(result_named(value).unwrap_or_default(), &mut self.draft);
+            }
+            Token::Header(name, value) => self.draft.tag(name, value),
             Token::Unknown(word) if is_damaged_tag(word) => {
+                self.has_tags = true;
                 self.draft.fail(Fault::Malformed(format!("the tag `{word}` has no quoted value")));
             }
-            Token::Rule => {}
             _ => {
-                self.has_movetext = true;
+                let is_move = matches!(token, Token::Move(..));
+                self.has_moves |= is_move;
+                self.has_plain_line |= is_move && !is_among_words;
                 add_movetext(token, &mut self.draft);
             }
         }
@@ -96,19 +190,20 @@ impl<'a> OpenGame<'a> {
 pub(super) fn add_movetext<'a>(token: Token<'a>, draft: &mut Draft<'a>) {
     match token {
         Token::Move(notation, text) => draft.push(notation, text),
-        Token::Number { skips_red: true, .. }
-            if draft.plies() == 0 && matches!(draft.start, Start::Initial) =>
-        {
-            draft.start = Start::Fen(START_FEN.replace(" w ", " b ").into());
-        }
-        Token::End(result) if draft.result == GameResult::Unknown => draft.result = result,
-        // The tag says otherwise, and there is no telling which is right.
-        Token::End(result) if result != GameResult::Unknown && result != draft.result => {
-            draft.result = GameResult::Unknown;
-        }
+        Token::Number { skips_red: true, .. } if draft.plies() == 0 => draft.skips_red = true,
+        Token::End(result) => add_result(result, draft),
         Token::Unknown(text) => draft.refuse_move(text),
         Token::Fault(fault) => draft.fail(fault),
-        Token::Tag(..) | Token::Number { .. } | Token::End(_) | Token::Rule => {}
+        _ => {}
+    }
+}
+
+fn add_result(result: GameResult, draft: &mut Draft<'_>) {
+    draft.result = match (draft.result, result) {
+        (GameResult::Unknown, known) | (known, GameResult::Unknown) => known,
+        // There is no telling which is right.
+        (tagged, result) if tagged != result => GameResult::Unknown,
+        _ => result,
     }
 }
 
@@ -116,41 +211,11 @@ fn read_tag<'a>(name: &str, value: &'a str, draft: &mut Draft<'a>) {
     match OWN_TAGS.into_iter().find(|own| own.eq_ignore_ascii_case(name)) {
         Some("FEN") => draft.start = Start::Fen(value.into()),
         Some("Result") => draft.result = result_named(value).unwrap_or_default(),
+        Some("Format") if value.eq_ignore_ascii_case("ICCS") => draft.ranks = BoardRanks::FromZero,
         Some(_) => {}
         None if value.contains('\\') => {
             draft.tag(name, &value.replace("\\\"", "\"").replace("\\\\", "\\"))
         }
         None => draft.tag(name, value),
     }
-}
-
-/// A record as PGN in ICCS notation, with the blank line that lets another follow.
-pub fn to_pgn(record: &Record<Xiangqi>) -> String {
-    let result = match record.result {
-        GameResult::Win(RED) => "1-0",
-        GameResult::Win(_) => "0-1",
-        GameResult::Draw => "1/2-1/2",
-        GameResult::Unknown => "*",
-    };
-    let is_name = |name: &str| {
-        name.chars().all(char::is_alphanumeric)
-            && !OWN_TAGS.iter().any(|own| own.eq_ignore_ascii_case(name))
-    };
-    let tags = record.tags.iter().map(|(name, value)| (&**name, &**value));
-    let tags = tags.filter(|(name, _)| is_name(name));
-    let own = [("Result", result), ("FEN", record.fen()), ("Format", "ICCS")];
-    let mut pgn = String::new();
-    for (name, value) in [("Game", "Chinese Chess")].into_iter().chain(tags).chain(own) {
-        let value: String = value.replace(char::is_control, " ").chars().take(255).collect();
-        pgn += &format!("[{name} \"{}\"]\n", value.replace('\\', "\\\\").replace('"', "\\\""));
-    }
-    let start: Fen = record.fen().parse().expect("a record's start was checked");
-    let first_ply = usize::from(start.board.side_to_move() == BLACK);
-    for (ply, mv) in (first_ply..).zip(record.moves()) {
-        if ply % 2 == 0 || ply == first_ply {
-            pgn += &format!("\n{}.{}", ply / 2 + 1, if ply % 2 == 0 { "" } else { " ..." });
-        }
-        pgn += &format!(" {}-{}", mv.from, mv.to).to_uppercase();
-    }
-    format!("{pgn}\n{result}\n\n")
 }

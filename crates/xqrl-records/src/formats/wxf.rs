@@ -24,7 +24,7 @@ pub(super) fn read(text: &str) -> Vec<Draft<'_>> {
         let header = std::mem::replace(&mut header, next_header.unwrap_or(piece));
         Draft::filled(|draft| {
             read_header(header, draft);
-            let tokens = Tokens { rest: body.ok_or(Fault::Truncated)? };
+            let tokens = Tokens::new(body.ok_or(Fault::Truncated)?);
             tokens.for_each(|token| pgn::add_movetext(token, draft));
             Ok(())
         })

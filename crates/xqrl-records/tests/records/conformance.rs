@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use xqrl_games::xiangqi::Xiangqi;
-use xqrl_records::Record;
+use xqrl_games::{Game, GameName, move_texts, with_game};
+use xqrl_records::{Record, Recorded};
 
 use crate::fixtures::{lines, read, scan, source};
 
@@ -83,4 +84,38 @@ fn every_other_record_is_read_but_two() {
     let mut iccs = games("pgn-iccs/bulk_games_uci.pgn");
     iccs[1] = iccs[1].replace("e7c6, e5e6", "e7c6, e3e4");
     assert_eq!(chinese, iccs);
+}
+
+#[test]
+#[ignore = "needs the test data in XQRL_DATA"]
+fn every_loose_record_is_right_however_it_is_saved() {
+    let table = fs::read_to_string(data("loose/expected.tsv")).unwrap();
+    for row in table.lines().skip(1) {
+        let [file, game, moves, result, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let text = fs::read_to_string(data("loose").join(file)).unwrap();
+        let windows = text.replace('\n', "\r\n");
+        let marked = format!("\u{feff}{windows}");
+        let pairs =
+            "练練 习習 标標 题題 红紅 结結 胜勝 马馬 进進 车車 开開 对對 这這 里裡 双雙 动動 谱譜"
+                .split(' ');
+        let traditional =
+            pairs.fold(windows.clone(), |text, pair| text.replace(&pair[..3], &pair[3..]));
+        let [gbk, big5] = [(encoding_rs::GBK, &windows), (encoding_rs::BIG5, &traditional)]
+            .map(|(to, text)| to.encode(text).0.to_vec());
+        let [little, big] = [u16::to_le_bytes, u16::to_be_bytes]
+            .map(|order| marked.encode_utf16().flat_map(order).collect());
+        for bytes in
+            [text.replace('\n', "\r").into(), text.into(), marked.into(), gbk, big5, little, big]
+        {
+            with_game!(game.parse::<GameName>().unwrap(), G => {
+                let games: Vec<_> = G::read_records(&bytes).into_iter().map(|it| it.expect(file)).collect();
+                let lines: Vec<_> = games.iter().map(|it| move_texts(it.moves()).join(" ")).collect();
+                assert_eq!(lines.join(" | "), moves, "{file}");
+                assert!([games[0].result.name(G::SPEC), "-"].contains(&result), "{file}");
+            });
+        }
+    }
+    assert_eq!(table.lines().count(), 16);
 }

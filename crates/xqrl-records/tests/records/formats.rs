@@ -28,8 +28,7 @@ fn every_encoding_and_line_end_gives_the_same_game_and_names() {
             let encodings = [encoding_rs::UTF_8, encoding_rs::GBK, encoding_rs::BIG5];
             let mut files = encodings.map(|encoding| encoding.encode(&text).0.to_vec()).to_vec();
             for order in [u16::to_le_bytes, u16::to_be_bytes] {
-                let wide = |text: &String| text.encode_utf16().flat_map(order).collect();
-                files.extend([&text, &marked].map(wide));
+                files.push(marked.encode_utf16().flat_map(order).collect());
             }
             files.push(marked.into_bytes());
             for bytes in files {

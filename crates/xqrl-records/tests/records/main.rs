@@ -6,4 +6,6 @@ mod fixtures;
 mod formats;
 mod labels;
 mod mutations;
+mod pasted;
+mod renju;
 mod sources;

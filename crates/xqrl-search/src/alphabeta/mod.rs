@@ -102,18 +102,11 @@ impl<P: Position> Shared<'_, P> {
         let mut score = 0;
         for depth in 1..=self.limits.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH) {
             let Ok(found) = aspiration_search(&mut searcher, depth, score) else { break };
-            let time = self.started.elapsed();
-            let pv = searcher.pv().to_vec();
-            best = pv[0];
+            best = self.report(&searcher, 0, depth, found);
             score = found;
+            self.search_other_lines(&mut searcher, depth, score);
+            let time = self.started.elapsed();
             let plies_to_end = (WIN - score.abs()) as u32;
-            let assessment = match score {
-                DECIDED.. => Assessment::WinIn(plies_to_end),
-                _ if score <= -DECIDED => Assessment::LossIn(plies_to_end),
-                _ => Assessment::Points(score),
-            };
-            let nodes = searcher.nodes();
-            (self.orders.report)(&Progress { depth, score: Some(assessment), nodes, time, pv });
             // Pruning can hide a quicker win, so the search goes well past the one it has.
             let is_settled = depth >= 2 * plies_to_end + 4 && self.limits.depth.is_none();
             let is_late = self.limits.soft.is_some_and(|soft| time >= soft || self.has_no_choice);
@@ -122,6 +115,32 @@ impl<P: Position> Shared<'_, P> {
             }
         }
         best
+    }
+
+    /// Searches for each further line that was asked for, without the first moves of those before.
+    fn search_other_lines(&self, searcher: &mut Searcher<'_, P>, depth: u32, mut score: i32) {
+        for rank in 1..self.orders.lines.min(self.root_moves.len()) {
+            let last = searcher.pv()[0];
+            searcher.root_moves.retain(|&mv| mv != last);
+            let Ok(found) = aspiration_search(searcher, depth, score) else { break };
+            // A later search can see further than an earlier one, but the order stands.
+            score = score.min(found);
+            self.report(searcher, rank, depth, score);
+        }
+        searcher.root_moves.clone_from(&self.root_moves);
+    }
+
+    /// Reports the line that was just found, and returns its first move.
+    fn report(&self, searcher: &Searcher<'_, P>, rank: usize, depth: u32, score: i32) -> MoveOf<P> {
+        let plies_to_end = (WIN - score.abs()) as u32;
+        let score = Some(match score {
+            DECIDED.. => Assessment::WinIn(plies_to_end),
+            _ if score <= -DECIDED => Assessment::LossIn(plies_to_end),
+            _ => Assessment::Points(score),
+        });
+        let (nodes, time, pv) = (searcher.nodes(), self.started.elapsed(), searcher.pv().to_vec());
+        (self.orders.report)(&Progress { rank, depth, score, nodes, time, pv });
+        searcher.pv()[0]
     }
 
     fn nodes(&self) -> u64 {

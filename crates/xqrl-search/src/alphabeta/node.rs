@@ -53,6 +53,8 @@ pub(super) struct Searcher<'a, P: Position> {
     shared: &'a Shared<'a, P>,
     history: &'a mut History,
     frames: Vec<Frame<P>>,
+    /// The moves to choose from.
+    pub root_moves: Vec<MoveOf<P>>,
     /// Nodes that the other threads have not been told of.
     unreported: u64,
 }
@@ -67,7 +69,14 @@ impl<'a, P: Position> Searcher<'a, P> {
             evaluation: None,
         };
         let frames = (0..MAX_PLY).map(frame).collect();
-        Searcher { position, shared, history, frames, unreported: 0 }
+        Searcher {
+            position,
+            shared,
+            history,
+            frames,
+            root_moves: shared.root_moves.clone(),
+            unreported: 0,
+        }
     }
 
     /// The best line of the last search from the root.
@@ -303,7 +312,7 @@ impl<'a, P: Position> Searcher<'a, P> {
         let hints = Hints { table_move, history: self.history, context: self.context(ply), ply };
         self.frames[ply].picker.fill(&self.position, only_gains, &hints);
         if ply == 0 {
-            self.frames[0].picker.restrict(&self.shared.root_moves, &self.position, &hints);
+            self.frames[0].picker.restrict(&self.root_moves, &self.position, &hints);
         }
     }
 

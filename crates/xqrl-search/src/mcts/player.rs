@@ -127,9 +127,13 @@ impl<G: Game> Search<'_, G> {
     fn report(&self, time: Duration) -> (G::Move, Assessment) {
         let (pv, score) = self.tree.best_line().expect("a turn has an allowed move");
         let best = pv[0];
-        let depth = pv.len() as u32;
         let nodes = self.tree.simulations();
-        (self.orders.report)(&Progress { depth, score: Some(score), nodes, time, pv });
+        let others = std::iter::once_with(|| self.tree.other_lines()).flatten();
+        let lines = [(pv, score)].into_iter().chain(others).take(self.orders.lines);
+        for (rank, (pv, score)) in lines.enumerate() {
+            let depth = pv.len() as u32;
+            (self.orders.report)(&Progress { rank, depth, score: Some(score), nodes, time, pv });
+        }
         (best, score)
     }
 }

@@ -186,7 +186,25 @@ impl<G: Game> SearchTree<G> {
     /// The best line, which starts with the move to play, and how it stands for the mover.
     /// `None` while there are no [`root_moves`](SearchTree::root_moves).
     pub fn best_line(&self) -> Option<(Vec<G::Move>, Assessment)> {
-        let first = self.best_child(ROOT)?;
+        Some(self.line_from(self.best_child(ROOT)?))
+    }
+
+    /// The lines of the other moves that have been searched, the most visited first.
+    pub(super) fn other_lines(&self) -> impl Iterator<Item = (Vec<G::Move>, Assessment)> {
+        let best = self.best_child(ROOT);
+        let is_other = |&child: &usize| {
+            let node = &self.nodes[child];
+            Some(child) != best
+                && node.is_known()
+                && node.mv.is_some_and(|mv| !self.banned.contains(&mv))
+        };
+        let mut children: Vec<_> = self.nodes[ROOT].children().filter(is_other).collect();
+        let standing = |node: &Node<_>| (node.proof.map_or(0, Proof::merit), node.visits);
+        children.sort_by_key(|&child| std::cmp::Reverse(standing(&self.nodes[child])));
+        children.into_iter().map(|child| self.line_from(child))
+    }
+
+    fn line_from(&self, first: usize) -> (Vec<G::Move>, Assessment) {
         let next =
             |&node: &usize| self.best_child(node).filter(|&child| self.nodes[child].is_known());
         let line = std::iter::successors(Some(first), next);
@@ -198,7 +216,7 @@ impl<G: Game> SearchTree<G> {
             }
             _ => Assessment::of_value(-self.nodes[ROOT].mean()),
         };
-        Some((line.filter_map(|node| self.nodes[node].mv).collect(), assessment))
+        (line.filter_map(|node| self.nodes[node].mv).collect(), assessment)
     }
 
     /// The child that PUCT selects.

@@ -48,6 +48,7 @@ pub(super) fn open<G: Recorded>(
         paths: given(&settings.records).into_iter().collect(),
         manifest: given(&settings.manifest),
         shallow: settings.shallow,
+        ranks: settings.board_ranks,
         player: Some(settings.player.clone()).filter(|name| !name.trim().is_empty()),
     };
     if source.is_empty() {

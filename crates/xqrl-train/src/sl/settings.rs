@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use xqrl_games::xiangqi::BoardRanks;
 
 use crate::settings::{
     GameSettings, MachineSettings, NetSettings, RunSettings, Schema, TimeLimit, group, settings,
@@ -44,6 +45,8 @@ group! {
         manifest: PathBuf,
         /// Whether to leave out the folders within a folder.
         shallow: bool,
+        /// "0-9" or "1-10": the ranks of a game whose moves are legal with both; "auto" leaves it out.
+        board_ranks: BoardRanks,
         /// Learn only from the moves of the player with this name, as for a --style.
         player: String,
         /// Whether a bad record or label stops the run, instead of being left out and listed.

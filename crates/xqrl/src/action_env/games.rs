@@ -4,6 +4,7 @@ use xqrl_arena::jobs::JobError;
 use xqrl_arena::{PlayerPool, Searchable};
 use xqrl_env::{Batch, End, EnvSpec, Transition, draw_start, share_out};
 use xqrl_games::{Seed, Side};
+use xqrl_search::Cancel;
 
 use super::{Buffers, Feedback, Opponent};
 use crate::{Error, Game};
@@ -14,6 +15,7 @@ const MOST_DRAWS: usize = 100;
 /// The games, of either kind. Its callers have checked their arguments.
 pub(super) trait AnyGames: Send + Sync {
     fn reseed(&mut self, seed: Seed);
+    fn stop_on(&mut self, cancel: Cancel);
     fn restart(&mut self, is_chosen: &[bool]) -> Result<(), Error>;
     fn step(&mut self, actions: &[usize], rows: Vec<Buffers<'_>>) -> Result<Vec<Feedback>, Error>;
     fn observe(&self, is_chosen: &[bool], rows: Vec<Buffers<'_>>);
@@ -31,6 +33,7 @@ pub(super) struct Games<G: Searchable> {
     callers_side: Option<Side>,
     /// The next random choices come from here.
     seed: Seed,
+    cancel: Cancel,
 }
 
 impl<G: Searchable> Games<G> {
@@ -55,6 +58,7 @@ impl<G: Searchable> Games<G> {
             spec,
             is_over: vec![true; len],
             seed: Seed::new(0),
+            cancel: Cancel::default(),
         })
     }
 
@@ -114,7 +118,7 @@ impl<G: Searchable> Games<G> {
         let seed = self.next_seed();
         let games = &self.games;
         let turns: Vec<_> = due.iter().map(|&it| (&games[it], seed.child(it as u64))).collect();
-        let answers = self.opponent.iter().flat_map(|opponent| opponent.play(&turns));
+        let answers = self.opponent.iter().flat_map(|opponent| opponent.play(&turns, &self.cancel));
         due.iter().for_each(|&index| self.is_over[index] = true);
         let mut slots = vec![None; games.len()];
         for (&index, answer) in due.iter().zip(answers) {
@@ -129,6 +133,10 @@ impl<G: Searchable> AnyGames for Games<G> {
     fn reseed(&mut self, seed: Seed) {
         self.seed = seed;
         self.opponent.iter().for_each(PlayerPool::forget);
+    }
+
+    fn stop_on(&mut self, cancel: Cancel) {
+        self.cancel = cancel;
     }
 
     fn restart(&mut self, is_chosen: &[bool]) -> Result<(), Error> {

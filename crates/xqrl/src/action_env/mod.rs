@@ -7,7 +7,7 @@ use xqrl_games::{Seed, with_game};
 use self::games::{AnyGames, Games};
 use crate::error::check_range;
 use crate::game::named;
-use crate::{Error, Game, Observation, Player, VecEnvBuilder};
+use crate::{Error, Game, Observation, Player, Stop, VecEnvBuilder};
 
 /// Many games, stepped together as Gymnasium expects: a move is one of a fixed set of
 /// [actions](Game::legal_actions), and a finished game waits to be [restarted](ActionEnv::restart).
@@ -100,6 +100,12 @@ impl ActionEnv {
     pub fn reset(&mut self, seed: u64) -> Result<(), Error> {
         self.games.reseed(Seed::new(seed));
         self.games.restart(&vec![true; self.num_envs()])
+    }
+
+    /// Makes the opponent answer at once, with its best move so far, once `stop` is requested. It
+    /// replaces any earlier `stop`.
+    pub fn stop_on(&mut self, stop: &Stop) {
+        self.games.stop_on(stop.flag().into());
     }
 
     /// Starts the chosen games anew.

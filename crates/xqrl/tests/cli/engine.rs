@@ -100,6 +100,33 @@ fn every_player_takes_every_limit_and_is_ready_during_a_search() {
 }
 
 #[test]
+fn a_rejected_position_is_never_played_from_and_a_bare_one_is_taken() {
+    let mut gui = Gui::start("ab");
+    let heard = gui.ask("startpos moves h2e2\ngo depth 1 searchmoves a9a8", "bestmove");
+    assert!(heard.ends_with("bestmove a9a8\n"), "{heard}");
+    for commands in ["position startpos moves h2e3\ngo", "ucinewgame\ngo searchmoves a0a1"] {
+        assert!(gui.ask(commands, "bestmove").ends_with("bestmove (none)\n"));
+    }
+    let bare = MATE_IN_ONE.trim_start_matches("position ");
+    assert!(gui.ask(&format!("{bare}\ngo depth 2"), "bestmove").contains("score mate 1"));
+}
+
+#[test]
+fn multipv_gives_that_many_different_lines() {
+    for (player, limit) in [("ab", "depth 3"), ("mcts", "nodes 60")] {
+        let mut gui = Gui::start(player);
+        assert!(gui.ask("uci", "uciok").contains("option name MultiPV type spin default 1"));
+        let heard = gui.ask(&format!("setoption name MultiPV value 3\ngo {limit}"), "bestmove");
+        let lines: Vec<_> = heard.lines().rev().take(4).collect();
+        let [best, third, second, first] = [0, 1, 2, 3].map(|index| {
+            assert!(index == 0 || lines[index].contains(&format!("multipv {} score", 4 - index)));
+            &lines[index].split_once(if index == 0 { "bestmove " } else { " pv " }).unwrap().1[..4]
+        });
+        assert!(best == first && first != second && second != third && first != third, "{heard}");
+    }
+}
+
+#[test]
 fn mistakes_are_reported_and_survived() {
     let mistakes = [
         "hello",

@@ -23,6 +23,7 @@ mod ranks;
 mod records;
 mod release;
 mod renju;
+mod review;
 mod runs;
 mod serve;
 mod supervised;

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::harness::{Sandbox, TINY, TINY_SL, finish};
-use crate::records::converted;
+use crate::records::{converted, fields};
 
 /// Runs a match whose players' names may hold spaces.
 fn play(sandbox: &Sandbox, players: [&str; 2], flags: &str) -> (Value, String) {
@@ -32,30 +32,121 @@ fn our_engine_plays_the_same_games_through_either_protocol() {
     assert!(sandbox.read("direct.pgn").contains("[Round \"2\"]\n[Red \"ab:depth=1\"]"));
 }
 
+/// A UCCI engine that is a shell script.
+fn engine(on_go: &str) -> String {
+    let script = "echo $$ >> pids\nwhile read word rest; do echo $word $rest >> heard; case $word in ucci) echo \"$OPTIONS\"; echo ucciok;; isready) echo readyok;; go) GO;; esac; done";
+    script.replace("GO", on_go)
+}
+
+fn has_ended(pid: &str) -> bool {
+    let ps = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap();
+    matches!(ps.stdout.trim_ascii().first(), None | Some(b'Z'))
+}
+
 #[test]
-fn a_faulty_engine_loses_is_reported_and_is_not_left_running() {
-    for (on_go, ending, report) in [
-        ("exit 3", "crash", "crashed: exit status: 3"),
-        ("sleep 600 & echo $! >> pids; wait", "hang", "gave no answer"),
-        ("echo bestmove a0a9", "illegal move", "played the illegal move `a0a9`"),
-        ("echo nobestmove", "illegal move", "`(none)`"),
+fn an_engine_that_fails_now_and_then_forfeits_those_games() {
+    let sandbox = Sandbox::new();
+    sandbox.write("openings.txt", "a3a4 a6a5\n");
+    // Red's or Black's move, by whose turn it is.
+    let turn = "$(tail -n 2 heard | grep -q 'a6a5$' && echo i3i4 || echo i6i5)";
+    sandbox.write(
+        "engine.sh",
+        engine(&format!("[ $moved ] && exit 3; moved=1; echo bestmove {turn}")),
+    );
+    let players = ["ucci:sh engine.sh,depth=1", "ab:depth=1"];
+    let flags = "--games 4 --concurrency 1 --openings openings.txt";
+    let (result, log) = play(&sandbox, players, flags);
+    let keys = "losses losses_by_forfeit wins_by_forfeit lost_by";
+    assert_eq!(fields(&result, keys), json!([4, 4, 0, {"crash": 4}]));
+    assert_eq!(log.matches("crashed: exit status: 3").count(), 4, "{log}");
+    let table = finish(sandbox.command(&format!("rate {flags}")).args(players), b"").stdout;
+    assert!(table.contains("+4 -0  ab") && table.contains("+0 -4  ucci"), "{table}");
+}
+
+#[test]
+fn an_engine_that_always_fails_ends_the_job_and_is_not_left_running() {
+    for (on_go, report) in [
+        (
+            "echo no net file >&2; exit 3",
+            "crashed: exit status: 3; its last output was `no net file`",
+        ),
+        (
+            "echo thinking; sleep 600 & echo $! >> pids; wait",
+            "1.5 s; its last output was `thinking`",
+        ),
+        ("echo bestmove a0a9", "played the illegal move `a0a9`"),
+        ("echo nobestmove", "`(none)`"),
     ] {
         let sandbox = Sandbox::new();
-        let script = "echo $$ >> pids\nwhile read word rest; do case $word in ucci) echo ucciok;; isready) echo readyok;; go) GO;; esac; done";
-        sandbox.write("engine.sh", script.replace("GO", on_go));
-        let players = ["ucci:sh engine.sh,depth=1,timeout=1500", "random"];
-        let (result, log) = play(&sandbox, players, "--games 3 --concurrency 2");
-        assert_eq!((&result["losses"], &result["endings"]), (&json!(3), &json!({ending: 3})));
-        assert_eq!(result["lost_by"], result["endings"]);
-        assert_eq!(log.matches(report).count(), 3, "{log}");
-        for pid in sandbox.read("pids").lines() {
-            let ps = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap();
-            let state = ps.stdout.trim_ascii().first();
-            assert!(matches!(state, None | Some(b'Z')), "{on_go}: {pid} is running");
+        sandbox.write("engine.sh", engine(on_go));
+        sandbox.write("game.pgn", "1. h2e2");
+        for job in [
+            "match --games 1000 random",
+            "rate --games 1 random",
+            "records label game.pgn --out labels --teacher",
+            "review game.pgn --player",
+        ] {
+            let done =
+                finish(sandbox.command(job).arg("ucci:sh engine.sh,depth=1,timeout=1500"), b"");
+            done.assert_ended(1, report);
+            assert!(!done.stdout.to_lowercase().contains("elo"), "{job}: {}", done.stdout);
         }
+        assert!(sandbox.read("pids").lines().all(has_ended), "{on_go}");
     }
     Sandbox::new().refuses("match uci:no-such-engine random", 2, "cannot start `no-such-engine`");
     Sandbox::new().refuses("match uci:false random", 2, "when sent `uci`, it crashed");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hangup_ends_an_engines_children_unless_it_is_ignored() {
+    for (disposition, status) in [("--default-signal=HUP", 130), ("--ignore-signal=HUP", 1)] {
+        let sandbox = Sandbox::new();
+        let linger = "sleep 600 & echo $! >> pids; kill -HUP $PPID";
+        let on_go = if status == 1 {
+            format!("{linger}; kill $!; exit")
+        } else {
+            format!("{linger}; wait")
+        };
+        sandbox.write("engine.sh", engine(&on_go));
+        let mut command = Command::new("env");
+        command.args([
+            disposition,
+            env!("CARGO_BIN_EXE_xqrl"),
+            "match",
+            "ucci:sh engine.sh,depth=1",
+            "random",
+        ]);
+        assert_eq!(finish(command.current_dir(sandbox.path("")), b"").status, status);
+        let pids = sandbox.read("pids");
+        assert!((0..500).any(|_| pids.lines().all(has_ended)), "{disposition}");
+    }
+}
+
+#[test]
+fn a_teacher_with_multipv_searches_once_and_its_bounds_are_no_scores() {
+    let sandbox = Sandbox::new();
+    let infos = [
+        "multipv 1 score cp 250 pv h2e2",
+        "multipv 2 score cp 0 pv b2e2",
+        "multipv 1 score cp 900 lowerbound pv h2e2",
+    ];
+    let on_go =
+        infos.map(|info| format!("echo info depth 1 {info}; ")).concat() + "echo bestmove h2e2";
+    let offers = "OPTIONS='option MultiPV type spin\noption UCI_Variant type combo'\n";
+    sandbox.write("engine.sh", offers.to_owned() + &engine(&on_go));
+    sandbox.write("game.pgn", "1. h2e2");
+    let mut command =
+        sandbox.command("records label game.pgn --out labels --moves 2 --threads 1 --teacher");
+    assert_eq!(finish(command.arg("ucci:sh engine.sh,depth=1"), b"").status, 0);
+    let label: Value = serde_json::from_str(&sandbox.read("labels")).unwrap();
+    assert_eq!(
+        label["moves"],
+        json!([{"move": "h2e2", "win": 0.73106}, {"move": "b2e2", "win": 0.5}])
+    );
+    let heard = sandbox.read("heard");
+    assert!(heard.contains("uccinewgame\nsetoption MultiPV 2\n"), "{heard}");
+    assert_eq!(heard.matches("go depth 1").count(), 1);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, json_lines};
+use crate::harness::{Sandbox, TINY_SL, json_lines};
 
 /// The games of `source`, which may be followed by flags, as lines of JSON.
 pub fn converted(sandbox: &Sandbox, source: &str) -> Vec<Value> {
@@ -44,8 +44,25 @@ fn every_conversion_reads_back_and_overwrites_nothing() {
         sandbox.run(&format!("records convert games --to {format} --out {format}"));
         assert_eq!(games(format), original);
     }
+    sandbox.logs("records convert games --to pgn", "more/a.pgn: it has no moves, and is kept");
     let before = sandbox.read("games/a.pgn");
     sandbox.run("records convert games/a.pgn --to pgn --out games");
     assert_eq!((sandbox.read("games/a.pgn"), games("games/a-2.pgn").len()), (before, 2));
     sandbox.refuses("records convert games --to cbf", 2, "--out");
+}
+
+#[test]
+fn a_flag_chooses_the_ranks_of_a_game_that_is_legal_with_both() {
+    let sandbox = Sandbox::new();
+    sandbox.write("games/a.pgn", "[FEN \"3k5/9/9/9/9/9/9/9/9/R3K4 w\"]\n1. Ra5");
+    for command in [
+        "records check games",
+        "play human --load games/a.pgn",
+        "review games/a.pgn",
+        &format!("{TINY_SL} --epochs 1"),
+    ] {
+        sandbox.refuses(command, 2, "choose with --board-ranks");
+        sandbox.run(&format!("{command} --board-ranks 1-10"));
+    }
+    assert_eq!(converted(&sandbox, "games --board-ranks 1-10")[0]["moves"], json!(["a0a4"]));
 }

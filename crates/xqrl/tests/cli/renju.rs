@@ -72,7 +72,11 @@ fn a_record_of_format_1_is_read_whole() {
     assert!(games[1]["fen"].as_str().unwrap().ends_with("freestyle"));
     let written = sandbox.run("records convert game-1.renju --game renju --to renju");
     assert_eq!(written.stdout, sandbox.read("game-1.renju"));
-    sandbox.refuses("records convert game-1.renju --game renju --to pgn", 2, "renju or jsonl");
+    sandbox.refuses(
+        "records convert game-1.renju --game renju --to pgn",
+        2,
+        "renju, psq, sgf or jsonl",
+    );
 }
 
 #[test]
@@ -99,12 +103,18 @@ fn both_trainers_learn_it_and_a_checkpoint_knows_its_game() {
 fn the_engine_speaks_piskvork_and_survives_mistakes() {
     let four = "BOARD\n3,7,2\n2,7,1\n4,7,2\n0,0,1\n5,7,2\n0,2,1\n6,7,2\nDONE";
     let script = format!(
-        "START 20\nSTART 15\nINFO max_depth 2\nBEGIN\nTURN 7,7\nTURN 15,0\nTAKEBACK 7,7\nDANCE\n{four}\nINFO rule 1\nTURN 9,9\n"
+        "START 20\nRECTSTART 15,14\nRECTSTART 15,15\nSTART 15 15\nSTART 15\nINFO max_depth 2\nBEGIN\nTURN 7,7\nTURN 15,0\nTAKEBACK 7,7\nDANCE\n{four}\nINFO rule 1\nTURN 9,9\n"
     );
     let done = Sandbox::new().feed("engine --game renju", script.as_bytes());
     let answers = done.stdout.lines().filter_map(|line| line.split(' ').next());
     let answers: Vec<_> = answers.filter(|&word| word != "MESSAGE").collect();
-    assert_eq!(answers, ["ERROR", "OK", "7,7", "ERROR", "ERROR", "OK", "UNKNOWN", "7,7", "ERROR"]);
+    assert_eq!(
+        answers,
+        [
+            "ERROR", "ERROR", "OK", "OK", "OK", "7,7", "ERROR", "ERROR", "OK", "UNKNOWN", "7,7",
+            "ERROR"
+        ]
+    );
 }
 
 #[cfg(unix)]
@@ -116,6 +126,11 @@ fn a_match_drives_a_piskvork_engine() {
     let mut command = sandbox.command("match --game renju --games 4 --json");
     let result = json_lines(&finish(command.args([&engine, "random"]), b"").stdout).remove(0);
     assert_eq!(fields(&result, "endings wins"), json!([{"five in a row": 4}, 4]));
+    sandbox.write("game.renju", "H8 I9");
+    let mut command =
+        sandbox.command("records label game.renju --game renju --out labels --teacher");
+    assert_eq!(finish(command.arg(&engine), b"").status, 0);
+    assert_eq!(json_lines(&sandbox.read("labels")).len(), 2);
     sandbox.refuses("match ucci:x random --game renju", 2, "piskvork:COMMAND");
 }
 

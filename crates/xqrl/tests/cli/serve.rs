@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use xqrl_games::{Game, GameName, PositionLine, with_game};
 
 use crate::harness::{Sandbox, TINY};
+use crate::records::fields;
 
 struct Server {
     child: Child,
@@ -153,8 +154,9 @@ fn a_run_is_followed_and_played_and_never_written_to() {
     sandbox.run(&format!("{TINY} --updates 3 --save-dir runs/one"));
     let server = Server::start(&sandbox, "--save-dir runs");
     let before = sandbox.files("runs");
-    let run = json!({"id": "one", "game": "xiangqi", "kind": "ppo", "counter": "update"});
-    assert_eq!(server.get("runs")["runs"], json!([run]));
+    let run = json!(["one", "xiangqi", "ppo", "update", false]);
+    let listed = server.get("runs")["runs"][0].clone();
+    assert_eq!(fields(&listed, "id game kind counter freestyle"), run);
     let metrics = |after: &Value| {
         server.get(&format!("metrics?run=one&cursor={}", after["cursor"].as_str().unwrap_or("")))
     };
@@ -175,6 +177,103 @@ fn a_run_is_followed_and_played_and_never_written_to() {
     assert_ne!(newer["value"], view["value"]);
     sandbox.run(&format!("{TINY} --updates 6 --save-dir runs/one"));
     assert_eq!(metrics(&more)["reset"], true);
+    assert_ne!(server.get("runs")["runs"][0]["identity"], listed["identity"]);
+}
+
+#[test]
+fn a_long_run_is_thinned_to_real_rows_and_their_ranges() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("{TINY} --updates 1 --game renju --freestyle"));
+    let row = |update: usize| {
+        let elo = if update % 100 == 50 { json!(update) } else { Value::Null };
+        let entropy = if update == 701 { 9 } else { update % 2 };
+        format!(
+            "{}\n",
+            json!({"update": update, "plies": 10 * update, "entropy": entropy, "elo": elo})
+        )
+    };
+    let write = |rows| {
+        sandbox.write("runs/metrics.jsonl", (0..rows).map(row).collect::<String>() + "{\"upd")
+    };
+    let server = Server::start(&sandbox, "--save-dir runs");
+    assert_eq!(server.get("runs")["runs"][0]["freestyle"], true);
+    write(300);
+    let first = server.get("series?run=.");
+    assert_eq!(fields(&first, "rows stride"), json!([300, 2]));
+    let again = format!("series?run=.&revision={}", first["revision"].as_str().unwrap());
+    assert_eq!(server.get(&again), json!({"revision": first["revision"]}));
+
+    write(1000);
+    let series = &server.get(&again)["series"];
+    assert_eq!(series["entropy"][175], json!([703.0, 7030.0, null, 1.0, 0.0, 9.0, 10.0]));
+    assert_eq!(series["elo"].as_array().unwrap().len(), 10);
+    let figures = &server.get("reading?run=.&axis=samples&x=7015")["figures"];
+    assert_eq!(
+        fields(figures, "entropy elo"),
+        json!([[701.0, 7010.0, null, 9.0], [650.0, 6500.0, null, 650.0]])
+    );
+    write(5);
+    assert_eq!(fields(&server.get(&again), "rows stride"), json!([5, 1]));
+}
+
+#[test]
+fn what_is_imported_finds_its_game_and_comes_out_again() {
+    let server = Server::start(&Sandbox::new(), "");
+    let import =
+        |query: &str, text: &str| server.call(&format!("import?{query}"), Some(text.to_owned())).1;
+    let foul =
+        "# Format: 1\n# Black: 甲\n# Foul: H8\n# Result: white\nG8\nA1\nI8\nA3\nH7\nA5\nH9\nA7\n";
+    let mut record = import("game=xiangqi", foul);
+    record["format"] = "renju".into();
+    assert_eq!(server.post("export", record)["text"], foul);
+
+    let library = "[Event \"heading\"]\n*\n[Event \"a\"]\n1. h2e2 1/2-1/2\n1. h2e2 h9h5";
+    let first = import("game=renju", library);
+    assert_eq!(
+        fields(&first, "game index result tags games"),
+        json!(["xiangqi", 1, "draw", [["Event", "a"]], 3])
+    );
+    assert_eq!(first["entries"][2]["code"], "illegal");
+    assert_eq!(fields(&import("index=2", library), "code ply move"), json!(["illegal", 2, "h9h5"]));
+    assert_eq!(import("", "3k5/9/9/9/9/9/9/9/9/R3K4 w moves a0a5")["moves"], json!(["a0a5"]));
+}
+
+#[test]
+fn a_move_is_reviewed_and_a_rung_plays() {
+    let server = Server::start(&Sandbox::new(), "");
+    let line = json!({"fen": "3k4c/R8/9/9/9/9/9/9/8R/4K4 w", "moves": ["i1i9"], "ply": 1});
+    assert_eq!(fields(&server.post("review", line), "move loss after"), json!(["i1i9", 0.0, 1.0]));
+    let rungs = server.get("info")["ladder"]["renju"].as_array().unwrap().len();
+    let ask = |rung: usize| json!({"game": "renju", "player": {"kind": "rung", "rung": rung}});
+    assert!(server.post("move", ask(1))["move"].is_string());
+    assert_eq!(server.call("move", Some(ask(rungs).to_string())).0, 400);
+}
+
+#[test]
+fn strangers_are_refused_and_the_idle_dropped() {
+    let server = Server::start(&Sandbox::new(), "--allow-host xq.example --idle-timeout 1");
+    // It returns only once the server has closed the connection.
+    let converse = |request: &str| {
+        let mut stream = TcpStream::connect(&server.address).unwrap();
+        stream.write_all(request.replace('\n', "\r\n").as_bytes()).unwrap();
+        std::io::read_to_string(stream).unwrap()
+    };
+    let post =
+        "POST /api/import HTTP/1.1\nHost: localhost\nContent-Type: text/plain\nContent-Length: 4";
+    thread::scope(|scope| {
+        for (request, status) in [
+            ("GET /api/runs HTTP/1.1\nHost: xq.example:1\n\n".to_owned(), "200"),
+            ("GET /api/runs HTTP/1.1\nHost: other.example\n\n".to_owned(), "403"),
+            (format!("{post}\n\nh2e2"), "200"),
+            (format!("{post}\nOrigin: http://other.example\n\nh2e2"), "403"),
+            (format!("{post}\n\nh2"), "408"),
+            (String::new(), ""),
+        ] {
+            scope.spawn(move || {
+                assert_eq!(converse(&request).get(9..12).unwrap_or(""), status, "{request}")
+            });
+        }
+    });
 }
 
 #[test]

@@ -65,7 +65,7 @@ impl From<TrainError> for Failure {
 
 impl From<xqrl_arena::PlayerError> for Failure {
     fn from(error: xqrl_arena::PlayerError) -> Failure {
-        Failure::bad_input(error)
+        JobError::from(error).into()
     }
 }
 

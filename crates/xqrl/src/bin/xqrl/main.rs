@@ -18,6 +18,7 @@ mod output;
 mod play;
 mod positions;
 mod records;
+mod review;
 mod serve;
 mod signals;
 mod train;
@@ -56,6 +57,8 @@ enum Command {
     Rate(matches::Rate),
     /// Compare the strength of runs, in a table and a plot
     Compare(compare::Compare),
+    /// Go through a game, and mark its mistakes
+    Review(review::Review),
     /// Play in the terminal
     Play(play::Play),
     /// Play in a browser, and watch training there
@@ -113,7 +116,8 @@ fn main() -> ExitCode {
     let result = match command {
         Command::Train(command) => command.run(),
         Command::Records(command) => command.run(),
-        Command::Eval(command) => command.run(),
+        Command::Eval(command) => signals::exit_on_signal().and_then(|()| command.run()),
+        Command::Review(command) => signals::exit_on_signal().and_then(|()| command.run()),
         Command::Match(command) => command.run(),
         Command::Rate(command) => command.run(),
         Command::Compare(command) => command.run(),
@@ -131,7 +135,7 @@ fn main() -> ExitCode {
         Command::Perft(command) => command.run(),
         Command::Inspect(command) => command.run(),
         Command::Export(command) => command.run(),
-        Command::Bench(command) => command.run(),
+        Command::Bench(command) => signals::exit_on_signal().and_then(|()| command.run()),
         Command::Verify(command) => command.run(),
     };
     let status = result.map_or_else(Failure::report, |()| 0);

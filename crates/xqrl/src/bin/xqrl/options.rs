@@ -10,6 +10,7 @@ use clap::{Args, value_parser};
 use xqrl::{Checkpoint, Net, Rules};
 use xqrl_arena::{PlayerSpec, jobs};
 use xqrl_env::Encoding;
+use xqrl_games::xiangqi::BoardRanks;
 use xqrl_games::{Game, GameName, with_game};
 use xqrl_net::{Arch, Device, DeviceChoice, DeviceOptions, Kernels, NetConfig, Precision};
 
@@ -42,6 +43,13 @@ impl RuleOptions {
         with_game!(self.choice.game, G => self.of::<G>().map(drop))?;
         Ok((self.choice.game.spec().name, self.flags.0.book().into()))
     }
+}
+
+#[derive(Args)]
+pub struct RankChoice {
+    /// 0-9 or 1-10: the ranks of a game whose moves are legal with both; `auto` refuses it
+    #[arg(long, value_name = "RANKS", default_value = "auto")]
+    pub board_ranks: BoardRanks,
 }
 
 #[derive(Args)]

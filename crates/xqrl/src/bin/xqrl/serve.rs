@@ -1,7 +1,8 @@
 //! `serve`: play and watch in a browser.
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::anyhow;
 use clap::{Args, value_parser};
@@ -9,7 +10,7 @@ use xqrl_arena::MctsSpec;
 use xqrl_arena::knowledge::Knowledge;
 use xqrl_games::{GameName, with_game};
 use xqrl_net::{Checkpoint, DeviceOptions};
-use xqrl_web::{Server, Settings, limits};
+use xqrl_web::{Hosts, Server, Settings, limits};
 
 use crate::failure::Failure;
 use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
@@ -33,6 +34,12 @@ pub struct Serve {
     /// The address to listen on; anyone who can reach it can play, and read the run folder
     #[arg(long, default_value = "127.0.0.1")]
     host: String,
+    /// Also answer to this name or address, such as a proxy's; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = host_name)]
+    allow_host: Vec<String>,
+    /// How long a connection may wait for a request, or a request for its body
+    #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = value_parser!(u64).range(1..=3600))]
+    idle_timeout: u64,
     /// The port; 0 is any free one
     #[arg(long, default_value_t = 8080)]
     port: u16,
@@ -72,6 +79,18 @@ impl Serve {
         server.run(listener).map_err(Failure::failed)
     }
 
+    /// The machine's own names count only where others can reach the server.
+    fn hosts(&self) -> Hosts {
+        let is_private =
+            self.host == "localhost" || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        let machine = sysinfo::System::host_name().filter(|_| !is_private);
+        let names = machine.iter().flat_map(|name| {
+            let short = name.split('.').next().unwrap_or(name);
+            [name.clone(), short.to_owned(), format!("{short}.local")]
+        });
+        Hosts { own: names.chain([self.host.clone()]).collect(), allowed: self.allow_host.clone() }
+    }
+
     fn prepare(&self) -> Result<Server, Failure> {
         let device = self.machine.open(DeviceOptions::default())?;
         let weights = self.checkpoint.as_deref().map(Checkpoint::load).transpose();
@@ -94,6 +113,8 @@ impl Serve {
             simulations: self.mcts_simulations,
             c_puct: self.mcts_c_puct,
             device: device.clone(),
+            hosts: self.hosts(),
+            idle_timeout: Duration::from_secs(self.idle_timeout),
         });
         let experience = with_game!(game, G => {
             let knowledge = self.knowledge.load::<G>(KnowledgeKinds::ALL, &device)?;
@@ -109,6 +130,15 @@ impl Serve {
         }
         Ok(server)
     }
+}
+
+fn host_name(text: &str) -> Result<String, &'static str> {
+    let is_name =
+        !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || "-._".contains(it));
+    let is_host = is_name || text.parse::<IpAddr>().is_ok();
+    is_host
+        .then(|| text.to_owned())
+        .ok_or("expected a name or an address, without a scheme or a port")
 }
 
 fn open_page(mut address: SocketAddr) {

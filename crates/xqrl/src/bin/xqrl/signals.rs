@@ -1,4 +1,4 @@
-//! Ctrl+C, SIGTERM, the SIGUSR1 by which a scheduler warns of the end, and SIGXFSZ.
+//! Ctrl+C, SIGTERM, SIGHUP, the SIGUSR1 by which a scheduler warns of the end, and SIGXFSZ.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -44,7 +44,7 @@ pub fn exit_on_signal() -> Result<(), Failure> {
 fn watch(grace: Duration) -> Result<Stop, Failure> {
     let stop = Stop::default();
     let received = Arc::new(AtomicBool::new(false));
-    for &signal in SIGNALS {
+    for signal in SIGNALS.iter().copied().chain(hangup()) {
         signal_hook::flag::register(signal, Arc::clone(&received)).map_err(Failure::failed)?;
     }
     let run = stop.clone();
@@ -59,6 +59,24 @@ fn watch(grace: Duration) -> Result<Stop, Failure> {
         signal_hook::low_level::exit(INTERRUPTED.into());
     });
     Ok(stop)
+}
+
+/// SIGHUP, unless `nohup` has had it ignored, which a handler would undo.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "no safe crate reads a signal's disposition")]
+fn hangup() -> Option<i32> {
+    // SAFETY: zeros are a valid `sigaction`, and with no new one the call only fills in the old.
+    let current = unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(consts::SIGHUP, std::ptr::null(), &raw mut current);
+        current
+    };
+    (current.sa_sigaction != libc::SIG_IGN).then_some(consts::SIGHUP)
+}
+
+#[cfg(not(unix))]
+fn hangup() -> Option<i32> {
+    None
 }
 
 fn wait_until(is_ready: impl Fn() -> bool) {

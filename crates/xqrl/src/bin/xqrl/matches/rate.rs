@@ -48,10 +48,14 @@ impl Rate {
         if self.format.json {
             return output::json(&json!({"ratings": table}));
         }
-        output::line("   Elo    95%   wins  draws losses  player")?;
-        table.iter().try_for_each(|Rating { player, elo, margin, wins, draws, losses, .. }| {
+        output::line("   Elo    95%   wins  draws losses  by forfeit  player")?;
+        table.iter().try_for_each(|rating| {
+            let Rating { player, elo, margin, wins, draws, losses, .. } = rating;
             let margin = format!("±{margin:.0}");
-            output::line(format!("{elo:6.0} {margin:>6} {wins:6} {draws:6} {losses:6}  {player}"))
+            let forfeits = format!("+{} -{}", rating.wins_by_forfeit, rating.losses_by_forfeit);
+            output::line(format!(
+                "{elo:6.0} {margin:>6} {wins:6} {draws:6} {losses:6} {forfeits:>11}  {player}"
+            ))
         })
     }
 }

@@ -64,9 +64,9 @@ impl<G: Searchable + Drawn> Terminal<G> {
                 None => bail!("there is no move to take back"),
             },
             "new" => self.replace(Start::new(game.start())),
-            "load" => self.replace(Start::load(path()?, self.rules)?),
+            "load" => self.replace(Start::load(path()?, self.rules, self.ranks)?),
             "paste" => {
-                let start = Start::parse(pasted(rest, more).as_bytes(), self.rules);
+                let start = Start::parse(pasted(rest, more).as_bytes(), self.rules, self.ranks);
                 self.replace(start.map_err(|fault| anyhow!("cannot use the pasted text: {fault}"))?)
             }
             _ if self.session.is_over() => {

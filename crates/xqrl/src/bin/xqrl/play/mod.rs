@@ -21,7 +21,7 @@ use self::terminal::{Terminal, loaded};
 use crate::failure::Failure;
 use crate::knowledge::{KnowledgeKinds, KnowledgeOptions};
 use crate::matches::PLAYERS;
-use crate::options::{Machine, RuleOptions};
+use crate::options::{Machine, RankChoice, RuleOptions};
 
 const HUMAN: &str = "human";
 
@@ -56,6 +56,8 @@ pub struct Play {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     #[command(flatten)]
+    ranks: RankChoice,
+    #[command(flatten)]
     knowledge: KnowledgeOptions,
     #[command(flatten)]
     rules: RuleOptions,
@@ -89,13 +91,19 @@ impl Play {
             tracing::info!("{}", loaded(&first));
         }
         let session = Session::new(first, seats, recorder, seed, self.save.clone());
-        Terminal { session, rules, view: View { is_flipped, has_colour } }.run(io::stdin().lock())
+        Terminal {
+            session,
+            rules,
+            ranks: self.ranks.board_ranks,
+            view: View { is_flipped, has_colour },
+        }
+        .run(io::stdin().lock())
     }
 
     fn first_game<G: Searchable + Drawn>(&self, rules: G::Rules) -> anyhow::Result<Start<G>> {
         let line = PositionLine { fen: self.fen.clone(), moves: Vec::new() };
         Ok(match &self.load {
-            Some(path) => Start::load(path, rules)?,
+            Some(path) => Start::load(path, rules, self.ranks.board_ranks)?,
             None => Start::new(line.replay(rules)?),
         })
     }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use xqrl_arena::Searchable;
 use xqrl_arena::session::{Choice, Concession, Session, Start};
+use xqrl_games::xiangqi::BoardRanks;
 use xqrl_games::{Drawn, Side, View, spelled};
 
 use super::commands::{Reply, help};
@@ -15,6 +16,7 @@ pub struct Terminal<G: Searchable + Drawn> {
     pub session: Session<G>,
     /// Those of the command line; a loaded game may have its own.
     pub rules: G::Rules,
+    pub ranks: BoardRanks,
     pub view: View,
 }
 

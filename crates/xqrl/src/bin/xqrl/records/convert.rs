@@ -10,7 +10,7 @@ use crate::output;
 #[derive(Args)]
 #[command(after_help = "Example:\n  xqrl records convert library.cbl --to pgn --out converted")]
 pub struct Convert {
-    /// The format to write: jsonl, pgn or cbf, or for Renju jsonl or renju
+    /// The format to write: jsonl, pgn or cbf, or for Renju jsonl, renju, psq or sgf
     #[arg(long, value_name = "FORMAT")]
     to: String,
     /// The folder to write to, never over a file [default: standard output]

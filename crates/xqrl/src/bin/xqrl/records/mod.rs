@@ -13,7 +13,7 @@ use xqrl_records::Source;
 
 pub use self::eval::Eval;
 use crate::failure::Failure;
-use crate::options::{GameChoice, Threads};
+use crate::options::{GameChoice, RankChoice, Threads};
 use crate::output::{self, Format};
 
 #[derive(Subcommand)]
@@ -55,6 +55,8 @@ pub struct Collection {
     /// Fail if any record or label is bad
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    ranks: RankChoice,
 }
 
 impl Collection {
@@ -62,7 +64,13 @@ impl Collection {
     pub fn options(&self) -> jobs::Collection {
         let paths = [self.paths.as_slice(), &self.records].concat();
         let manifest = self.manifest.clone();
-        let source = Source { paths, manifest, shallow: self.shallow, player: None };
+        let source = Source {
+            paths,
+            manifest,
+            shallow: self.shallow,
+            player: None,
+            ranks: self.ranks.board_ranks,
+        };
         jobs::Collection { source, strict: self.strict }
     }
 
