@@ -29,7 +29,7 @@ pub struct Review {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     number: Option<u32>,
     /// Who judges the moves
-    #[arg(long, default_value = "ab:nodes=400000")]
+    #[arg(long, default_value = "ab:nodes=200000")]
     player: NamedPlayer,
     /// The lead, in the player's own points, that is expected to score 73%
     #[arg(long, value_name = "POINTS", default_value_t = Assessment::SCALE, value_parser = number_in(1.0_f32..=1e5))]
