@@ -85,3 +85,34 @@ scenario("a Renju game is reviewed once, and a key goes to its blunder", async (
   await me.sees("#verdict", /O15 Blunder.*Better:[GL]8/);
   assert.equal(asked.length, 10);
 });
+
+scenario("a resigned game and a record with a result open before their ends", async (me) => {
+  await me.openForTwo();
+  await me.play("h2e2 h9g7");
+  await me.page.click("#resign");
+  await me.page.click("#resign-confirm");
+  await me.sees("#detail", "resigned");
+  await me.open("analyse");
+  await me.sees("#detail", "Ply 1 of 2");
+  await me.import('[Result "1-0"]\n\nh2e2 h9g7 h0g2 1-0');
+  await me.sees("#detail", "Ply 2 of 3");
+});
+
+scenario("a repetition is a blunder only where the game ends with it", async (me) => {
+  const moves = `${"a0a1 c9a7 a1a0 a7c9 ".repeat(3)}a0a1 c9e7`;
+  const blunders = async () => {
+    await eventually(() => me.page.textContent("#review-progress"), "");
+    return me.count(`#moves .blunder:is([value="9"], [value="11"], [value="13"])`);
+  };
+  await me.openForTwo();
+  await me.import(`2bakab2/9/9/9/9/9/9/9/9/RR1K5 w moves ${moves}`);
+  await me.open("analyse");
+  await me.sees("#review");
+  assert.equal(await blunders(), 0);
+
+  await me.page.click("#undo");
+  await me.sees('#moves [value="13"].blunder');
+  await me.page.click("#step-last");
+  await me.sees('#moves [value="14"]');
+  assert.equal(await blunders(), 0);
+});

@@ -112,6 +112,14 @@ scenario("a FEN with moves is read, and one game of a library is chosen", async 
   await me.sees("#seats", "R1");
 });
 
+scenario("a position with no moves opens as a paused game", async (me) => {
+  await me.open();
+  await me.import("3k5/9/9/9/9/9/9/9/9/R3K4 b");
+  await me.sees("#headline", "Paused");
+  await me.page.click("#pause");
+  await me.sees('#moves [value="1"]');
+});
+
 const inChinese = scenariosWith({ browser: { locale: "zh-CN" } });
 
 inChinese("problems with a record, and the question of its ranks, are in Chinese", async (me) => {

@@ -83,3 +83,12 @@ onPhone("a finger places a stone with a second tap", async (me) => {
   await me.square("H8").tap();
   await eventually(async () => (await me.moves())[0], "H8");
 });
+
+scenario("the levels show Renju's ratings only under Renju's rules", async (me) => {
+  const levels = async () => String(await me.page.textContent(".engine:visible [name=rung]"));
+  await me.open();
+  await me.choose("variant", "renju");
+  assert.match(await levels(), /Elo/);
+  await me.choose("variant", "freestyle");
+  await eventually(async () => /^(Level \d+)+$/.test(await levels()), true);
+});

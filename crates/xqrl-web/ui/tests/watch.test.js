@@ -96,8 +96,12 @@ watching("a chart grows in training, and its games and net can be played", async
 });
 
 watching("runs overlay, are read at one x from real rows, and restart", async (me, sandbox) => {
-  const long = await makeRun(sandbox, "long", 20_001);
+  const long = await makeRun(sandbox, "long", 100_001);
   await makeRun(sandbox, "short", 6);
+  let bytes = 0;
+  const network = await me.page.context().newCDPSession(me.page);
+  network.on("Network.loadingFinished", ({ encodedDataLength }) => (bytes += encodedDataLength));
+  await network.send("Network.enable");
   await me.open("watch");
   await me.page.check("#runs [value=long]");
   await me.page.check("#runs [value=short]");
@@ -105,6 +109,7 @@ watching("runs overlay, are read at one x from real rows, and restart", async (m
   const [longPoints, shortPoints] = await entropyPoints(me);
   assert.ok(longPoints <= 256 && shortPoints === 6);
   await me.sees("[data-chart=ladder_elo] .legend li", "900 ± 50update 2");
+  assert.ok(bytes > 0 && bytes < 2_000_000, `the visit transferred ${bytes} bytes`);
 
   await me.page.hover("[data-chart=entropy] > svg");
   await me.sees("[data-chart=entropy] .legend b", "–");

@@ -1,6 +1,13 @@
 /** Keys that may be held down. Holding any other would restart or mute many times over. */
 const REPEATING = ["u", "arrowleft", "arrowright"];
 
+let mayRepeat = true;
+
+/** Has the key that is down do nothing more until it is pressed again. */
+export function endRepeat() {
+  mayRepeat = false;
+}
+
 /**
  * Handles the keys that are not meant for a field, a dialog or the browser.
  * @param {() => Record<string, () => void>} bindings The present actions, by lower-case key name.
@@ -11,7 +18,8 @@ export function listenForKeys(bindings) {
     if (document.querySelector("dialog[open]") || isForField(event)) return;
     const key = event.key.toLowerCase();
     const action = bindings()[key];
-    if (!action || (event.repeat && !REPEATING.includes(key))) return;
+    if (!event.repeat) mayRepeat = true;
+    if (!action || (event.repeat && !(mayRepeat && REPEATING.includes(key)))) return;
     event.preventDefault();
     action();
   });

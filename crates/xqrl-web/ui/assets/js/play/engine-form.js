@@ -1,10 +1,11 @@
 import { find, readNumber, setOptions, setText } from "../dom.js";
 import { t, term } from "../text/language.js";
+import { variantOf } from "./game.js";
 
 /**
  * @import { Checkpoints } from "../checkpoints.js"
- * @import { Player } from "./game.js"
- * @import { EngineKind, GameName, Info, Side } from "../types.js"
+ * @import { Game, Player } from "./game.js"
+ * @import { EngineKind, Info, Side } from "../types.js"
  */
 
 /** The settings of one side's engine. */
@@ -42,7 +43,7 @@ export class EngineForm {
   }
 
   /**
-   * @param {GameName} game
+   * @param {Game} game
    * @param {Side} side
    * @param {Player} player
    */
@@ -52,11 +53,13 @@ export class EngineForm {
     setText(find("legend", HTMLElement, this.element), title);
     this.element.hidden = player.kind === "person";
     this.element.dataset.kind = player.kind;
-    this.#checkpoints.offer(checkpoint, game, player.checkpoint);
+    this.#checkpoints.offer(checkpoint, game.game, player.checkpoint);
+    // The ladder was not rated under freestyle rules.
+    const wording = variantOf(game) === "freestyle" ? "player.level" : "setup.level";
     /** @type {[string, string][]} */
-    const levels = this.#ladder[game].map((elo, level) => [
+    const levels = this.#ladder[game.game].map((elo, level) => [
       String(level),
-      t("setup.level", { rung: level, elo: Math.round(elo) }),
+      t(wording, { rung: level, elo: Math.round(elo) }),
     ]);
     setOptions(rung, levels, String(player.rung));
 

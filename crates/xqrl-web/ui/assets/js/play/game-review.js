@@ -56,7 +56,7 @@ export class GameReview {
   render(game, isOpen) {
     const before = this.#game;
     const isSameStart = before?.game === game.game && before.fen === game.fen;
-    const kept = isSameStart ? sharedPlies(before.moves, game.moves) : 0;
+    const kept = isSameStart ? judgedAlike(before.moves, game.moves) : 0;
     this.#game = game;
     this.judgements = game.moves.map((_, at) => (at < kept ? this.judgements[at] : undefined));
     if (!isOpen || this.#pending > kept) {
@@ -97,7 +97,8 @@ export class GameReview {
     if (ply === 0) return;
     this.#pending = ply;
     this.#work.run(async (signal) => {
-      const judgement = await api.review(lineOf(game, ply), ply, signal).catch((error) => {
+      // The next move tells the server that the game went on, whatever our rules say.
+      const judgement = await api.review(lineOf(game, ply + 1), ply, signal).catch((error) => {
         if (error instanceof api.Refusal && error.isBadRequest) return null;
         throw error;
       });
@@ -139,4 +140,15 @@ export class GameReview {
       html("p", { class: "line" }, t(mark ? "review.better" : "review.line"), ...steps),
     ];
   }
+}
+
+/**
+ * How many moves of one line keep their judgements in another. A last move is judged as the end.
+ * @param {string[]} one
+ * @param {string[]} other
+ */
+function judgedAlike(one, other) {
+  const shared = sharedPlies(one, other);
+  const endsOnlyOne = (shared === one.length) !== (shared === other.length);
+  return Math.max(shared - Number(endsOnlyOne), 0);
 }

@@ -29,6 +29,9 @@ import { FREESTYLE_FEN } from "../games/renju.js";
  * @property {T.Recorded | null} record Marks a game that was played elsewhere, which never changes:
  *   no engine moves in it, and a person's move or undo goes into a copy.
  * @property {boolean} learned Whether the server has been told to keep it as experience.
+ * @property {string[]} [undone] The moves after `moves` that were taken back, until another is played.
+ * @property {{id: string, plies: number}} [cut] The game that it was cut from, and its length then.
+ * @property {boolean} [isCopy] Marks a record's copy in which nothing has been played yet.
  */
 
 export const ENGINE_KINDS = ["rung", "net", "mcts", "ab"];
@@ -81,15 +84,30 @@ export function lineOf({ game, fen, moves }, plies) {
   return { game, fen: fen ?? undefined, moves: moves.slice(0, plies) };
 }
 
+/** @param {Game} game With the moves that were taken back. */
+export const allMovesOf = ({ moves, undone = [] }) => [...moves, ...undone];
+
 /**
+ * The game taken back or brought forward to a length. It loses no move by that.
  * @param {Game} game
- * @param {string[]} moves
+ * @param {number} plies
  * @returns {Game}
  */
-export function withMoves(game, moves) {
-  return game.record
-    ? newGame({ ...lineOf(game), moves }, game)
-    : { ...game, moves, resigned: null };
+export function withPlies(game, plies) {
+  const own = game.record ? { ...newGame(lineOf(game), game), isCopy: true } : game;
+  const all = allMovesOf(game);
+  const undone = plies < all.length ? all.slice(plies) : undefined;
+  return { ...own, moves: all.slice(0, plies), undone, resigned: null };
+}
+
+/**
+ * @param {Game} game
+ * @param {string} move
+ * @returns {Game}
+ */
+export function withMove(game, move) {
+  const undone = game.undone?.[0] === move ? game.undone : [move];
+  return { ...withPlies({ ...game, undone }, game.moves.length + 1), isCopy: undefined };
 }
 
 /**
@@ -134,14 +152,46 @@ export function pliesAfterUndo(game) {
 }
 
 /**
+ * How many plies there are once an undo is taken back.
+ * @param {Game} game
+ */
+export function pliesAfterRedo(game) {
+  const next = game.moves.length + 1;
+  return isPerson(game.players[seatAt(game, next)]) ? next : next + 1;
+}
+
+/**
+ * Whether a person has moved in it after so many plies, or two engines have. A move counts even
+ * when taken back.
+ * @param {Game} game
+ * @param {number} plies
+ */
+function isPlayedAfter(game, plies) {
+  return (pliesAfterUndo({ ...game, moves: allMovesOf(game) }) ?? -1) >= plies;
+}
+
+/**
  * Whether it holds anything that its player could miss. An engine's first move does not count, or
  * merely trying the other side would bury the previous game.
  * @param {Game} game
  */
 export function isWorthKeeping(game) {
   const isSetUp = game.fen !== null && game.fen !== FREESTYLE_FEN;
-  return game.record !== null || isSetUp || pliesAfterUndo(game) !== null;
+  return !game.isCopy && (game.record !== null || isSetUp || isPlayedAfter(game, 0));
 }
+
+/**
+ * Whether a game was cut from another, and has nothing of its own but an engine's reply.
+ * @param {Game} game
+ * @param {Game} whole
+ */
+export function addsNothingTo(game, whole) {
+  if (game.cut?.id !== whole.id || isPlayedAfter(game, game.cut.plies)) return false;
+  return sharedPlies(game.moves, whole.moves) >= game.cut.plies;
+}
+
+/** @param {Game} game Is a record, or a position from which nobody has moved. */
+export const isImported = (game) => game.record !== null || allMovesOf(game).length === 0;
 
 /**
  * @param {Game} game

@@ -34,7 +34,7 @@ export class MoveList {
       wireButton("#step-back", () => viewpoint.step(-1)),
     ];
     this.#forward = wireButton("#step-forward", () => viewpoint.step(1));
-    this.#last = wireButton("#step-last", () => viewpoint.goTo(Infinity));
+    this.#last = wireButton("#step-last", () => viewpoint.stepToEnd());
     this.#list.addEventListener("click", ({ target }) => {
       if (target instanceof HTMLButtonElement) viewpoint.goTo(Number(target.value));
     });
@@ -57,7 +57,7 @@ export class MoveList {
     this.#notation.setAttribute("aria-pressed", String(preferences.iccs.isOn));
     for (const button of this.#backward) button.disabled = viewpoint.shown.moves.length === 0;
     this.#forward.disabled = !viewpoint.canStepOn;
-    this.#last.disabled = !viewpoint.position;
+    this.#last.disabled = !viewpoint.position && !viewpoint.canStepOn;
   }
 
   /** @param {number} ply */

@@ -3,6 +3,7 @@ import { Board } from "../board/board.js";
 import { KeyCursor } from "../board/key-cursor.js";
 import { MoveInput } from "../board/move-input.js";
 import { find, wireButton } from "../dom.js";
+import { endRepeat } from "../keyboard.js";
 import { notifyError } from "../notices.js";
 import { preferences } from "../preferences.js";
 import { Actions } from "./actions.js";
@@ -21,6 +22,7 @@ import { Setup } from "./setup.js";
 import { Status } from "./status.js";
 import { Table } from "./table.js";
 import { Viewpoint } from "./viewpoint.js";
+import { resultOf } from "./wording.js";
 
 /**
  * @import { Checkpoints } from "../checkpoints.js"
@@ -108,7 +110,11 @@ export class PlayView {
    * @type {Record<string, () => void>}
    */
   keys = {
-    u: () => this.#table.undo(),
+    u: () => {
+      // A key that is held down must not go on to unwind the game that comes back.
+      if (this.#table.undoesCut) endRepeat();
+      this.#table.undo();
+    },
     r: () => this.#table.restart(),
     f: () => this.#flip(),
     n: () => this.#review.goToNextMistake(),
@@ -134,15 +140,17 @@ export class PlayView {
   }
 
   /**
-   * Opens a game that was played elsewhere.
+   * Opens a game that was played elsewhere. A bare position has nothing to preserve, and opens as
+   * a paused game.
    * @param {Line} line
    * @param {Recorded} record
    * @param {number} [ply] The one to look at, if not the last.
    */
   openRecord(line, record, ply = Infinity) {
-    const game = { ...this.#setup.gameFrom(line), record };
+    const isBare = line.moves.length + record.tags.length === 0 && record.result === "unknown";
+    const game = { ...this.#setup.gameFrom(line), record: isBare ? null : record };
     this.#landing = { id: game.id, ply };
-    this.#table.open(game);
+    this.#table.reopen(game);
   }
 
   /** @param {Checkpoint} net Plays by its own rules, and with no book or prior to choose for it. */
@@ -192,7 +200,7 @@ export class PlayView {
   /** A finished game has nothing to analyse at its end, so the analysis opens before it. */
   #leaveTheEnd() {
     const { game, wanted, position } = this.#table;
-    const isAtEnd = this.#viewpoint.isFollowing && position.result !== "ongoing";
+    const isAtEnd = this.#viewpoint.isFollowing && resultOf(game, position) !== undefined;
     if (this.#isAnalysing && isAtEnd && game.id === wanted.id) this.#viewpoint.step(-1);
   }
 

@@ -31,6 +31,18 @@ const isRecord = (record, save) =>
   Array.isArray(record.tags) &&
   record.tags.every(isTag);
 
+/** @param {unknown} moves */
+const isLine = (moves) => Array.isArray(moves) && moves.every(isString);
+
+/** A save that a later release wrote. */
+export class NewerFormat extends Error {
+  /** @param {number} format */
+  constructor(format) {
+    super(`newer format ${format}`);
+    this.format = format;
+  }
+}
+
 /**
  * In the order of checking: a side can be judged only once the game is known.
  * @type {Record<keyof Game | "saved_at", (value: any, save: Game) => boolean>}
@@ -40,13 +52,16 @@ const FIELDS = {
   id: (id) => isString(id) && /^[A-Za-z0-9-]{1,64}$/.test(id),
   game: (game) => Object.keys(LOOKS).includes(game),
   fen: (fen) => fen === null || isString(fen),
-  moves: (moves) => Array.isArray(moves) && moves.every(isString),
+  moves: isLine,
   players: (players) => Array.isArray(players) && players.length === 2 && players.every(isPlayer),
   knowledge: (knowledge) => typeof knowledge === "boolean",
   seed: (seed) => Number.isSafeInteger(seed) && seed >= 0,
   resigned: (side, save) => side === null || isSide(side, save),
   record: (record, save) => record === null || isRecord(record, save),
   learned: (learned) => typeof learned === "boolean",
+  undone: (moves) => moves === undefined || isLine(moves),
+  cut: (cut) => cut === undefined || (isString(cut?.id) && Number.isSafeInteger(cut.plies)),
+  isCopy: (isCopy) => isCopy === undefined,
 };
 
 /** @param {Game} game */
@@ -62,6 +77,7 @@ export function encodeSave(game) {
 export function decodeSave(text) {
   const stored = JSON.parse(text);
   const save = stored?.format === 1 ? fromFormat1(stored) : stored;
+  if (save?.format > FORMAT) throw new NewerFormat(save.format);
   if (save?.format !== FORMAT) throw new Error(`unknown format ${save?.format}`);
   for (const [field, isValid] of Object.entries(FIELDS)) {
     if (!isValid(save[field], save)) throw new Error(`bad ${field}`);

@@ -55,13 +55,13 @@ export class SavesDialog {
     const notes = [
       t(`game.${variantOf(game)}`),
       t("moves.count", { plies: game.moves.length }),
+      game.undone ? t("saves.undone", { plies: game.undone.length }) : "",
       result ? describeResult(result) : t("saves.unfinished"),
       formatTime(savedAt),
     ];
     const open = () => {
       this.#dialog.close();
-      // The game on the table may have gone on since the list was made.
-      if (game.id !== this.#table.game.id) this.#table.reopen(this.#saves.adopt(save));
+      this.#table.reopen(game);
     };
     return entry(names || t("saves.record"), notes, open, game.id === this.#table.game.id);
   }

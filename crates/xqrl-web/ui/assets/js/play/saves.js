@@ -1,8 +1,8 @@
 import * as api from "../api.js";
 import { download } from "../dom.js";
 import { dismiss, notify } from "../notices.js";
-import { isWorthKeeping, lineOf, randomId } from "./game.js";
-import { decodeSave, encodeSave } from "./save-format.js";
+import { isImported, isWorthKeeping, lineOf, randomId } from "./game.js";
+import { decodeSave, encodeSave, NewerFormat } from "./save-format.js";
 
 /**
  * @import { Game } from "./game.js"
@@ -11,18 +11,21 @@ import { decodeSave, encodeSave } from "./save-format.js";
  */
 
 const PREFIX = "xqrl.save.";
+/** Of the games played here, and again of the imported ones, which so cannot displace them. */
 export const SAVES_KEPT = 30;
 
 /**
  * The games in localStorage, each under a key of its own.
  *
  * A key is written only while it holds what this tab last saw there. If another tab has changed it,
- * or it is damaged, the game goes on under a new id, so nothing is ever written over.
+ * or it is damaged, the game goes on under a new id, so nothing is ever written over. A game that
+ * storage refuses is held in memory, where it stands for its stored copy until there is room.
  */
 export class Saves {
   /** @type {Map<string, string>} */
   #lastSeen = new Map();
-  #isFailing = false;
+  /** @type {Map<string, string>} */
+  #unsaved = new Map();
 
   constructor() {
     // Another tab has mended or deleted a save that this one reported.
@@ -30,14 +33,15 @@ export class Saves {
   }
 
   /**
-   * The sound saves, last opened or changed first, and the damaged ones.
+   * The sound saves, last opened or changed first, and the damaged ones. The oldest of the sound
+   * ones are deleted.
    * @param {AbortSignal} [signal]
    */
   async list(signal) {
     /** @type {Save[]} */
     const sound = [];
     const damaged = [];
-    for (const [key, text] of storedSaves()) {
+    for (const [key, text] of new Map([...storedSaves(), ...this.#unsaved])) {
       try {
         const save = decodeSave(text);
         sound.push({ key, text, ...save, position: await api.position(lineOf(save.game), signal) });
@@ -48,36 +52,57 @@ export class Saves {
         damaged.push({ key, text, error: /** @type {Error} */ (error) });
       }
     }
-    return { sound: sound.sort((a, b) => b.savedAt - a.savedAt), damaged };
+    sound.sort((a, b) => b.savedAt - a.savedAt);
+    const surplus = [true, false].flatMap((imported) =>
+      sound.filter(({ game }) => isImported(game) === imported).slice(SAVES_KEPT),
+    );
+    for (const { key, text } of surplus) if (this.#read(key) === text) this.#delete(key);
+    return { sound: sound.filter((save) => !surplus.includes(save)), damaged };
   }
 
   /**
-   * Finds the game that was on the table last. On the way it reports the damaged saves, and deletes
-   * the oldest of the sound ones.
+   * Finds the game that was on the table last, and reports the damaged saves.
    * @returns {Promise<Game | null>}
    */
   async recover() {
     const { sound, damaged } = await this.list();
     for (const { key, text, error } of damaged) reportDamage(key, text, error);
-    for (const { key, text } of sound.slice(SAVES_KEPT)) {
-      if (localStorage.getItem(key) === text) localStorage.removeItem(key);
-    }
-    return sound.length > 0 ? this.adopt(sound[0]) : null;
+    return sound[0]?.game ?? null;
   }
 
-  /** @param {Save} save One that this tab goes on with, and so may write. */
-  adopt({ key, text, game }) {
-    this.#lastSeen.set(key, text);
+  /**
+   * The newest copy of a game, unless it is gone or cannot be read.
+   * @param {string} id
+   */
+  find(id) {
+    try {
+      return decodeSave(this.#read(PREFIX + id) ?? "").game;
+    } catch {
+      return null;
+    }
+  }
+
+  /**
+   * The same, for this tab to go on with, and so to write.
+   * @param {string} id
+   */
+  adopt(id) {
+    const [key, game] = [PREFIX + id, this.find(id)];
+    if (game && !this.#unsaved.has(key)) this.#lastSeen.set(key, stored(key) ?? "");
     return game;
+  }
+
+  /**
+   * Whether its save is other than this tab last saw it.
+   * @param {Game} game
+   */
+  isChangedElsewhere({ id }) {
+    return !this.#mayWrite(PREFIX + id);
   }
 
   /** @param {Game} game */
   remove({ id }) {
-    try {
-      if (this.#mayWrite(PREFIX + id)) localStorage.removeItem(PREFIX + id);
-    } catch {
-      // Without storage there is nothing to remove.
-    }
+    if (this.#mayWrite(PREFIX + id)) this.#delete(PREFIX + id);
   }
 
   /**
@@ -85,35 +110,56 @@ export class Saves {
    * @returns {Game} The same, or a copy if it needed a new id.
    */
   write(game) {
-    try {
-      const own = this.#mayWrite(PREFIX + game.id) ? game : { ...game, id: randomId() };
-      const key = PREFIX + own.id;
-      if (isWorthKeeping(own)) {
-        const text = encodeSave(own);
+    const own = this.isChangedElsewhere(game) ? { ...game, id: randomId() } : game;
+    const key = PREFIX + own.id;
+    const wasUnsaved = this.#unsaved.delete(PREFIX + game.id);
+    if (isWorthKeeping(own)) this.#unsaved.set(key, encodeSave(own));
+    else this.#delete(key);
+    this.#flush();
+    // It is said once for each game, and not at every move.
+    if (this.#unsaved.has(key) && !wasUnsaved) notify("storage", "notice.unsaved");
+    if (this.#unsaved.size === 0) dismiss("storage");
+    return own;
+  }
+
+  #flush() {
+    for (const [key, text] of this.#unsaved) {
+      if (!this.#mayWrite(key)) continue;
+      try {
         localStorage.setItem(key, text);
         this.#lastSeen.set(key, text);
-        this.#setFailing(false);
-      } else {
-        localStorage.removeItem(key);
+        this.#unsaved.delete(key);
+      } catch {
+        // Storage is full or turned off. The next write tries again.
       }
-      return own;
-    } catch {
-      this.#setFailing(true);
-      return game;
     }
   }
 
   /** @param {string} key */
-  #mayWrite(key) {
-    const stored = localStorage.getItem(key);
-    return stored === null || stored === this.#lastSeen.get(key);
+  #read(key) {
+    return this.#unsaved.get(key) ?? stored(key);
   }
 
-  /** @param {boolean} isFailing Is said once, and not at every move. */
-  #setFailing(isFailing) {
-    if (!isFailing) dismiss("storage");
-    else if (!this.#isFailing) notify("storage", "notice.unsaved");
-    this.#isFailing = isFailing;
+  /** @param {string} key */
+  #delete(key) {
+    this.#unsaved.delete(key);
+    if (stored(key) !== null) localStorage.removeItem(key);
+  }
+
+  /** @param {string} key */
+  #mayWrite(key) {
+    const text = stored(key);
+    return text === null || text === this.#lastSeen.get(key);
+  }
+}
+
+/** @param {string} key */
+function stored(key) {
+  try {
+    return localStorage.getItem(key);
+  } catch {
+    // Storage is turned off.
+    return null;
   }
 }
 
@@ -137,7 +183,9 @@ function reportDamage(key, text, error) {
     localStorage.removeItem(key);
     dismiss(key);
   };
-  notify(key, "notice.damaged", { reason: error.message }, [
+  // The error's own words are the parser's or the server's, and English.
+  const format = error instanceof NewerFormat ? error.format : 0;
+  notify(key, format ? "notice.newer" : "notice.damaged", { format }, [
     ["action.download", () => download(`${key}.json`, text)],
     ["action.discard", discard],
   ]);

@@ -88,7 +88,7 @@ export class Setup {
     }
     for (const [seat, side] of LOOKS[game].sides.entries()) {
       setText(find(`#seat-name-${seat}`, HTMLElement), term("side", side));
-      this.#forms[seat].render(game, side, players[seat]);
+      this.#forms[seat].render(this.#table.wanted, side, players[seat]);
     }
   }
 

@@ -97,6 +97,7 @@ function detail(table) {
   if (table.undoesCut) return t("status.cut");
   if (table.engineToMove && table.isPaused) return t("status.waiting");
   if (position.in_check) return t("status.check");
+  if (table.canRedo) return t("status.undone");
   if (reply) return describeReply(reply);
   return t("status.round", { round: roundAt(game, game.moves.length) });
 }

@@ -9,22 +9,20 @@ import * as games from "./game.js";
  * @import { Game } from "./game.js"
  * @import { Saves } from "./saves.js"
  * @import { Line, Position, Reply, Side } from "../types.js"
- * @typedef {"move" | "resign" | "undo" | "cut" | "open" | "setup"} Cause
+ * @typedef {"move" | "resign" | "undo" | "redo" | "cut" | "open" | "setup"} Cause
  */
 
 /** An engine's move waits this long, so that the move before it can be seen and heard. */
 const SHORTEST_TURN_MS = 450;
 
 /**
- * The game being played, and the one before it.
+ * The game being played, and those before it.
  *
  * Every change goes one way: it cancels what is under way, has the server judge the new line, is
  * saved and announced, and then lets an engine move if it is its turn. Only a person's move, a new
  * game or Continue ends a pause.
  */
 export class Table {
-  /** @type {Game | null} */
-  previous = null;
   /**
    * How the last move was found, if an engine played it.
    * @type {Reply | null}
@@ -37,10 +35,10 @@ export class Table {
   /** `game` with the changes that the server has yet to judge, which further changes build on. */
   #wanted;
   /**
-   * Where `game` was cut from a longer one, and what was on the table until then.
-   * @type {{plies: number, whole: Game, previous: Game | null} | null}
+   * The games that have left the table, in that order.
+   * @type {Game[]}
    */
-  #cut = null;
+  #left = [];
   #work = new Latest((error, signal) => this.#fail(error, signal));
   #saves;
   #experience;
@@ -62,6 +60,10 @@ export class Table {
   /** What the settings show and build on, so that a quick second change does not lose the first. */
   get wanted() {
     return this.#wanted;
+  }
+
+  get previous() {
+    return this.#left.at(-1) ?? null;
   }
 
   get ending() {
@@ -89,10 +91,15 @@ export class Table {
     return this.undoesCut || this.#pliesAfterUndo !== null;
   }
 
+  get canRedo() {
+    return this.#wanted.undone !== undefined && !this.#wanted.resigned;
+  }
+
   /** Whether the next thing to undo is the cut that began this game. */
   get undoesCut() {
-    const isOnCut = this.#cut !== null && this.#wanted.id === this.game.id;
-    return isOnCut && (this.#pliesAfterUndo ?? -1) < Number(this.#cut?.plies);
+    const { cut } = this.#wanted;
+    if (!cut || (this.#pliesAfterUndo ?? -1) >= cut.plies) return false;
+    return this.#saves.find(cut.id) !== null;
   }
 
   get #pliesAfterUndo() {
@@ -110,7 +117,7 @@ export class Table {
 
   async recoverPrevious() {
     const recovered = await this.#saves.recover();
-    this.previous ??= recovered;
+    if (recovered && !this.previous) this.#left.push(recovered);
     this.onChange();
   }
 
@@ -118,29 +125,39 @@ export class Table {
   play(move) {
     if (!this.awaitsPerson) return;
     this.isPaused = false;
-    this.#change("move", games.withMoves(this.#wanted, [...this.game.moves, move]));
+    this.#change("move", games.withMove(this.#wanted, move));
   }
 
   undo() {
     const [game, plies] = [this.#wanted, this.#pliesAfterUndo];
-    if (this.#cut && this.undoesCut) {
+    const whole = game.cut && this.undoesCut && this.#saves.adopt(game.cut.id);
+    if (whole) {
       this.isPaused = true;
-      this.#change("undo", this.#cut.whole);
+      this.#change("undo", whole);
     } else if (plies !== null) {
       this.isPaused = !game.players.some(games.isPerson);
-      this.#change("undo", games.withMoves(game, game.moves.slice(0, plies)));
+      this.#change("undo", games.withPlies(game, plies));
     }
+  }
+
+  /** @param {number} [plies] How far to bring the game. By default, one undo is taken back. */
+  redo(plies = games.pliesAfterRedo(this.#wanted)) {
+    if (!this.canRedo) return;
+    this.isPaused = true;
+    this.#change("redo", games.withPlies(this.#wanted, plies));
   }
 
   /** @param {Line} line Is played on as a new game. This one is kept, and an undo returns to it. */
   playFrom(line) {
+    const cut = { id: this.game.id, plies: line.moves.length };
     this.isPaused = false;
-    this.#change("cut", games.newGame(line, this.#wanted));
+    this.#change("cut", { ...games.newGame(line, this.#wanted), cut });
   }
 
   /** @param {Side} side */
   resign(side) {
-    if (!this.ending) this.#change("resign", { ...this.#wanted, resigned: side });
+    if (this.ending) return;
+    this.#change("resign", { ...this.#wanted, resigned: side, isCopy: undefined });
   }
 
   restart() {
@@ -157,10 +174,15 @@ export class Table {
     this.#change("open", game);
   }
 
-  /** @param {Game} game An earlier one. Looking at it must not change it, so its engines wait. */
+  /**
+   * Opens a game as it was last saved, here or in another tab. Looking at it must not change it, so
+   * its engines wait.
+   * @param {Game} game Is opened as it is if it has no save.
+   */
   reopen(game) {
+    if (game.id === this.#wanted.id && !this.#saves.isChangedElsewhere(game)) return;
     this.isPaused = true;
-    this.#change("open", game);
+    this.#change("open", this.#saves.adopt(game.id) ?? game);
   }
 
   /** @param {Partial<Pick<Game, "players" | "knowledge">>} settings */
@@ -200,8 +222,9 @@ export class Table {
    */
   #accept(cause, game, position) {
     if (game.id !== this.game.id) this.#makeWayFor(cause, game);
+    const isPlayed = cause === "move" || cause === "resign" || (cause === "redo" && !game.isCopy);
     if (!games.endingOf(game, position)) game = this.#experience.forget(game);
-    else if (cause === "move" || cause === "resign") game = this.#experience.learn(game);
+    else if (isPlayed) game = this.#experience.learn(game);
 
     this.game = this.#saves.write(game);
     this.#wanted = this.game;
@@ -215,13 +238,12 @@ export class Table {
    */
   #makeWayFor(cause, game) {
     const { game: leaving, previous } = this;
-    if (cause === "undo" && game.id === this.#cut?.whole.id) {
+    this.#left = this.#left.filter(({ id }) => id !== game.id);
+    if (cause === "undo" && games.addsNothingTo(leaving, game)) {
       this.#saves.remove(this.#experience.forget(leaving));
-      this.previous = this.#cut.previous;
     } else if (game.id === previous?.id || games.isWorthKeeping(leaving)) {
-      this.previous = leaving;
+      this.#left.push(leaving);
     }
-    this.#cut = cause === "cut" ? { plies: game.moves.length, whole: leaving, previous } : null;
   }
 
   /** @param {AbortSignal} signal */
@@ -231,7 +253,7 @@ export class Table {
     const asked = api.move(games.lineOf(game), engineToMove, game.seed, signal);
     const [reply] = await Promise.all([asked, sleep(SHORTEST_TURN_MS, signal)]);
     signal.throwIfAborted();
-    this.#change("move", games.withMoves(game, [...game.moves, reply.move]), reply);
+    this.#change("move", games.withMove(game, reply.move), reply);
   }
 
   /**

@@ -61,15 +61,23 @@ export class Viewpoint {
   }
 
   get canStepOn() {
+    if (!this.position) return this.#table.canRedo;
     const moves = (this.isVariation && this.#asked?.moves) || this.#table.game.moves;
     return this.shown.moves.length < moves.length;
   }
 
-  /** @param {number} plies Forward, or back if negative. */
+  /** @param {number} plies Forward, or back if negative. Past the game's end, it redoes. */
   step(plies) {
+    if (plies > 0 && this.isFollowing) return this.#table.redo();
     const game = this.#table.game.moves;
     const { moves, ply } = this.#asked ?? { moves: game, ply: game.length };
     this.explore(ply <= sharedPlies(moves, game) ? game : moves, ply + plies);
+  }
+
+  /** Goes to the game's end, and from there to the end of the moves that were taken back. */
+  stepToEnd() {
+    if (this.isFollowing) this.#table.redo(Infinity);
+    else this.goTo(Infinity);
   }
 
   /** @param {number} ply Of the game. */

@@ -71,6 +71,7 @@ export const chinese = {
   "status.reviewing": "第 {ply} 步，共 {plies} 步",
   "status.variation": "第 {ply} 步之后的变着，原局不变",
   "status.cut": "点“悔棋”可恢复完整棋局",
+  "status.undone": "点 › 可恢复悔掉的着法",
   "status.record": "棋谱",
   "status.recorded": "棋谱所记结果",
   "status.foul": "禁手：{foul}",
@@ -114,9 +115,10 @@ export const chinese = {
   "moves.forward": "下一步",
   "moves.last": "跳到最后",
 
-  "saves.kept": "本浏览器保留最近打开的 {count} 局。",
+  "saves.kept": "本浏览器保留最近下过的 {count} 局和最近导入的 {count} 局。",
   "saves.empty": "还没有保存的棋局。",
   "saves.unfinished": "未结束",
+  "saves.undone": "已悔 {plies} 步",
   "saves.record": "棋谱",
 
   "import.title": "导入局面或棋谱",
@@ -171,7 +173,8 @@ export const chinese = {
   "notice.busy": "服务器的搜索队列已满，正在重试……",
   "notice.offline": "无法连接服务器，正在重试……",
   "notice.error": "操作失败：{reason}",
-  "notice.damaged": "有一份存档已损坏，已原样保留（{reason}）。",
+  "notice.damaged": "有一份存档已损坏，已原样保留。",
+  "notice.newer": "有一份存档是较新的第 {format} 版格式，已原样保留。",
   "notice.unsaved": "浏览器存储已满或被禁用，棋局无法自动保存，但仍可导出。",
 
   "watch.runs": "训练任务",

@@ -70,6 +70,7 @@ export const english = {
   "status.reviewing": "Ply {ply} of {plies}",
   "status.variation": "A variation after ply {ply}. The game is unchanged.",
   "status.cut": "Undo brings back the whole game",
+  "status.undone": "› brings back the moves that were undone",
   "status.record": "A record",
   "status.recorded": "As recorded",
   "status.foul": "foul: {foul}",
@@ -113,9 +114,11 @@ export const english = {
   "moves.forward": "A move forward",
   "moves.last": "To the end",
 
-  "saves.kept": "This browser keeps the {count} games that were opened last.",
+  "saves.kept":
+    "This browser keeps the last {count} games played here, and the last {count} imported.",
   "saves.empty": "No game has been saved yet.",
   "saves.unfinished": "Unfinished",
+  "saves.undone": "{plies} undone",
   "saves.record": "A record",
 
   "import.title": "Import a position or a record",
@@ -170,7 +173,8 @@ export const english = {
   "notice.busy": "The server's search queue is full. Trying again…",
   "notice.offline": "The server cannot be reached. Trying again…",
   "notice.error": "That did not work: {reason}",
-  "notice.damaged": "A saved game is damaged, and has been left as it is ({reason}).",
+  "notice.damaged": "A saved game is damaged, and has been left as it is.",
+  "notice.newer": "A saved game has the newer format {format}, and has been left as it is.",
   "notice.unsaved":
     "This browser's storage is full or turned off, so the game is not being saved. You can still export it.",
 
