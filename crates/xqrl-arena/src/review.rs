@@ -30,7 +30,7 @@ pub enum Mark {
 }
 
 impl Mark {
-    fn of(loss: f32) -> Option<Mark> {
+    fn of(loss: f64) -> Option<Mark> {
         let marks = [(0.3, Mark::Blunder), (0.2, Mark::Mistake), (0.1, Mark::Inaccuracy)];
         marks.into_iter().find(|&(least, _)| loss >= least).map(|(_, mark)| mark)
     }
@@ -58,11 +58,11 @@ pub struct ReviewedMove {
     /// As the game's players write them.
     pub line_notation: Vec<String>,
     /// The mover's expected score that it gave up, from 0 to 1.
-    pub loss: f32,
+    pub loss: f64,
     /// The first side's expected score before it.
-    pub before: f32,
+    pub before: f64,
     /// The same after it.
-    pub after: f32,
+    pub after: f64,
     /// How bad it was, if it was.
     pub mark: Option<Mark>,
 }
@@ -115,7 +115,8 @@ pub struct Reviewer<'a, G> {
 }
 
 impl<G: Game> Reviewer<'_, G> {
-    /// Judges `moves`, which are legal from `start`, and `is_whole` if the game has no more.
+    /// Judges `moves` from `start`, which are `is_whole` if the game has no more. They are legal, but
+    /// for a last one that is a foul, and loses.
     /// `advance` hears of each position that is done.
     pub fn review(
         &self,
@@ -127,10 +128,16 @@ impl<G: Game> Reviewer<'_, G> {
         let mut positions = vec![start.clone()];
         for &mv in moves {
             let mut next = positions[positions.len() - 1].abridged();
-            next.play(mv);
-            positions.push(next);
+            if next.slot_of(mv).is_some() {
+                next.play(mv);
+                positions.push(next);
+            }
         }
-        let verdicts = self.judge_all(&positions, is_whole, advance)?;
+        let mut verdicts = self.judge_all(&positions, is_whole, advance)?;
+        if let Some(fouled) = positions.last().filter(|_| positions.len() == moves.len()) {
+            let score = f32::from(fouled.side_to_move() != Side::First);
+            verdicts.push(Verdict { line: Vec::new(), score });
+        }
         let plies =
             moves.iter().zip(&positions).zip(verdicts.windows(2)).zip(start.moves().len() + 1..);
         Ok(plies
@@ -224,7 +231,7 @@ fn reviewed<G: Game>(
         Some(notation)
     };
     let line_notation: Vec<_> = best.line.iter().take(LINE_PLIES).map_while(step).collect();
-    let rounded = |share: f32| (share * 1e4).round() / 1e4;
+    let rounded = |share: f32| (f64::from(share) * 1e4).round() / 1e4;
     let side = game.side_to_move();
     let given_up = if side == Side::First { best.score - after } else { after - best.score };
     let loss = if best.line[0] == mv { 0.0 } else { rounded(given_up.max(0.0)) };

@@ -52,6 +52,11 @@ pub trait Recorded: Encodable {
     /// A record with a comment after each move that has one: as PGN, or in Renju as SGF.
     fn annotate(record: &Record<Self>, comments: &[String]) -> String;
 
+    /// A record's moves as they were played: with a last one that was forbidden, and lost.
+    fn moves_as_played(record: &Record<Self>) -> Vec<Self::Move> {
+        record.moves().to_vec()
+    }
+
     /// Why one of [`Recorded::WRITERS`] cannot hold this record, if it cannot.
     fn why_unwritable(_record: &Record<Self>, _extension: &str) -> Option<&'static str> {
         None

@@ -1,6 +1,6 @@
 //! Asking any player for its move together with its reasons.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use xqrl_games::Game;
@@ -23,24 +23,26 @@ pub fn consult<G: Game>(
     turn: &mut Turn<'_, G>,
     orders: Orders<G>,
 ) -> Result<Opinion<G>, Forfeit> {
-    let last = Arc::new(Mutex::new(BTreeMap::new()));
+    // By move: a search that ends between two of its lines has not yet come back to some.
+    let last = Arc::new(Mutex::new(Vec::<Progress<G>>::new()));
     let heard = Arc::clone(&last);
-    let report = orders.report;
+    let (report, wanted) = (orders.report, orders.lines);
     let listen = move |progress: &Progress<G>| {
         report(progress);
-        heard
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(progress.rank, progress.clone());
+        let mut heard = heard.lock().unwrap_or_else(PoisonError::into_inner);
+        heard.retain(|line| line.pv.first() != progress.pv.first());
+        heard.push(progress.clone());
     };
     let orders = &Orders { report: Arc::new(listen), ..orders };
     let mv = player.play(Turn { game: turn.game, seat: turn.seat, random: turn.random, orders })?;
-    let mut lines = std::mem::take(&mut *last.lock().unwrap_or_else(PoisonError::into_inner));
-    let progress = lines.remove(&0).filter(|progress| progress.pv.first() == Some(&mv));
-    // A search that ends between two of its lines leaves some from the depth before.
-    let mut seen = HashSet::from([mv]);
-    let is_new = |line: &Progress<G>| line.pv.first().is_some_and(|&first| seen.insert(first));
-    Ok(Opinion { mv, progress, others: lines.into_values().filter(is_new).collect() })
+    let mut others = std::mem::take(&mut *last.lock().unwrap_or_else(PoisonError::into_inner));
+    let best = others.iter().rfind(|line| line.rank == 0);
+    let progress = best.filter(|best| best.pv.first() == Some(&mv)).cloned();
+    others.retain(|line| line.pv.first().is_some_and(|&first| first != mv));
+    others.reverse();
+    others.sort_by_key(|line| (Reverse(line.depth), line.rank));
+    others.truncate(wanted.saturating_sub(1));
+    Ok(Opinion { mv, progress, others })
 }
 
 /// The same, but a move that the search took up too late to score is searched again alone.

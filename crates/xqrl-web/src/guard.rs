@@ -61,7 +61,9 @@ impl Hosts {
         let is_ours =
             |origin: &Authority| *origin == host || is_among(&self.allowed, origin.host());
         if !origin.is_some_and(|origin| origin.authority().is_some_and(is_ours)) {
-            return refuse("a page of another site may not post here");
+            return refuse(
+                "a page of another site may not post here; if it is a proxy's, add --allow-host NAME",
+            );
         }
         // A browser sends a form's types without asking first.
         let is_ours = |kind: &str| {

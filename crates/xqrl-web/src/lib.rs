@@ -76,6 +76,7 @@ pub struct Server {
     queue: Queue,
     workers: usize,
     large_bodies: Semaphore,
+    importing: Arc<tokio::sync::Mutex<()>>,
     hosts: Hosts,
     idle_timeout: Duration,
 }
@@ -110,6 +111,7 @@ impl Server {
             queue,
             workers,
             large_bodies: Semaphore::new(limits::LARGE_BODIES),
+            importing: Arc::default(),
             hosts,
             idle_timeout,
         }

@@ -98,8 +98,9 @@ pub(crate) struct Review {
 
 #[derive(Deserialize)]
 pub(crate) struct Import {
-    /// The game to try first.
     pub game: Option<GameName>,
+    /// Asks for the game to be found from the record, and is taken if it cannot be.
+    pub likely: Option<GameName>,
     pub index: Option<usize>,
     #[serde(default)]
     pub ranks: BoardRanks,

@@ -173,9 +173,17 @@ async fn import(
     body: Result<Bytes, BytesRejection>,
 ) -> ApiResult<Json<Value>> {
     let (Query(asked), bytes, shared) = (query?, body?, Arc::clone(&server));
+    // Reading cannot be cancelled, so it must leave the other workers free.
+    let turn = Arc::clone(&server.importing).lock_owned().await;
     let work = move |_| {
-        let game = game_of_records(&bytes, asked.game.unwrap_or(shared.game));
-        shared.api(Some(game))?.import(&bytes, &asked)
+        let _turn = turn;
+        let game =
+            asked.game.or_else(|| asked.likely.map(|likely| game_of_records(&bytes, likely)));
+        let own = shared.api(game)?.import(&bytes, &asked);
+        if game.is_some() || own.is_ok() {
+            return own;
+        }
+        shared.api(Some(game_of_records(&bytes, shared.game)))?.import(&bytes, &asked)
     };
     server.queue.search(work).await.map(Json)
 }

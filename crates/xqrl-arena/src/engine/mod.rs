@@ -18,11 +18,12 @@ pub use self::setup::Setup;
 pub struct Output(pub Arc<dyn Fn(&str) + Send + Sync>);
 
 impl Output {
+    /// An error may quote the GUI's own text, which must not start a line.
     fn say(&self, line: &str) {
-        (self.0)(line);
+        (self.0)(&line.replace(char::is_control, " "));
     }
 
     fn report_error(&self, error: impl Display) {
-        self.say(&format!("info string error: {}", error.to_string().replace('\n', " ")));
+        self.say(&format!("info string error: {error}"));
     }
 }

@@ -48,7 +48,7 @@ impl<'a> Words<'a> {
     }
 }
 
-/// An `info` line, if it has a line of play and its score is no mere bound.
+/// An `info` line, if it has a line of play or a score, and that is no mere bound.
 pub fn read_info<G: Game>(
     line: &str,
     time: Duration,
@@ -58,7 +58,9 @@ pub fn read_info<G: Game>(
     let words = line.split_whitespace().take_while(|&word| !matches!(word, "string" | "message"));
     let words = Words(words.collect());
     let pv: Vec<_> = words.after(&["pv"]).iter().map_while(|word| read_move(word)).collect();
-    (!pv.is_empty() && !words.is_bound()).then(|| words.progress(words.score(), time, pv))
+    let score = words.score();
+    ((!pv.is_empty() || score.is_some()) && !words.is_bound())
+        .then(|| words.progress(score, time, pv))
 }
 
 /// A Piskvork engine's `MESSAGE`, if it has the best move's score. The protocol has no form for
@@ -99,6 +101,7 @@ mod tests {
         );
         assert_eq!(read("info depth 9 score cp 900 lowerbound pv h2e2"), None);
         assert_eq!(read("info depth 9 score mate -2 upperbound pv h2e2"), None);
+        assert_eq!(read("info depth 5 score cp 20"), Some((0, Points(20))));
         assert_eq!(read("info string depth 9 score cp 5 pv h2e2"), None);
     }
 

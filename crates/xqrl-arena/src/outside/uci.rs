@@ -127,6 +127,8 @@ impl Running {
             .then(|| spec.timeout.unwrap_or(UNTIMED_TIMEOUT))
             .filter(|_| limits.hard.is_none());
         let mut is_stopping = false;
+        // A score that came without a line, from an engine that has given none.
+        let (mut bare, mut has_lines) = (None::<Progress<G>>, false);
         loop {
             let time = started.elapsed();
             let is_late = limits.hard.is_some_and(|hard| time >= hard + STOP_DELAY);
@@ -145,15 +147,21 @@ impl Running {
                     let text = words.next().unwrap_or("(none)");
                     let mv =
                         self.dialect.read_move::<G>(text).filter(|mv| turn.allowed().contains(mv));
+                    if let Some((mv, bare)) = mv.zip(bare).filter(|_| !has_lines) {
+                        (turn.orders.report)(&Progress { pv: vec![mv], ..bare });
+                    }
                     return mv.ok_or_else(|| Forfeit::Illegal(text.chars().take(20).collect()));
                 }
                 Some("info") => {
                     let is_wanted = |info: &Progress<G>| info.rank < turn.orders.lines;
-                    self.dialect
-                        .read_info(&line, time)
-                        .filter(is_wanted)
-                        .iter()
-                        .for_each(&*turn.orders.report)
+                    match self.dialect.read_info(&line, time).filter(is_wanted) {
+                        Some(info) if info.pv.is_empty() => bare = Some(info),
+                        Some(info) => {
+                            has_lines = true;
+                            (turn.orders.report)(&info);
+                        }
+                        None => {}
+                    }
                 }
                 _ => {}
             }

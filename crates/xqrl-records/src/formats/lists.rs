@@ -28,14 +28,17 @@ fn parted<'a>(
 ) -> Option<(Vec<Draft<'a>>, usize)> {
     let mut games = Vec::new();
     for part in parts {
-        let (mut has_moves, mut has_structure) = (false, false);
+        let (mut has_moves, mut has_numbers) = (false, false);
         for token in Tokens::new(part) {
-            has_moves |= matches!(token, Token::Move(..));
-            has_structure |=
-                matches!(token, Token::Tag(..) | Token::Header(..) | Token::Number { .. });
-        }
-        if has_structure {
-            return None;
+            match token {
+                Token::Tag(..) | Token::Header("Red" | "Black" | "Result", _) => return None,
+                Token::Move(..) => has_moves = true,
+                Token::Number { .. } => has_numbers = true,
+                _ => {}
+            }
+            if has_moves && has_numbers {
+                return None;
+            }
         }
         games.extend(if has_moves { pgn::read(part) } else { Vec::new() });
     }

@@ -6,6 +6,7 @@ mod cbr;
 mod cursor;
 mod dhtmlxq;
 mod draft;
+mod headers;
 mod jsonl;
 mod lists;
 mod movetext;
@@ -105,13 +106,15 @@ fn result_named(text: &str) -> Option<GameResult> {
     };
     // A header may go on to say why: `黑方胜 (认输)`.
     let glyphs = text.chars().map(plain).take_while(|glyph| !"(,".contains(*glyph));
-    let word: String =
-        glyphs.filter(|&glyph| !" 方棋局获".contains(glyph)).flat_map(char::to_lowercase).collect();
+    let word: String = glyphs
+        .filter(|&glyph| !" 方棋局获利".contains(glyph))
+        .flat_map(char::to_lowercase)
+        .collect();
     Some(match &*word {
-        "1-0" | "1:0" | "2-0" | "红胜" | "红先胜" | "先胜" | "黑负" | "redwins" => {
+        "1-0" | "1:0" | "2-0" | "红胜" | "红先胜" | "先胜" | "黑负" | "redwins" | "redwon" => {
             Win(RED)
         }
-        "0-1" | "0:1" | "0-2" | "黑胜" | "红先负" | "先负" | "红负" | "blackwins" => {
+        "0-1" | "0:1" | "0-2" | "黑胜" | "红先负" | "先负" | "红负" | "blackwins" | "blackwon" => {
             Win(BLACK)
         }
         "1/2-1/2" | "½-½" | "0.5-0.5" | "1-1" | "和" | "红先和" | "先和" | "红和" | "draw" => {

@@ -2,7 +2,7 @@
 
 use xqrl_games::xiangqi::{Notation, half_width};
 
-use super::prose::read_header;
+use super::headers::{read_header, without_side};
 use super::result_named;
 use crate::{Fault, GameResult, limits};
 
@@ -23,6 +23,11 @@ pub(super) enum Token<'a> {
     /// A line of dashes or equals signs.
     Rule,
     Unknown(&'a str),
+    /// What is left of a remark without braces: its first word, and once more for each move in it.
+    Remark {
+        text: &'a str,
+        is_move: bool,
+    },
     Fault(Fault),
     LineEnd,
 }
@@ -41,12 +46,13 @@ impl<'a> Iterator for Tokens<'a> {
             if std::mem::take(&mut self.is_line_start)
                 && let Some((header, rest)) = read_header(self.rest)
             {
-                self.rest = rest;
+                (self.rest, self.is_line_start) = (rest, header.is_some());
                 match header {
                     Some((name, value)) => return Some(Token::Header(name, value)),
                     None => continue,
                 }
             }
+            self.rest = without_side(self.rest);
             let skipped = match half_width(self.rest.chars().next()?) {
                 '\n' => {
                     (self.rest, self.is_line_start) = (&self.rest[1..], true);
@@ -115,6 +121,11 @@ impl<'a> Tokens<'a> {
             return Token::Tag("FEN", fen);
         }
         let is_digit = |glyph| half_width(glyph).is_ascii_digit();
+        let round = self
+            .rest
+            .strip_prefix('第')
+            .filter(|it| it.trim_start_matches(is_digit).starts_with("回合"));
+        self.rest = round.unwrap_or(self.rest);
         let after_digits = self.rest.trim_start_matches(is_digit);
         let digits = &self.rest[..self.rest.len() - after_digits.len()];
         // A move that starts with a digit must stand alone, or `12.5+.4` could not be told apart.
@@ -136,6 +147,8 @@ impl<'a> Tokens<'a> {
             );
         let after_number =
             after_digits.strip_prefix(|glyph| matches!(half_width(glyph), '.' | '、' | ')'));
+        let after_number = after_number
+            .or_else(|| Some(after_digits.strip_prefix("回合")?.trim_start_matches([':', '：'])));
         let has_mark = after_number.is_some();
         let after_number = after_number
             .or(Some(after_digits).filter(|rest| rest.starts_with(char::is_whitespace)));
@@ -148,6 +161,15 @@ impl<'a> Tokens<'a> {
                 sum.saturating_mul(10).saturating_add(half_width(glyph) as u32 - 48)
             };
             return Token::Number { value: digits.chars().fold(0, add), is_first, skips_red };
+        }
+        // A move must not hide in a word, behind a label.
+        let word = self.rest.split(ends_word).next().unwrap_or_default();
+        if let Some((label, after)) = word.split_once([':', '：'])
+            && !label.is_empty()
+            && Notation::read(after).is_some()
+        {
+            self.rest = &self.rest[word.len() - after.len()..];
+            return Token::Unknown(label);
         }
         match self.take_word() {
             rule if rule.starts_with("====") || rule.starts_with("----") => Token::Rule,

@@ -4,7 +4,7 @@ use xqrl_games::xiangqi::BoardRanks;
 
 use super::draft::{Draft, Start};
 use super::movetext::{Token, Tokens};
-use super::prose::{Place, without_remarks};
+use super::prose::{Place, mark_remarks};
 use super::result_named;
 use crate::{Fault, GameResult};
 
@@ -13,7 +13,7 @@ use crate::{Fault, GameResult};
 pub(super) const OWN_TAGS: [&str; 5] = ["Game", "Result", "FEN", "Format", "SetUp"];
 
 /// Tags that a game has at most once, so that a second belongs to the next game.
-const ROSTER: [&str; 6] = ["Game", "Event", "Red", "Black", "Result", "FEN"];
+pub(super) const ROSTER: [&str; 6] = ["Game", "Event", "Red", "Black", "Result", "FEN"];
 
 /// A game, while it is being read.
 #[derive(Default)]
@@ -26,6 +26,10 @@ struct OpenGame<'a> {
     has_moves: bool,
     /// Whether any of its moves stood on a line without words. If none did, they may be a title's.
     has_plain_line: bool,
+    /// The first remark since the last move number, and the moves in those remarks.
+    remark: Option<(&'a str, usize)>,
+    /// The result after its last move.
+    ending: GameResult,
 }
 
 /// The games so far.
@@ -34,7 +38,8 @@ struct Reader<'a> {
     games: Vec<OpenGame<'a>>,
     /// Whether the last one goes on.
     is_open: bool,
-    follows_later_number: bool,
+    /// The token before, if it was a move number past the first, and no game was open.
+    later_number: Option<Token<'a>>,
     /// The line before, if it was one word that is nearly a move, and no game had begun.
     near_move: Option<&'a str>,
 }
@@ -65,27 +70,42 @@ impl<'a> Reader<'a> {
     }
 
     fn take_line(&mut self, line: &mut Vec<Token<'a>>) {
+        if let [Token::Number { is_first: false, .. }, Token::Move(..), ..] = line[..] {
+            self.rejoin_footer();
+        }
         let has_words = line.iter().any(|token| matches!(token, Token::Unknown(_)));
         if has_words && !matches!(line[0], Token::Unknown(word) if is_damaged_tag(word)) {
             let place = self.open().filter(|game| !game.may_be_title()).map(|game| game.place);
-            *line = without_remarks(line, place.unwrap_or_default());
+            *line = mark_remarks(line, place.unwrap_or_default());
         }
         if let (Some(word), [Token::Move(..), ..]) = (self.near_move.take(), &line[..]) {
             self.take(Token::Unknown(word), false);
         }
         // Between games, a word that is nearly a move is a fault only beside real ones.
         if !self.open().is_some_and(|game| game.place.has_begun() && !game.may_be_title())
-            && !line.iter().any(|token| matches!(token, Token::Move(..) | Token::Number { .. }))
+            && !line.iter().any(|token| {
+                matches!(token, Token::Move(..) | Token::Number { is_first: true, .. })
+            })
         {
             if let [Token::Unknown(word)] = line[..] {
                 self.near_move = Some(word).filter(|word| word.chars().count() > 2);
             }
-            line.retain(|token| !matches!(token, Token::Unknown(word) if !is_damaged_tag(word)));
+            line.retain(|token| match token {
+                Token::Unknown(word) => is_damaged_tag(word),
+                Token::Number { .. } => !has_words,
+                _ => true,
+            });
         }
         line.drain(..).for_each(|token| self.take(token, has_words));
     }
 
     fn take(&mut self, token: Token<'a>, is_among_words: bool) {
+        if let (Some(number), Token::Move(..), Some(game)) =
+            (self.later_number.take(), &token, self.games.last_mut())
+        {
+            // What looked like the end was not: the moves go on.
+            self.is_open = game.take(number, false);
+        }
         if let Some(game) = self.open() {
             if matches!(token, Token::Number { is_first: true, .. }) && game.may_be_title() {
                 game.draft.forget_moves();
@@ -95,23 +115,21 @@ impl<'a> Reader<'a> {
         }
         let last = self.games.last();
         let opens = match token {
-            // What looked like the end was not: the moves go on.
-            Token::Move(..) if self.follows_later_number && last.is_some() => false,
             // A result below the moves is theirs, unless they have had one above.
             Token::Header("Result", _) if last.is_some_and(|game| game.takes_footer()) => false,
             Token::Number { is_first: false, .. }
             | Token::End(_)
+            | Token::Remark { .. }
             | Token::Rule
             | Token::Fault(_)
                 if !self.is_open =>
             {
-                self.follows_later_number = matches!(token, Token::Number { .. });
+                self.later_number = Some(token).filter(|it| matches!(it, Token::Number { .. }));
                 return;
             }
             _ => !self.is_open,
         };
         self.games.extend(opens.then(OpenGame::default));
-        self.follows_later_number = false;
         self.is_open = self.games.last_mut().expect("one is open").take(token, is_among_words);
     }
 
@@ -120,14 +138,20 @@ impl<'a> Reader<'a> {
         if !self.games.iter().any(|game| game.has_tags || game.has_moves) {
             return Vec::new();
         }
-        let is_footer = |game: &mut OpenGame<'_>| !game.has_tags && !game.place.has_begun();
-        if let Some(footer) = self.games.pop_if(is_footer)
-            && let Some(game) = self.games.last_mut()
+        self.rejoin_footer();
+        self.games.into_iter().map(OpenGame::finish).collect()
+    }
+
+    /// Gives headers that no moves of their own have followed to the game above them.
+    fn rejoin_footer(&mut self) {
+        if let [.., game, footer] = &mut self.games[..]
+            && !footer.has_tags
+            && !footer.place.has_begun()
         {
-            game.draft.tags.extend(footer.draft.tags);
+            game.draft.tags.append(&mut footer.draft.tags);
             add_result(footer.draft.result, &mut game.draft);
+            self.games.pop();
         }
-        self.games.into_iter().map(|game| game.draft).collect()
     }
 }
 
@@ -138,6 +162,15 @@ impl<'a> OpenGame<'a> {
         self.has_moves && !self.place.is_numbered() && is_slight
     }
 
+    fn finish(mut self) -> Draft<'a> {
+        // No later number shows that these were not the game's own.
+        if let Some((text, 2..)) = self.remark {
+            self.draft.refuse_move(text);
+        }
+        add_result(self.ending, &mut self.draft);
+        self.draft
+    }
+
     fn takes_footer(&self) -> bool {
         self.has_moves && !self.roster.contains(&"Result")
     }
@@ -146,6 +179,8 @@ impl<'a> OpenGame<'a> {
         let has_begun = self.place.has_begun();
         match *token {
             Token::Tag(name, _) => has_begun || self.roster.contains(&name),
+            // Between moves, its key labels a remark.
+            Token::Header("Annotator", _) => false,
             Token::Header(..) => has_begun && !self.may_be_title(),
             Token::Unknown(word) => has_begun && is_damaged_tag(word),
             Token::Number { is_first, .. } => is_first && self.draft.plies() > 1,
@@ -160,8 +195,18 @@ impl<'a> OpenGame<'a> {
     /// Takes a token, and says whether the game goes on.
     fn take(&mut self, token: Token<'a>, is_among_words: bool) -> bool {
         let goes_on = !matches!(token, Token::End(_));
+        if let Token::Number { value, skips_red, .. } = token
+            && let Some((text, _)) = self.remark.take()
+            && !self.place.is_due(value, skips_red)
+        {
+            self.draft.refuse_move(text);
+        }
         self.place.follow(&token);
         match token {
+            Token::Remark { text, is_move } if self.place.is_numbered() => {
+                self.remark.get_or_insert((text, 0)).1 += usize::from(is_move);
+            }
+            Token::End(result) => self.ending = result,
             Token::Tag(name, value) => {
                 self.has_tags = true;
                 self.roster.extend(ROSTER.iter().find(|&&known| known == name));
@@ -169,7 +214,10 @@ impl<'a> OpenGame<'a> {
             }
             Token::Header("Result", value) => {
                 self.roster.push("Result");
-                add_result(result_named(value).unwrap_or_default(), &mut self.draft);
+                match result_named(value) {
+                    Some(result) => add_result(result, &mut self.draft),
+                    None => self.draft.tag("Termination", value),
+                }
             }
             Token::Header(name, value) => self.draft.tag(name, value),
             Token::Unknown(word) if is_damaged_tag(word) => {
@@ -178,6 +226,7 @@ impl<'a> OpenGame<'a> {
             }
             _ => {
                 let is_move = matches!(token, Token::Move(..));
+                self.ending = if is_move { GameResult::Unknown } else { self.ending };
                 self.has_moves |= is_move;
                 self.has_plain_line |= is_move && !is_among_words;
                 add_movetext(token, &mut self.draft);

@@ -2,7 +2,7 @@
 
 use xqrl_games::xiangqi::{BLACK, Fen, RED, Xiangqi};
 
-use super::pgn::OWN_TAGS;
+use super::pgn::{OWN_TAGS, ROSTER};
 use super::{on_one_line, tag_name};
 use crate::{GameResult, Record};
 
@@ -23,7 +23,13 @@ pub(super) fn annotated(record: &Record<Xiangqi>, comments: &[String]) -> String
         record.tags.iter().filter_map(|(name, value)| Some((tag_name(name, &OWN_TAGS)?, &**value)));
     let own = [("Result", result), ("FEN", record.fen()), ("Format", "ICCS")];
     let mut pgn = String::new();
-    for (name, value) in named([("Game", "Chinese Chess")]).chain(tags).chain(named(own)) {
+    let mut counts = [0; ROSTER.len()];
+    for (mut name, value) in named([("Game", "Chinese Chess")]).chain(tags).chain(named(own)) {
+        // A second of these would begin another game.
+        if let Some(at) = ROSTER.iter().position(|&once| once == name) {
+            counts[at] += 1;
+            name.extend((counts[at] > 1).then(|| counts[at].to_string()));
+        }
         let value: String = on_one_line(value).chars().take(255).collect();
         pgn += &format!("[{name} \"{}\"]\n", value.replace('\\', "\\\\").replace('"', "\\\""));
     }

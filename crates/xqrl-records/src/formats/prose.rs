@@ -1,57 +1,11 @@
-//! The text round and between moves: headers, and remarks without braces.
+//! Remarks without braces, round and between moves.
 //!
 //! A damaged move must never pass for a remark, so a word is one only if neither its shape nor
 //! its place is a move's.
 
-use xqrl_games::xiangqi::{Notation, half_width, is_move_glyph};
+use xqrl_games::xiangqi::{half_width, is_move_glyph};
 
 use super::movetext::Token;
-
-/// The longest key of a header, in bytes.
-const LONGEST_KEY: usize = 24;
-/// Each tag, and the keys that sites give it.
-const HEADERS: [(&str, &str); 12] = [
-    ("Title", "title 标题 標題"),
-    ("Event", "event 赛事 賽事 比赛 比賽 赛事名称 比赛名称"),
-    ("Round", "round 轮次 輪次"),
-    ("Date", "date 日期 时间 時間 比赛时间 比赛日期"),
-    ("Site", "site 地点 地點 比赛地点"),
-    ("Red", "red 红方 紅方 红方名称 红方姓名"),
-    ("Black", "black 黑方 黑方名称 黑方姓名"),
-    ("RedTeam", "红队 紅隊 红方单位"),
-    ("BlackTeam", "黑队 黑隊 黑方单位"),
-    ("Opening", "opening 开局 開局 布局 佈局 开局名称"),
-    ("Result", "result 结果 結果 比赛结果 对局结果 棋局结果 胜负 勝負"),
-    ("Annotator", "annotator 评注 評注 解说 解說"),
-];
-
-type Header<'a> = Option<(&'static str, &'a str)>;
-
-/// Reads a line that starts with `KEY:`, and gives what is left of the text. There is no header
-/// if the key only labels moves, as in `红方: 炮二平五`.
-pub(super) fn read_header(text: &str) -> Option<(Header<'_>, &str)> {
-    if !text.starts_with(char::is_alphabetic) {
-        return None;
-    }
-    let (key, _) = text[..text.floor_char_boundary(LONGEST_KEY)].split_once([':', '：'])?;
-    let after = text[key.len()..].trim_start_matches([':', '：']);
-    let (value, rest) = after.split_at(after.find('\n').unwrap_or(after.len()));
-    let (key, value) = (key.trim_end(), value.trim());
-    if !key.chars().all(|glyph| glyph.is_alphabetic() || glyph == ' ') || key == "FEN" {
-        return None;
-    }
-    let is_key = |keys: &str| keys.split(' ').any(|known| known.eq_ignore_ascii_case(key));
-    let name = HEADERS.iter().find(|(_, keys)| is_key(keys)).map(|&(name, _)| name);
-    let first = value.trim_start_matches(|glyph| matches!(half_width(glyph), '1' | '.' | ' '));
-    let has_moves = Notation::read(first).is_some_and(|(notation, _)| !notation.is_bare_square());
-    match name {
-        Some("Red" | "Black") if has_moves => Some((None, after)),
-        Some(name) => Some((Some((name, value)), rest)),
-        None => {
-            (has_moves && !key.contains(['注', '评', '評', '变', '變'])).then_some((None, after))
-        }
-    }
-}
 
 /// Whether a word that is no move is nearly one.
 pub(super) fn is_damaged_move(word: &str) -> bool {
@@ -98,65 +52,101 @@ impl Place {
         self.number.is_some()
     }
 
+    /// More than a round under one number means that the numbering has lapsed.
     fn awaits_move(self) -> bool {
-        self.number.is_none() || self.plies < 2
+        self.number.is_none() || self.plies != 2
     }
 
-    /// Whether `tokens` start with the number that is due, or a new game's, and then a move.
+    /// Whether this number shows that no move has been lost since the last.
+    pub fn is_due(self, value: u32, skips_red: bool) -> bool {
+        let due = self.number.map(|last| last.saturating_add((!skips_red).into()));
+        due == Some(value) && self.plies == 2 - usize::from(skips_red)
+    }
+
+    /// Whether `tokens` start with a later number, or a new game's, and then a move or nearly one.
     fn goes_on_with(self, tokens: &[Token<'_>]) -> bool {
-        let [Token::Number { value, is_first, skips_red }, Token::Move(..), ..] = *tokens else {
+        let [Token::Number { value, is_first, skips_red }, ref next, ..] = *tokens else {
             return false;
         };
-        is_first
-            || self.number.is_some_and(|last| value == last.saturating_add((!skips_red).into()))
+        let is_later = self.number.is_some_and(|last| value > last || skips_red && value == last);
+        match next {
+            Token::Move(..) => is_first || is_later,
+            Token::Unknown(word) => {
+                is_later && (starts_as_move(word) || matches!(tokens.get(2), Some(Token::Move(..))))
+            }
+            _ => false,
+        }
     }
 }
 
-/// Drops the remarks from a line whose moves go on from `place`. A word that is left is a fault.
-pub(super) fn without_remarks<'a>(line: &[Token<'a>], mut place: Place) -> Vec<Token<'a>> {
-    let mut kept = Vec::new();
+/// Whether a word is a damaged move, perhaps with a remark run on to it.
+fn starts_as_move(word: &str) -> bool {
+    is_damaged_move(word)
+        || !word.is_ascii()
+            && word.chars().take(4).filter(|&it| is_move_glyph(half_width(it))).count() > 2
+}
+
+/// Marks the remarks in a line whose moves go on from `place`. A word that is left is a fault.
+pub(super) fn mark_remarks<'a>(line: &[Token<'a>], mut place: Place) -> Vec<Token<'a>> {
+    let is_word = |token: &Token<'_>| matches!(token, Token::Unknown(_));
+    let is_move = |token: &Token<'_>| matches!(token, Token::Move(..));
+    let mut marked = Vec::new();
     // The remark that is going on, and whether it began the line.
     let mut remark = None::<(&str, bool)>;
     let is_title = !place.has_begun();
     for (index, token) in line.iter().enumerate() {
-        let is_word = |token: &Token<'_>| matches!(token, Token::Unknown(_));
-        let is_alone = !line.get(index + 1).is_some_and(is_word);
+        let rest = &line[index + 1..];
+        let is_alone = !rest.first().is_some_and(is_word);
+        let is_awaited = place.has_begun() && place.awaits_move();
         // `A` and `I` are words, where more follow.
-        let is_damaged = |word: &str| is_damaged_move(word) && (is_alone || word.len() > 1);
+        let is_damaged = |word: &str| {
+            (is_damaged_move(word) || is_awaited && place.is_numbered() && starts_as_move(word))
+                && (is_alone || word.len() > 1)
+        };
         remark = remark.filter(|_| !place.goes_on_with(&line[index..]));
         let token = match (token, remark) {
             (Token::Unknown(word), None) => {
                 let is_short = (3..=5).contains(&word.chars().count());
                 let is_verdict = word.contains(['胜', '勝', '负', '負', '和', '认', '認']);
-                let fills_a_gap = place.has_begun() && place.awaits_move() && is_alone && is_short;
-                if !(is_damaged(word) || fills_a_gap && !is_verdict) {
+                if is_damaged(word) || is_awaited && is_alone && is_short && !is_verdict {
+                    token.clone()
+                } else {
                     remark = Some((word, index == 0));
-                    continue;
+                    Token::Remark { text: word, is_move: false }
                 }
-                token.clone()
             }
             (Token::Unknown(word), Some((_, false))) if place.awaits_move() && is_damaged(word) => {
                 token.clone()
             }
             (Token::Unknown(_) | Token::Number { .. }, Some(_)) => continue,
-            (Token::End(_), Some(_)) if is_title && !place.has_begun() => continue,
+            // A sentence may speak of a result that is not the game's.
+            (Token::End(_), Some((_, began_line)))
+                if !place.has_begun() || !is_alone || began_line && index > 1 =>
+            {
+                continue;
+            }
             (Token::Move(notation, _), Some((_, true))) if notation.is_bare_square() => continue,
-            (Token::Move(..), Some(_)) if !place.awaits_move() => continue,
+            (Token::Move(..), Some((text, _))) if !place.awaits_move() => {
+                Token::Remark { text, is_move: true }
+            }
             // It may be the game's next move, or only be talked about.
             (Token::Move(..), Some((word, true))) if !is_title => Token::Unknown(word),
             (Token::Move(..), Some(_)) => {
                 remark = None;
                 token.clone()
             }
-            // A remark can begin with the move that it is about.
-            (Token::Move(_, text), None) if !place.awaits_move() && !is_alone => {
+            // A remark can begin with the moves that it is about.
+            (Token::Move(_, text), None)
+                if !place.awaits_move()
+                    && rest.iter().find(|it| !is_move(it)).is_some_and(is_word) =>
+            {
                 remark = Some((text, index == 0));
-                continue;
+                Token::Remark { text, is_move: true }
             }
             _ => token.clone(),
         };
         place.follow(&token);
-        kept.push(token);
+        marked.push(token);
     }
-    kept
+    marked
 }

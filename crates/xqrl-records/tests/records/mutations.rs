@@ -29,7 +29,7 @@ fn tagged<G: Recorded>(seed: u64, tags: &[(String, String)]) -> Record<G> {
     game.play_randomly(seed as usize % 30, &mut Seed::new(seed).random());
     let mut record = Record::of(&game);
     record.result = [GameResult::Unknown, GameResult::Draw][seed as usize % 2];
-    let known = tags.iter().map(|(_, value)| ("Black".to_owned(), value.clone())).take(1);
+    let known = tags.iter().map(|(_, value)| ("Black".to_owned(), value.clone()));
     record.tags = known.chain(tags.iter().cloned()).collect();
     record
 }

@@ -49,6 +49,7 @@ fn text_round_and_between_games_is_left_out() {
         ("中炮对屏风马 红马八进七\n", "\n本局由 http://example.org/ 提供，2024 年。"),
         ("炮八平五\n\n", "以下红方如 车九平八 则均势"),
         ("B05 Central Cannon, round 3\n-----\n", "Thanks for reading part 2 (of 3)"),
+        ("12 May 2019\n", "This line usually leads to a draw"),
         ("开局：炮八平五\n着法：", "车九平八是正着。"),
     ] {
         let text = format!("{before}{CHINESE}{after}\n\n");
@@ -57,6 +58,10 @@ fn text_round_and_between_games_is_left_out() {
     }
     for text in [
         "1. 炮八平五 好棋 马２进３ 双方均势\n也可改走 马八进九 试试。\n2. 马八进七 车１平２ 黑方认输",
+        "红：炮八平五 黑：马２进３\n红方：马八进七 黑方： 车１平２",
+        "第1回合：炮八平五 马２进３\n第2回合 马八进七 车１平２",
+        "1. 炮八平五 马２进３\n解说：很稳\n兵七进一，卒３进１，也可。\n2. 马八进七 车１平２",
+        "2024 年对局\n炮八平五 马２进３ 马八进七 车１平２",
         "1. b2e2 b9c7 both sides develop 2. b0c2 a9b9",
         "b2e2 b9c7\nA quiet start for both.\nb0c2 a9b9",
         "红方: 炮八平五\n黑方: 马２进３\n红方: 马八进七\n黑方: 车１平２",
@@ -115,6 +120,43 @@ fn a_damaged_move_is_never_taken_for_a_remark() {
 }
 
 #[test]
+fn a_remark_never_swallows_moves_of_the_game() {
+    for rest in [
+        "出子正常 3. 车九平 卒３进１ 4. 兵三进一 马８进７ 1-0",
+        "main line 3. R9. P3+1 4. P3+1 H8+7",
+        "好棋 车九平八 卒３进１",
+        "车九平八 卒３进１ 好棋",
+        "3. 碼贰進参 俥玖苹捌\n4. 兵三进一 卒３进１",
+        "3. hOgZ iyhy\n4. g3g4 c6c5",
+        "3. 车九平八 卒３迸１好棋",
+        "3. 车九平八 卒３进１\n变着：\n3. 兵三进一 卒９进１",
+    ] {
+        let text = format!("{CHINESE}{rest}");
+        assert!(lines(&text)[0].ends_with("is not a move"), "{text}: {:?}", lines(&text));
+    }
+}
+
+#[test]
+fn a_result_is_taken_only_from_where_it_is_the_games() {
+    let (red, unknown) = (GameResult::Win(RED), GameResult::Unknown);
+    for (before, after, result) in [
+        ("红方：甲 黑方：乙 结果：红方胜利\n", "", red),
+        ("【结果】红胜\n", "", red),
+        ("Result: Red won\n", "如改走卒３进１，和棋。\n3. 车九平八", red),
+        ("", "黑方认输 1-0", red),
+        ("", "This line usually leads to a draw", unknown),
+        ("", "Match score 2-0 after this game", unknown),
+    ] {
+        let games = read(format!("{before}{CHINESE}{after}"));
+        assert_eq!(
+            Vec::from_iter(games.into_iter().map(|it| it.unwrap().result)),
+            [result],
+            "{before}{after}"
+        );
+    }
+}
+
+#[test]
 fn a_game_on_each_line_is_told_from_one_that_is_wrapped() {
     let [game, other] = ["b2e2 b9c7 b0c2 a9b9", "g3g4 h7g7 g0e2"];
     for [first, second] in [
@@ -130,6 +172,7 @@ fn a_game_on_each_line_is_told_from_one_that_is_wrapped() {
         assert_reads(&text, &[GAME, OTHER]);
     }
     assert_reads("b2e2 b9c7 b0c2\na9b9\n\ng3g4 h7g7\ng0e2", &[GAME, OTHER]);
+    assert_reads(&format!("标题：开局库\n{game}\n{other}\nThe 2024 edition"), &[GAME, OTHER]);
     assert_reads("b2e2 b9c7 b0c2\na9b9", &[GAME]);
     assert_reads("b2e2 b9c7\ng3g4 g6g5", &["[b2e2, b9c7, g3g4, g6g5]"]);
     let with_slip = lines(format!("{game}\nb2e2 b9b5 b0c2\n{other}"));

@@ -38,6 +38,11 @@ fn every_format_gives_the_same_game() {
         let record = read(text).remove(0).unwrap();
         assert_eq!((record.tag("Black"), record.result), (Some("pbrain.exe"), result));
     }
+    assert_eq!(lines(&PSQ.replace("exe\r\n0", "exe\n-1\n1,Freestyle15_2")), ["H8 I9 A1"]);
+    assert_eq!(lines("h8 i9 a1 # note (; x)\n黑胜"), ["H8 I9 A1"]);
+    for slip in ["3. z8 blunder", "i77 blunder", "Black g8"] {
+        assert!(read(&format!("h8\ni9\n{slip}\nf8"))[0].is_err(), "{slip}");
+    }
     assert_eq!(lines("a;h8i9a1\nb;h8h9h10"), ["H8 I9 A1", "H8 H9 H10"]);
 }
 
@@ -45,6 +50,7 @@ fn every_format_gives_the_same_game() {
 fn a_bad_game_is_named_and_costs_its_neighbours_nothing() {
     for (whole, [old, new], fault) in [
         (PSQ, ["9,7", "9,x"], "ply 2: `(9,x,120)` is not a move"),
+        (PSQ, ["1,15", "x,15,3"], "ply 3: `(x,15,3)` is not a move"),
         (PSQ, ["15x15", "20x20"], "a board of `20x20` is not supported"),
         (SGF, ["W[ig]", "B[ig]"], "ply 2: `B[ig]` is not a move"),
         (SGF, ["GM[4]", "GM[1]"], "SGF's game type 1 is not supported"),

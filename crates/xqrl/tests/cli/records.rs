@@ -59,7 +59,7 @@ fn a_flag_chooses_the_ranks_of_a_game_that_is_legal_with_both() {
         "records check games",
         "play human --load games/a.pgn",
         "review games/a.pgn",
-        &format!("{TINY_SL} --epochs 1"),
+        &format!("{TINY_SL} --epochs 1 --train-ratio 1"),
     ] {
         sandbox.refuses(command, 2, "choose with --board-ranks");
         sandbox.run(&format!("{command} --board-ranks 1-10"));

@@ -103,7 +103,7 @@ fn both_trainers_learn_it_and_a_checkpoint_knows_its_game() {
 fn the_engine_speaks_piskvork_and_survives_mistakes() {
     let four = "BOARD\n3,7,2\n2,7,1\n4,7,2\n0,0,1\n5,7,2\n0,2,1\n6,7,2\nDONE";
     let script = format!(
-        "START 20\nRECTSTART 15,14\nRECTSTART 15,15\nSTART 15 15\nSTART 15\nINFO max_depth 2\nBEGIN\nTURN 7,7\nTURN 15,0\nTAKEBACK 7,7\nDANCE\n{four}\nINFO rule 1\nTURN 9,9\n"
+        "START 20\nRECTSTART 15,14\nRECTSTART 15,15\nSTART 15 15\nSTART 15\nINFO max_depth 2\nBEGIN\nTURN 7,7\nTURN 15\r,0\nTAKEBACK 7,7\nDANCE\n{four}\nINFO rule 1\nTURN 9,9\n"
     );
     let done = Sandbox::new().feed("engine --game renju", script.as_bytes());
     let answers = done.stdout.lines().filter_map(|line| line.split(' ').next());

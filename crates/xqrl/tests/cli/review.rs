@@ -9,7 +9,7 @@ use crate::records::{converted, fields};
 fn the_move_that_throws_a_game_away_is_marked_in_every_form() {
     // Red leaves a chariot to be taken; White leaves an open three alone.
     for (game, moves, ply, side) in [
-        ("xiangqi", "h2e2 h9g7 h0g2 i9h9 i0h0 g6g5 h0h5 g5g4 h5h7 h9h7", 9, "red"),
+        ("xiangqi", "h2e2 h9g7 h0g2 i9h9 i0h0 g6g5 h0h4 c6c5 h4h7 h9h7", 9, "red"),
         ("renju", "H8 I9 G8 H9 F8 A1 E8 I8 D8", 6, "white"),
     ] {
         let sandbox = Sandbox::new();
@@ -34,6 +34,14 @@ fn the_move_that_throws_a_game_away_is_marked_in_every_form() {
         let again = converted(&sandbox, &format!("commented.txt --game {game}"));
         assert_eq!(again[0]["moves"], json!(Vec::from_iter(moves.split(' '))));
     }
+}
+
+#[test]
+fn a_foul_is_a_blunder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("game.renju", "h8 a1 i8 a3 g9 a5 g10 a7 g8");
+    let foul = &sandbox.json("review game.renju --player ab:depth=2")["moves"][8];
+    assert_eq!(fields(foul, "move after mark"), json!(["G8", 0.0, "blunder"]));
 }
 
 #[test]

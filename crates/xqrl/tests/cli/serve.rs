@@ -98,7 +98,7 @@ fn a_full_queue_refuses_and_a_visitor_who_leaves_frees_the_worker() {
     let status = || server.call("move", Some(json!({"player": {"kind": "net"}}).to_string())).0;
     let body = json!({"player": {"kind": "ab", "think_ms": 30_000}}).to_string();
     let request = format!(
-        "POST /api/move HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
+        "POST /api/move HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
         body.len()
     );
     // Our own probe may be the one that has the place, so the visitor may need several tries.
@@ -223,16 +223,17 @@ fn what_is_imported_finds_its_game_and_comes_out_again() {
         |query: &str, text: &str| server.call(&format!("import?{query}"), Some(text.to_owned())).1;
     let foul =
         "# Format: 1\n# Black: 甲\n# Foul: H8\n# Result: white\nG8\nA1\nI8\nA3\nH7\nA5\nH9\nA7\n";
-    let mut record = import("game=xiangqi", foul);
+    let mut record = import("", foul);
     record["format"] = "renju".into();
     assert_eq!(server.post("export", record)["text"], foul);
 
     let library = "[Event \"heading\"]\n*\n[Event \"a\"]\n1. h2e2 1/2-1/2\n1. h2e2 h9h5";
-    let first = import("game=renju", library);
+    let first = import("likely=renju", library);
     assert_eq!(
         fields(&first, "game index result tags games"),
         json!(["xiangqi", 1, "draw", [["Event", "a"]], 3])
     );
+    assert_eq!(import("game=renju", "h3e3")["moves"], json!(["H3", "E3"]));
     assert_eq!(first["entries"][2]["code"], "illegal");
     assert_eq!(fields(&import("index=2", library), "code ply move"), json!(["illegal", 2, "h9h5"]));
     assert_eq!(import("", "3k5/9/9/9/9/9/9/9/9/R3K4 w moves a0a5")["moves"], json!(["a0a5"]));

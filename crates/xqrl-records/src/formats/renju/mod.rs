@@ -46,6 +46,15 @@ impl Recorded for Renju {
         sgf::write(record, comments)
     }
 
+    fn moves_as_played(record: &Record<Renju>) -> Vec<Point> {
+        let end = record.replay(Rules::default(), |_, _| ());
+        let is_foul =
+            |point: &Point| end.forbidden().unwrap_or_default().iter().any(|foul| foul.0 == *point);
+        let foul = record.tag(FOUL).and_then(|point| point.parse().ok()).filter(is_foul);
+        let has_lost = end.outcome().is_none() && record.result == GameResult::Win(WHITE);
+        record.moves().iter().copied().chain(foul.filter(|_| has_lost)).collect()
+    }
+
     fn why_unwritable(record: &Record<Renju>, extension: &str) -> Option<&'static str> {
         let start = record.start(Rules::default());
         let is_set_up = start.fen() != Renju::new(start.rules()).fen();
@@ -80,16 +89,6 @@ fn rules_named(name: &str) -> Option<Rules> {
         "freestyle" | "gomoku" => Some(Rules { freestyle: true }),
         _ => None,
     }
-}
-
-/// The moves as they were played: with a last one that was forbidden.
-fn moves_with_foul(record: &Record<Renju>) -> Vec<Point> {
-    let end = record.replay(Rules::default(), |_, _| ());
-    let is_foul =
-        |point: &Point| end.forbidden().unwrap_or_default().iter().any(|foul| foul.0 == *point);
-    let foul = record.tag(FOUL).and_then(|point| point.parse().ok()).filter(is_foul);
-    let has_lost = end.outcome().is_none() && record.result == GameResult::Win(WHITE);
-    record.moves().iter().copied().chain(foul.filter(|_| has_lost)).collect()
 }
 
 impl Draft {

@@ -6,9 +6,9 @@
 use xqrl_games::renju::{BLACK, Board, Point, Renju, Rules, WHITE};
 use xqrl_games::{Game, Side};
 
-use super::{Draft, moves_with_foul};
+use super::Draft;
 use crate::formats::on_one_line;
-use crate::{Fault, GameResult, Record, limits};
+use crate::{Fault, GameResult, Record, Recorded, limits};
 
 const TAGS: [(&str, &str); 7] = [
     ("GN", "Title"),
@@ -32,7 +32,10 @@ fn next_tree(text: &str) -> Option<&str> {
 
 /// A title may stand before it, but none of our own comments.
 pub(super) fn is_sgf(text: &str) -> bool {
-    !text.starts_with('#') && next_tree(text).is_some()
+    next_tree(text).is_some_and(|tree| {
+        let before = &text[..text.len() - tree.len()];
+        !text.starts_with('#') && !before.rsplit('\n').next().is_some_and(|line| line.contains('#'))
+    })
 }
 
 pub(super) fn read(mut text: &str) -> Vec<Result<Draft, Fault>> {
@@ -176,7 +179,7 @@ pub(super) fn write(record: &Record<Renju>, comments: &[String]) -> String {
     }
     let first = start.side_to_move().index();
     text += &format!("PL[{}]", COLOURS[first]);
-    for (ply, point) in moves_with_foul(record).into_iter().enumerate() {
+    for (ply, point) in Renju::moves_as_played(record).into_iter().enumerate() {
         text += &format!("\n;{}[{}]", COLOURS[(first + ply) % 2], letters(point));
         text.extend(comments.get(ply).filter(|it| !it.is_empty()).map(|it| property("C", it)));
     }

@@ -22,7 +22,16 @@ pub(super) fn read(text: &str, rules: Rules) -> Vec<Result<Record<Renju>, Fault>
     if !has_format && !lines.iter().any(|line| opens_with_move(line) || fen(line).is_some()) {
         return Vec::new();
     }
-    lines.retain(|line| tag(line).is_some() || !is_prose(line));
+    // A remark between moves may be a damaged one if it has a number in it.
+    let is_row = |line: &&str| !line.starts_with('#') && opens_with_move(line);
+    let rows =
+        lines.iter().position(is_row).unwrap_or(0)..lines.iter().rposition(is_row).unwrap_or(0);
+    let mut places = 0..;
+    lines.retain(|line| {
+        let is_within = places.next().is_some_and(|at| rows.contains(&at));
+        let has_number = line.contains(|glyph| half_width(glyph).is_ascii_digit());
+        tag(line).is_some() || !is_prose(line) || has_number && (is_within || starts_numbered(line))
+    });
     // Comments above the first `Format` belong to its game.
     let first =
         lines.iter().position(|line| starts_game(line) || !line.starts_with('#')).unwrap_or(0);
@@ -35,9 +44,10 @@ pub(super) fn read(text: &str, rules: Rules) -> Vec<Result<Record<Renju>, Fault>
     let rows: Vec<_> = lines.iter().filter(|line| !line.starts_with('#')).collect();
     let opening =
         |line: &str| words(without_id(line)).into_iter().next().map(|it| it.to_uppercase());
-    let is_list = !has_format
+    let first = rows.first().map(|row| opening(row));
+    let is_list = !lines.iter().any(|line| tag(line).is_some_and(|(name, _)| is_of_one_game(name)))
         && rows.iter().all(|row| words(row).len() > 2 || fen(row).is_some())
-        && (rows.len() == 1 || rows.iter().skip(1).any(|row| opening(row) == opening(rows[0])));
+        && (rows.len() == 1 || rows.iter().skip(1).any(|row| Some(opening(row)) == first));
     if games[0].is_err() && is_list {
         return rows.into_iter().map(|row| replay(&[without_id(row)])).collect();
     }
@@ -55,6 +65,12 @@ fn is_prose(line: &str) -> bool {
         && words.iter().filter(|word| word.parse::<Point>().is_ok()).count() < 2
 }
 
+/// Whether it starts as `3. z8` does.
+fn starts_numbered(line: &str) -> bool {
+    let is_near = |word: &String| word.len() <= 4 && word.ends_with(|it: char| it.is_ascii_digit());
+    line.starts_with(|it: char| it.is_ascii_digit()) && words(line).first().is_some_and(is_near)
+}
+
 fn without_id(line: &str) -> &str {
     line.split_once([';', ':', '|', '\t']).map_or(line, |(_, moves)| moves)
 }
@@ -65,11 +81,18 @@ fn fen(line: &str) -> Option<(&str, &str)> {
     is_board.then(|| line.split_once(" moves").unwrap_or((line, "")))
 }
 
+fn is_of_one_game(tag: &str) -> bool {
+    ["format", "fen", "result", "rule", "black", "white"].contains(&&*tag.to_lowercase())
+}
+
 fn starts_game(line: &str) -> bool {
     tag(line).is_some_and(|(name, _)| name.eq_ignore_ascii_case("format"))
 }
 
 fn tag(line: &str) -> Option<(&str, &str)> {
+    if matches!(line, "黑胜" | "白胜" | "黑勝" | "白勝" | "和棋") {
+        return Some(("Result", line));
+    }
     let (name, value) = line.strip_prefix('#').unwrap_or(line).split_once([':', '：'])?;
     let known = ["Black", "White", "Result", "Event", "Date", "Rule"]
         .into_iter()

@@ -105,7 +105,7 @@ export const analyse = (line, search, signal) => post("analyse", { ...line, ...s
 /** @type {(line: T.Line, ply: number, signal: AbortSignal) => Promise<T.Judgement>} */
 export const review = (line, ply, signal) => post("review", { ...line, ply }, signal);
 
-/** @type {(file: Blob, choices: {game: T.GameName, index?: number, ranks?: string}, signal: AbortSignal) => Promise<T.Imported>} */
+/** @type {(file: Blob, choices: {likely: T.GameName, index?: number, ranks?: string}, signal: AbortSignal) => Promise<T.Imported>} */
 export const importRecord = (file, choices, signal) =>
   send(`import?${encode(choices)}`, "application/octet-stream", file, signal);
 

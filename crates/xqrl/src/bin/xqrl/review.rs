@@ -73,7 +73,9 @@ impl Review {
             cancel: Cancel::default(),
         };
         let advance = progress_bar("positions", record.moves().len() as u64 + 1);
-        let moves = reviewer.review(&record.start(rules), record.moves(), true, &|| advance(1));
+        let moves =
+            reviewer
+                .review(&record.start(rules), &G::moves_as_played(&record), true, &|| advance(1));
         drop(advance);
         let moves = moves.map_err(|it| {
             if it.is_bad_input() { Failure::bad_input(it) } else { Failure::failed(it) }

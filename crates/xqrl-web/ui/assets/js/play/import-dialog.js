@@ -69,7 +69,7 @@ export class ImportDialog {
         return;
       }
       try {
-        const found = await api.importRecord(file, { game: this.#game, ...choices }, signal);
+        const found = await api.importRecord(file, { likely: this.#game, ...choices }, signal);
         if (found.games > 1 && request.index === undefined) this.#askForGame(request, found);
         else await this.#finish(found, signal);
       } catch (error) {
