@@ -56,10 +56,12 @@ fn parted<'a>(
 
 /// A line without the name or the number that stands before its moves, if it has one.
 fn without_id(line: &str) -> &str {
-    let line = line.trim();
-    let Some(end) = line.find([';', ':', '|', ',', '\t', ' ', '：', '，']) else { return line };
+    // With the quotes that a spreadsheet adds.
+    const SEPARATORS: [char; 9] = [';', ':', '|', ',', '\t', ' ', '：', '，', '"'];
+    let line = line.trim().trim_matches('"');
+    let Some(end) = line.find(SEPARATORS) else { return line };
     let (id, rest) = line.split_at(end);
-    let rest = rest.trim_start_matches([';', ':', '|', ',', '\t', ' ', '：', '，']);
+    let rest = rest.trim_start_matches(SEPARATORS);
     let is_set_apart = !line[end..].starts_with([',', ' ', '，']);
     // After a damaged move in coordinates the rest is illegal, and fails by itself.
     let has_squares = rest.starts_with(|it: char| it.is_ascii())

@@ -42,6 +42,7 @@ struct Reader<'a> {
     later_number: Option<Token<'a>>,
     /// The line before, if it was one word that is nearly a move, and no game had begun.
     near_move: Option<&'a str>,
+    follows_empty_line: bool,
 }
 
 pub(super) fn opens_with_tag(text: &str) -> bool {
@@ -70,7 +71,12 @@ impl<'a> Reader<'a> {
     }
 
     fn take_line(&mut self, line: &mut Vec<Token<'a>>) {
-        if let [Token::Number { is_first: false, .. }, Token::Move(..), ..] = line[..] {
+        let is_empty = line.is_empty();
+        let is_lone_result = matches!(&self.games[..], [.., game, last]
+            if game.takes_footer() && last.roster == ["Result"] && last.draft.tags.is_empty());
+        if is_empty && is_lone_result
+            || matches!(line[..], [Token::Number { is_first: false, .. }, Token::Move(..), ..])
+        {
             self.rejoin_footer();
         }
         let has_words = line.iter().any(|token| matches!(token, Token::Unknown(_)));
@@ -97,6 +103,7 @@ impl<'a> Reader<'a> {
             });
         }
         line.drain(..).for_each(|token| self.take(token, has_words));
+        self.follows_empty_line = is_empty;
     }
 
     fn take(&mut self, token: Token<'a>, is_among_words: bool) {
@@ -115,8 +122,12 @@ impl<'a> Reader<'a> {
         }
         let last = self.games.last();
         let opens = match token {
-            // A result below the moves is theirs, unless they have had one above.
-            Token::Header("Result", _) if last.is_some_and(|game| game.takes_footer()) => false,
+            // A result right below the moves is theirs, unless they have had one above.
+            Token::Header("Result", _)
+                if !self.follows_empty_line && last.is_some_and(|game| game.takes_footer()) =>
+            {
+                false
+            }
             Token::Number { is_first: false, .. }
             | Token::End(_)
             | Token::Remark { .. }
@@ -149,8 +160,10 @@ impl<'a> Reader<'a> {
             && !footer.place.has_begun()
         {
             game.draft.tags.append(&mut footer.draft.tags);
+            game.roster.append(&mut footer.roster);
             add_result(footer.draft.result, &mut game.draft);
             self.games.pop();
+            self.is_open = false;
         }
     }
 }

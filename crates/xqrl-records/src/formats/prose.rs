@@ -125,7 +125,11 @@ pub(super) fn mark_remarks<'a>(line: &[Token<'a>], mut place: Place) -> Vec<Toke
             {
                 continue;
             }
-            (Token::Move(notation, _), Some((_, true))) if notation.is_bare_square() => continue,
+            (Token::Move(notation, _), Some((_, began_line)))
+                if notation.is_bare_square() && (began_line || !is_alone) =>
+            {
+                continue;
+            }
             (Token::Move(..), Some((text, _))) if !place.awaits_move() => {
                 Token::Remark { text, is_move: true }
             }

@@ -63,6 +63,7 @@ fn text_round_and_between_games_is_left_out() {
         "1. 炮八平五 马２进３\n解说：很稳\n兵七进一，卒３进１，也可。\n2. 马八进七 车１平２",
         "2024 年对局\n炮八平五 马２进３ 马八进七 车１平２",
         "1. b2e2 b9c7 both sides develop 2. b0c2 a9b9",
+        "1. Cbe2 Black could play c5 here Hc7 2. Hc2 Rb9",
         "b2e2 b9c7\nA quiet start for both.\nb0c2 a9b9",
         "红方: 炮八平五\n黑方: 马２进３\n红方: 马八进七\n黑方: 车１平２",
     ] {
@@ -82,6 +83,12 @@ fn headers_give_tags_and_the_result_above_or_below_the_moves() {
         (Some("乙"), Some("今天"), GameResult::Win(BLACK)),
     ];
     assert_eq!(facts, expected);
+    for (between, owner) in [("\n结果：和\n红方：甲\n", 1), ("\n结果：和\n\n红方：甲\n", 0)]
+    {
+        let games = read(format!("{CHINESE}{between}{CHINESE}"));
+        let is_drawn = games.into_iter().map(|it| it.unwrap().result == GameResult::Draw);
+        assert!(is_drawn.eq([owner == 0, owner == 1]), "{between}");
+    }
 }
 
 #[test]
@@ -173,6 +180,7 @@ fn a_game_on_each_line_is_told_from_one_that_is_wrapped() {
     }
     assert_reads("b2e2 b9c7 b0c2\na9b9\n\ng3g4 h7g7\ng0e2", &[GAME, OTHER]);
     assert_reads(&format!("标题：开局库\n{game}\n{other}\nThe 2024 edition"), &[GAME, OTHER]);
+    assert_reads(&format!("g1,\"{game}\"\n\"g2\";\"{other}\""), &[GAME, OTHER]);
     assert_reads("b2e2 b9c7 b0c2\na9b9", &[GAME]);
     assert_reads("b2e2 b9c7\ng3g4 g6g5", &["[b2e2, b9c7, g3g4, g6g5]"]);
     let with_slip = lines(format!("{game}\nb2e2 b9b5 b0c2\n{other}"));
