@@ -47,7 +47,7 @@ def test_next_step_shows_the_last_position_and_then_ignores_an_action():
     env = xqrl.make_vec(2, fen=MATE_IN_ONE)
     assert env.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP
     start, _ = env.reset()
-    planes, rewards, terminated, truncated, info = env.step(actions(env, "i1i9", "i1i2"))
+    planes, rewards, terminated, truncated, _info = env.step(actions(env, "i1i9", "i1i2"))
     assert (rewards.tolist(), terminated.tolist(), truncated.any()) == (
         [1, 0],
         [True, False],

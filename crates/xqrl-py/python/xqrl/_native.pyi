@@ -194,7 +194,9 @@ class RecordIterator:
     def __iter__(self) -> Self: ...
     def __next__(self) -> Record: ...
 
-def read_records(path: _Path, game: str = "xiangqi", *, strict: bool = False, board_ranks: str = "auto") -> RecordIterator:
+def read_records(
+    path: _Path, game: str = "xiangqi", *, strict: bool = False, board_ranks: str = "auto"
+) -> RecordIterator:
     """The games of a file or a folder, in bounded memory.
 
     Bad ones are skipped and logged. If `strict`, they raise an error once the good ones are out.

@@ -1,7 +1,7 @@
 """The PettingZoo environment."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 import numpy as np

@@ -77,7 +77,9 @@ class VectorEnv(vector.VectorEnv[Planes, ArrayLike, NDArray[Any]]):
         """Starts every game anew, or only those of the option `reset_mask`."""
         options = options or {}
         if unknown := options.keys() - {"reset_mask"}:
-            raise ValueError(f"reset has no option {unknown.pop()!r}; give `fen` or `starts` to make")
+            raise ValueError(
+                f"reset has no option {unknown.pop()!r}; give `fen` or `starts` to make"
+            )
         if options and seed is not None:
             raise ValueError("a seed is for all games, so it cannot come with a reset_mask")
         super().reset(seed=seed)
@@ -108,7 +110,11 @@ class VectorEnv(vector.VectorEnv[Planes, ArrayLike, NDArray[Any]]):
         if is_due.any():
             if self._mode == AutoresetMode.SAME_STEP:
                 last = self._sparse("final_obs", ended, list(out[0][ended].view(np.int8)))
-                info = {"final_info": self._sparse("reason", terminated, reasons), "_final_info": ended, **last}
+                info = {
+                    "final_info": self._sparse("reason", terminated, reasons),
+                    "_final_info": ended,
+                    **last,
+                }
             games.restart(is_due)
             games.observe(is_due, out)
         planes, info = self._hand_over(out, info)
