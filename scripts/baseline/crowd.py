@@ -9,7 +9,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 from urllib.request import Request, urlopen
 
 from .xqrl import Xqrl, read_metrics
@@ -25,22 +24,22 @@ def make_run(xqrl: Xqrl, run: Path, updates: int) -> None:
             print(json.dumps(rows[update % len(rows)] | place), file=file)
 
 
-def ask(site: str, route: str, body: object = None) -> dict[str, Any]:
-    """A route's answer."""
+def ask(site: str, route: str, body: object = None) -> bytes:
+    """A route's answer, unparsed, so that this program's own work holds up no move."""
     data = None if body is None else json.dumps(body).encode()
     request = Request(f"{site}/api/{route}", data, {"Content-Type": "application/json"})
     with urlopen(request, timeout=120) as answer:
-        return dict(json.load(answer))
+        return bytes(answer.read())
 
 
 def measure(site: str, visitors: int, updates: int) -> None:
     """Asks for one move after another, for as long as the visitors take."""
-    run = ask(site, "runs")["runs"][0]["id"]
+    run = json.loads(ask(site, "runs"))["runs"][0]["id"]
     gate = threading.Barrier(visitors + 1)
 
     def visit(visitor: int) -> None:
         gate.wait()
-        assert ask(site, f"series?run={run}")["rows"] == updates
+        assert f'"rows":{updates},'.encode() in ask(site, f"series?run={run}")
         reading = f"reading?run={run}&axis=round&x={updates * (visitor + 1) // visitors}"
         for route in (reading, f"log?run={run}", f"games?run={run}", f"metrics?run={run}"):
             ask(site, route)

@@ -1,12 +1,12 @@
 //! A run's metrics, thinned to what a chart can show. Each row is read once, for all visitors.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Bytes;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xqrl_run::{Row, figure};
 
 use crate::error::ApiResult;
 use crate::runs::Run;
@@ -25,6 +25,12 @@ pub(crate) enum Axis {
     Samples,
     Seconds,
 }
+
+/// Borrowed from its line, since a long run has millions.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+type Row<'a> = BTreeMap<Key<'a>, Value>;
 
 /// A row's place on each [`Axis`].
 type Place = [Option<f64>; 3];
@@ -117,14 +123,15 @@ impl Summaries {
 fn visit_rows(
     run: &Run,
     mut offset: u64,
-    mut visit: impl FnMut(u64, Place, Row) -> Option<()>,
+    mut visit: impl FnMut(u64, Place, Row<'_>) -> Option<()>,
 ) -> ApiResult<u64> {
     loop {
         let (page, more) = run.whole_rows(offset)?;
         for line in page.split_inclusive(|&byte| byte == b'\n') {
-            if let Ok(row) = serde_json::from_slice::<Row>(line) {
-                let samples = figure(&row, "plies").or_else(|| figure(&row, "samples"));
-                let place = [figure(&row, &run.counter), samples, figure(&row, "elapsed_s")];
+            if let Ok(row) = serde_json::from_slice::<Row<'_>>(line) {
+                let figure = |key| row.get(&Key(Cow::Borrowed(key)))?.as_f64();
+                let samples = figure("plies").or_else(|| figure("samples"));
+                let place = [figure(&run.counter), samples, figure("elapsed_s")];
                 if visit(offset, place, row).is_none() {
                     return Ok(offset);
                 }
@@ -151,7 +158,7 @@ impl Summary {
         Ok(summary)
     }
 
-    fn add(&mut self, offset: u64, place: Place, row: Row) {
+    fn add(&mut self, offset: u64, place: Place, row: Row<'_>) {
         if self.rows == MOST_BUCKETS << self.halvings {
             let mut buckets = std::mem::take(&mut self.buckets).into_iter();
             while let Some((mut first, second)) = buckets.next().zip(buckets.next()) {
@@ -182,9 +189,9 @@ impl Summary {
 }
 
 impl Bucket {
-    fn add(&mut self, place: Place, row: Row) {
+    fn add(&mut self, place: Place, row: Row<'_>) {
         self.last = place;
-        for (key, value) in &row {
+        for (Key(key), value) in &row {
             if let Some(value) = Value::as_f64(value) {
                 self.extend(key, Point { place, value, low: value, high: value, sum: value });
             }

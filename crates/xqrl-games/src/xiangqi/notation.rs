@@ -66,8 +66,9 @@ impl Notation {
         let algebraic = || Coordinates::read_algebraic(text);
         let (form, rest) = match Coordinates::read(text) {
             Some((squares, rest)) => {
-                let is_named =
-                    |(_, after): &(_, &str)| *after == rest && text.starts_with(char::is_uppercase);
+                let is_named = |(_, after): &(_, &str)| {
+                    after.len() == rest.len() && text.starts_with(char::is_uppercase)
+                };
                 (
                     Form::Coordinates([Some(squares), algebraic().filter(is_named).map(|it| it.0)]),
                     rest,

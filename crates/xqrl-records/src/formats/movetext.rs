@@ -251,6 +251,8 @@ fn read_bare_fen(text: &str) -> Option<(&str, &str)> {
     const LONGEST_FEN: usize = 140;
     let label = ["[FEN", "FEN"].iter().find_map(|label| text.strip_prefix(label));
     let text = label.map_or(text, |rest| rest.trim_start_matches([' ', ':', '：', '"']));
+    // Every word comes here, and a board's first row is short.
+    text.bytes().take(10).find(|&byte| byte == b'/')?;
     let line = text[..text.floor_char_boundary(LONGEST_FEN)].split(['\n', ']']).next()?;
     let is_board = line.split(' ').next()?.bytes().filter(|&byte| byte == b'/').count() == 9;
     let fen = line.split(" moves").next().filter(|_| is_board)?;
