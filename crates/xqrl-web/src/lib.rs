@@ -13,6 +13,7 @@ mod nets;
 mod queue;
 mod requests;
 mod routes;
+mod row;
 mod runs;
 mod series;
 

@@ -1,14 +1,14 @@
 //! A run's metrics, thinned to what a chart can show. Each row is read once, for all visitors.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Bytes;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::error::ApiResult;
+use crate::row::Row;
 use crate::runs::Run;
 
 const MOST_BUCKETS: usize = 256;
@@ -25,12 +25,6 @@ pub(crate) enum Axis {
     Samples,
     Seconds,
 }
-
-/// Borrowed from its line, since a long run has millions.
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-type Row<'a> = BTreeMap<Key<'a>, Value>;
 
 /// A row's place on each [`Axis`].
 type Place = [Option<f64>; 3];
@@ -51,7 +45,9 @@ struct Bucket {
     /// Where the first is in the file.
     offset: u64,
     last: Place,
-    points: HashMap<String, Point>,
+    points: Vec<(String, Point)>,
+    /// Where the next key is looked for first, since rows have theirs in the same order.
+    next: usize,
 }
 
 /// A file up to a cursor.
@@ -128,8 +124,8 @@ fn visit_rows(
     loop {
         let (page, more) = run.whole_rows(offset)?;
         for line in page.split_inclusive(|&byte| byte == b'\n') {
-            if let Ok(row) = serde_json::from_slice::<Row<'_>>(line) {
-                let figure = |key| row.get(&Key(Cow::Borrowed(key)))?.as_f64();
+            if let Some(row) = Row::read(line) {
+                let figure = |key| row.figures().find(|it| it.0 == key).map(|(_, figure)| figure);
                 let samples = figure("plies").or_else(|| figure("samples"));
                 let place = [figure(&run.counter), samples, figure("elapsed_s")];
                 if visit(offset, place, row).is_none() {
@@ -191,25 +187,26 @@ impl Summary {
 impl Bucket {
     fn add(&mut self, place: Place, row: Row<'_>) {
         self.last = place;
-        for (Key(key), value) in &row {
-            if let Some(value) = Value::as_f64(value) {
-                self.extend(key, Point { place, value, low: value, high: value, sum: value });
-            }
+        for (key, value) in row.figures() {
+            self.extend(key, Point { place, value, low: value, high: value, sum: value });
         }
     }
 
     /// Takes in the rows that follow its own.
     fn absorb(&mut self, later: &Bucket) {
         self.last = later.last;
-        later.points.iter().for_each(|(key, &point)| self.extend(key, point));
+        later.points.iter().for_each(|(key, point)| self.extend(key, *point));
     }
 
     fn extend(&mut self, key: &str, later: Point) {
-        if let Some(point) = self.points.get_mut(key) {
+        let mut places = (self.next..self.points.len()).chain(0..self.next);
+        if let Some(at) = places.find(|&at| self.points[at].0 == key) {
+            self.next = at + 1;
+            let point = &mut self.points[at].1;
             let (low, high) = (point.low.min(later.low), point.high.max(later.high));
             *point = Point { low, high, sum: point.sum + later.sum, ..later };
         } else if self.points.len() < MOST_KEYS {
-            self.points.insert(key.to_owned(), later);
+            self.points.push((key.to_owned(), later));
         }
     }
 }
