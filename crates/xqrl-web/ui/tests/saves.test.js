@@ -255,14 +255,21 @@ scenario("a save that is damaged during its own game is not written over", async
   assert.deepEqual(JSON.parse(Object.values(others)[0]).moves, ["h2e2", "h9g7"]);
 });
 
-scenario("two tabs that go on with one game both keep theirs", async (me) => {
+/**
+ * Plays h2e2 here, and answers h9g7 in a second tab.
+ * @param {Visitor} me
+ */
+async function goOnInAnotherTab(me) {
   await me.openForTwo();
   await me.play("h2e2");
-
   const other = new Visitor(await me.page.context().newPage());
   await other.open();
   await other.page.click("#switch");
   await other.play("h9g7");
+}
+
+scenario("two tabs that go on with one game both keep theirs", async (me) => {
+  await goOnInAnotherTab(me);
   await eventually(() => me.savedLines(), ["h2e2 h9g7"]);
   await me.page.bringToFront();
   await me.play("h7e7");
@@ -270,12 +277,7 @@ scenario("two tabs that go on with one game both keep theirs", async (me) => {
 });
 
 scenario("the list opens the game on the table as another tab has left it", async (me) => {
-  await me.openForTwo();
-  await me.play("h2e2");
-  const other = new Visitor(await me.page.context().newPage());
-  await other.open();
-  await other.page.click("#switch");
-  await other.play("h9g7");
+  await goOnInAnotherTab(me);
 
   await me.page.bringToFront();
   await me.openSaved("length 2");
